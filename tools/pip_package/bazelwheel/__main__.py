@@ -1,0 +1,5 @@
+import sys
+
+from bazelwheel.cli import main
+
+sys.exit(main())

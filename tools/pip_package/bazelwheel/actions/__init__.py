@@ -1,0 +1,1 @@
+"""What Bazel runs: one module for each kind of action, repository rule and test."""

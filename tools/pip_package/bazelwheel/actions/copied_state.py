@@ -1,0 +1,37 @@
+"""Warns of static libraries whose variables exist once in each of several shared objects."""
+
+import collections
+import functools
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from bazelwheel.elf import reader, symbols
+
+
+def run(libraries: Sequence[Mapping[str, Any]], report: str) -> None:
+    notes = [note for library in libraries for note in _warnings(**library)]
+    Path(report).write_text(json.dumps({"notes": notes}))
+
+
+def _warnings(target: str, objects: Sequence[str], users: Mapping[str, str]) -> Iterator[str]:
+    variables = set().union(*map(_variables, objects))
+    holders = collections.defaultdict(list)
+    for user, binary in users.items():
+        # The linker drops what a binary does not use.
+        for variable in variables and variables & _variables(binary):
+            holders[variable].append(user)
+    if copied := sorted(variable for variable, found in holders.items() if len(found) > 1):
+        yield (
+            f"warning: {target} is linked statically into {' and '.join(sorted(holders[copied[0]]))},"
+            f" so each has its own copy of its global state (such as {copied[0]})\n"
+            "  Put it in a cc_shared_library, and name that in their `dynamic_deps`."
+            ' If the copies are meant, give it the tag "private-state".'
+        )
+
+
+@functools.cache
+def _variables(file: str) -> frozenset[str]:
+    with reader.mapped(Path(file)) as data:
+        return frozenset().union(*map(symbols.mutable_variables, symbols.objects(data)))

@@ -1,0 +1,23 @@
+"""Plans and audits the whole wheel's linking from the binaries' headers.
+
+Each group gets a plan of its own. Bazel compresses a group again only if that plan or its files
+have changed.
+"""
+
+import dataclasses
+import json
+from collections.abc import Mapping
+from pathlib import Path
+
+from bazelwheel.linking.plan import LinkSettings, plan
+from bazelwheel.wheel import manifest
+
+
+def run(plans: Mapping[str, str], settings: str, abi: str, python: str, audit: str) -> None:
+    groups = {output: manifest.read(Path(source)) for source, output in plans.items()}
+    entries = [entry for group in groups.values() for entry in group]
+    result = plan(entries, LinkSettings(**json.loads(Path(settings).read_bytes())), abi, python)
+    for output, group in groups.items():
+        manifest.write(Path(output), (result.entries[each] for each in group if each in result.entries))
+    summary = {"tags": dataclasses.astuple(result.tags), "notes": result.notes}
+    Path(audit).write_text(json.dumps(summary))

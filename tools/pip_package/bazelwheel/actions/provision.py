@@ -1,0 +1,27 @@
+"""Run by repository rules on the host's Python: a JSON request in, a link to a folder out."""
+
+import json
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from bazelwheel import console
+from bazelwheel.provision import environments
+
+_KINDS: dict[str, Callable[..., Path]] = {
+    "conda": environments.conda_packages,
+    "gcc": environments.gcc,
+    "pypi": environments.pypi_wheel,
+    "python": environments.python,
+    "tools": environments.tools,
+}
+
+
+def main() -> None:
+    request = json.loads(sys.argv[1])
+    folder = _KINDS[request.pop("kind")](**request, progress=console.say)
+    Path(sys.argv[2]).symlink_to(folder)
+
+
+if __name__ == "__main__":
+    sys.exit(console.exit_status(main))

@@ -1,0 +1,68 @@
+"""The program of wheel_test. It runs alone on the target Python, with no bazelwheel to import."""
+
+import ensurepip
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import venv
+from collections.abc import Sequence
+from pathlib import Path
+
+_HAS_PYTEST = "import importlib.util, sys; sys.exit(not importlib.util.find_spec('pytest'))"
+_RUN_UNITTEST = """
+import importlib.util, pathlib, sys, unittest
+suite = unittest.TestSuite()
+for file in map(pathlib.Path, sys.argv[1:]):
+    sys.path.append(str(file.parent))
+    spec = importlib.util.spec_from_file_location(file.stem, file)
+    module = sys.modules[file.stem] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    suite.addTest(unittest.defaultTestLoader.loadTestsFromModule(module))
+if not suite.countTestCases():
+    sys.exit("error: srcs hold no unittest.TestCase. For pytest, add it to `requirements`.")
+sys.exit(not unittest.TextTestRunner().run(suite).wasSuccessful())
+"""
+
+
+def run(
+    wheel_directory: str,
+    sources: Sequence[str],
+    requirements: Sequence[str],
+    requirements_files: Sequence[str],
+) -> int:
+    environment = Path(tempfile.mkdtemp(dir=os.environ.get("TEST_TMPDIR")))
+    venv.create(environment, symlinks=True)
+    python = str(environment / "bin" / "python")
+    (wheel,) = Path(wheel_directory).glob("*.whl")
+    # Apart, since one hash in a requirements file makes pip ask for the wheel's too.
+    installs = [["--requirement", file] for file in requirements_files]
+    if not all(_install(python, what) for what in [*installs, [str(wheel), *requirements]]):
+        print("error: pip could not install the wheel and its requirements.", file=sys.stderr)
+        return 1
+    os.environ["PATH"] = f"{environment / 'bin'}{os.pathsep}{os.environ.get('PATH', os.defpath)}"
+    return subprocess.call([python, "-I", "-B", *_test_command(python, sources)])
+
+
+def _install(python: str, arguments: Sequence[str]) -> bool:
+    pip = next(Path(ensurepip.__file__).parent.glob("_bundled/pip-*.whl")) / "pip"
+    options = ["--quiet", "--no-compile", "--no-cache-dir", "--disable-pip-version-check"]
+    return not subprocess.call([python, "-I", "-B", pip, "install", *options, *arguments])
+
+
+def _test_command(python: str, sources: Sequence[str]) -> list[str]:
+    tests = [file for file in sources if file.endswith(".py") and Path(file).stem != "conftest"]
+    if subprocess.call([python, "-I", "-c", _HAS_PYTEST]):
+        return ["-c", _RUN_UNITTEST, *tests]
+    # Appending keeps a package beside the tests from shadowing the installed one.
+    options = ["--import-mode=append", "--rootdir=.", "-p", "no:cacheprovider"]
+    if report := os.environ.get("XML_OUTPUT_FILE"):
+        options.append(f"--junitxml={report}")
+    if selection := os.environ.get("TESTBRIDGE_TEST_ONLY"):
+        options += ["-k", selection]
+    return ["-m", "pytest", *options, *tests, *sys.argv[2:]]
+
+
+if __name__ == "__main__":
+    sys.exit(run(**json.loads(Path(sys.argv[1]).read_bytes())))

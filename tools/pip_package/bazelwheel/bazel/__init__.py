@@ -1,0 +1,1 @@
+"""Finds or provisions Bazel, runs it, and reads what it built."""

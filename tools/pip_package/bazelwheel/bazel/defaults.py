@@ -1,0 +1,47 @@
+"""The options that bazelwheel adds to a workspace's own, which win wherever they speak."""
+
+import shlex
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from bazelwheel.bazel import rules, workspace
+from bazelwheel.provision import cache, locks
+
+CONFIGS = {"dbg": "--compilation_mode=dbg", "release": "--compilation_mode=opt"}
+# Otherwise PATH, which pip changes for every build, is part of each action's cache key.
+STRICT_ENVIRONMENT = "--incompatible_strict_action_env"
+PYTHON_FLAG = "--@bazelwheel//tools/pip_package/config:python"
+
+
+def bazelrc(root: Path) -> Path:
+    text = "".join(f"{shlex.join(words)}\n" for words in _lines(root))
+
+    def fill(folder: Path) -> None:
+        (folder / "bazelrc").write_text(text, "utf-8")
+
+    return cache.ensure(cache.folder("bazelrc", text), fill) / "bazelrc"
+
+
+def _lines(root: Path) -> Iterator[list[str]]:
+    own = list(workspace.rc_lines(root))
+    # A config adds up over all rc files, so the workspace's can only win if ours is left out.
+    defined = {words[0] for words in own}
+    for name, flag in CONFIGS.items():
+        if not defined & {f"{command}:{name}" for command in ("always", "build", "common")}:
+            yield [f"build:{name}", flag]
+
+    unconditional = " ".join(" ".join(words) for words in own if ":" not in words[0])
+    if "_strict_action_env" not in unconditional:
+        yield ["build", STRICT_ENVIRONMENT]
+    if PYTHON_FLAG.rpartition("//")[2] not in unconditional and (python := _running_python()):
+        yield ["build", f"{PYTHON_FLAG}={python}"]
+    # The sandbox's private /tmp would hide the tools that repositories link to.
+    if cache.root().resolve().is_relative_to("/tmp"):
+        yield ["build", "--noincompatible_sandbox_hermetic_tmp"]
+    yield ["common", f"--override_repository=bazelwheel={rules.snapshot()}"]
+
+
+def _running_python() -> str | None:
+    version = f"3.{sys.version_info.minor}{'t' if 't' in sys.abiflags else ''}"
+    return version if locks.path(f"python-{version}").exists() else None

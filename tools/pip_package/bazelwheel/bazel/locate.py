@@ -1,0 +1,73 @@
+"""Chooses the Bazel to run: the user's setting, then PATH, then conda-forge."""
+
+import dataclasses
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Mapping
+from pathlib import Path
+
+from bazelwheel.bazel import workspace
+from bazelwheel.errors import BazelwheelError, UsageError
+from bazelwheel.provision import environments
+from bazelwheel.provision.cache import Progress
+
+_EXACT_VERSION = re.compile(r"\d+\.\d+\.\d+")
+
+
+@dataclasses.dataclass(frozen=True)
+class Bazel:
+    command: tuple[str, ...]
+    environment: Mapping[str, str] = dataclasses.field(default_factory=dict)
+
+
+def locate(root: Path, progress: Progress) -> Bazel:
+    if chosen := os.environ.get("BAZELWHEEL_BAZEL"):
+        if found := shutil.which(chosen):
+            return _at(Path(found))
+        raise UsageError(f"BAZELWHEEL_BAZEL={chosen}", "is not a program", "Correct or unset it.")
+    if bazelisk := shutil.which("bazelisk"):
+        return _at(Path(bazelisk))
+    wanted = workspace.bazel_version(root)
+    if (found := shutil.which("bazel")) and _suits(Path(found), wanted, root):
+        return _at(Path(found))
+    version = wanted or workspace.DEFAULT_BAZEL
+    if not _EXACT_VERSION.fullmatch(version):
+        raise BazelwheelError(
+            root / ".bazelversion",
+            f"asks for {version!r}, and only an exact version can be provisioned",
+            f"Write one such as {workspace.DEFAULT_BAZEL}, or install Bazelisk.",
+        )
+    return _conda(environments.bazel(version, progress))
+
+
+def _at(program: Path) -> Bazel:
+    prefix = program.resolve().parent.parent
+    is_conda = program.name == "bazel" and (prefix / "bin" / "bazel-real").is_file()
+    return _conda(prefix) if is_conda and _install_bases(prefix) else Bazel((str(program.absolute()),))
+
+
+def _install_bases(prefix: Path) -> list[Path]:
+    return [key.parent for key in prefix.glob("share/bazel/install/*/install_base_key")]
+
+
+def _conda(prefix: Path) -> Bazel:
+    # conda's own wrapper splits arguments at spaces, and only the install base that the package
+    # ships can find the package's shared libraries.
+    options = [f"--install_base={base}" for base in _install_bases(prefix)[:1]]
+    command = (str(prefix / "bin" / "bazel-real"), *options)
+    return Bazel(command, {"JAVA_HOME": str(prefix / "lib" / "jvm")})
+
+
+def _suits(program: Path, wanted: str | None, root: Path) -> bool:
+    if wanted is None or "bazelisk" in program.resolve().name:
+        return True
+    # A Bazelisk that was copied to this name answers with the workspace's version.
+    answer = subprocess.run([program, "--version"], cwd=root, stdout=subprocess.PIPE, text=True)
+    match = re.search(r"^bazel (\d[\w.]*)", answer.stdout, re.MULTILINE)
+    if not match:
+        return False
+    if wanted.endswith((".x", ".*")):
+        return match[1].startswith(wanted[:-1])
+    return match[1] == wanted if _EXACT_VERSION.fullmatch(wanted) else True

@@ -1,0 +1,1 @@
+"""Reading and editing ELF files, and what manylinux allows of them."""

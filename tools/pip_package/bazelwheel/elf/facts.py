@@ -1,0 +1,88 @@
+"""What packaging has to know about one binary."""
+
+import dataclasses
+from pathlib import Path
+
+from bazelwheel.elf import reader, symbols
+from bazelwheel.elf.reader import Elf, Tag
+
+_PF_X = 1
+_DF_1_PIE = 0x08000000
+_NT_GNU_PROPERTY = 5
+_X86_ISA_1_NEEDED = 0xC0008002
+
+
+@dataclasses.dataclass(frozen=True)
+class Facts:
+    architecture: str
+    is_program: bool = False
+    is_module: bool = False
+    soname: str | None = None
+    needed: tuple[str, ...] = ()
+    search_path: tuple[str, ...] = ()
+    versions: tuple[tuple[str, str], ...] = ()
+    """Pairs such as ("libc.so.6", "GLIBC_2.17")."""
+    executable_stack: bool = False
+    x86_level: int = 1
+
+
+def read(path: Path) -> Facts | None:
+    """None for anything but a binary for a processor that manylinux covers.
+
+    Code for a GPU or a DSP is often ELF too, and is only data to the host.
+    """
+    if not any(reader.starts_with(path, magic) for magic in (reader.MAGIC, symbols.ARCHIVE_MAGIC)):
+        return None
+    with reader.mapped(path) as data:
+        elf = next(symbols.objects(data), None)
+        if not elf or not elf.architecture:
+            return None
+        if elf.type not in (reader.ET_DYN, reader.ET_EXEC):
+            return Facts(elf.architecture) if elf.type == reader.ET_REL else None
+        return _linked(elf, elf.architecture)
+
+
+def _linked(elf: Elf, architecture: str) -> Facts:
+    is_program = _is_program(elf)
+    # The loader ignores RPATH beside a RUNPATH.
+    search_path = elf.names(Tag.RUNPATH) or elf.names(Tag.RPATH)
+    return Facts(
+        architecture=architecture,
+        is_program=is_program,
+        is_module=not is_program and symbols.exports_module(elf),
+        soname=next(iter(elf.names(Tag.SONAME)), None),
+        needed=tuple(elf.names(Tag.NEEDED)),
+        search_path=tuple(search_path[0].split(":")) if search_path else (),
+        versions=tuple((elf.name(need.library), elf.name(need.name)) for need in elf.version_needs()),
+        executable_stack=_has_executable_stack(elf, is_program),
+        x86_level=_x86_level(elf) if architecture == "x86_64" else 1,
+    )
+
+
+def _is_program(elf: Elf) -> bool:
+    if elf.type == reader.ET_EXEC or any(flags & _DF_1_PIE for flags in elf.values(Tag.FLAGS_1)):
+        return True
+    # Old linkers do not flag a PIE, and a few libraries have an interpreter.
+    return bool(elf.segment(reader.PT_INTERP)) and not elf.values(Tag.SONAME)
+
+
+def _has_executable_stack(elf: Elf, is_program: bool) -> bool:
+    if stack := elf.segment(reader.PT_GNU_STACK):
+        return bool(stack.flags & _PF_X)
+    # On x86 a library that does not say gets one.
+    return not is_program and elf.architecture in ("i686", "x86_64")
+
+
+def _x86_level(elf: Elf) -> int:
+    """The N of x86-64-vN that the loader will insist on (x86-64 psABI, program properties)."""
+    for note in elf.segments:
+        if note.type != reader.PT_NOTE or note.alignment != 8:
+            continue
+        _, size, kind = elf.unpack("III", note.offset)
+        offset, end = note.offset + 16, note.offset + 16 + size
+        while kind == _NT_GNU_PROPERTY and offset < end:
+            name, length = elf.unpack("II", offset)
+            if name == _X86_ISA_1_NEEDED:
+                return max(1, elf.unpack("I", offset + 8)[0].bit_length())
+            offset += 8 + -(-length // 8) * 8
+    return 1

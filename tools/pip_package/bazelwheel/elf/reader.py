@@ -1,0 +1,247 @@
+"""Reads the few ELF tables that packaging needs, straight from a memory map.
+
+A general parser builds an object for each symbol, which takes many seconds on a large runtime.
+Layouts follow the System V gABI, and the Linux Standard Base for symbol versions.
+"""
+
+import contextlib
+import enum
+import functools
+import mmap
+import struct
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from bazelwheel.errors import BazelwheelError
+
+MAGIC = b"\x7fELF"
+ET_REL, ET_EXEC, ET_DYN = 1, 2, 3
+PT_LOAD, PT_DYNAMIC, PT_INTERP, PT_NOTE, PT_GNU_STACK = 1, 2, 3, 4, 0x6474E551
+SHT_SYMTAB, SHT_DYNSYM = 2, 11
+_SHN_XINDEX = 0xFFFF
+_VERSION_INDEX_LIMIT = 0x8000
+
+# (e_machine, bits, little-endian) → the architecture's name in a platform tag.
+_ARCHITECTURES = {
+    (3, 32, True): "i686",
+    (21, 64, False): "ppc64",
+    (21, 64, True): "ppc64le",
+    (22, 64, False): "s390x",
+    (40, 32, True): "armv7l",
+    (62, 64, True): "x86_64",
+    (183, 64, True): "aarch64",
+    (243, 64, True): "riscv64",
+    (258, 64, True): "loongarch64",
+}
+
+
+class Tag(enum.IntEnum):
+    NULL = 0
+    NEEDED = 1
+    HASH = 4
+    STRTAB = 5
+    SYMTAB = 6
+    RELA = 7
+    STRSZ = 10
+    SONAME = 14
+    RPATH = 15
+    REL = 17
+    JMPREL = 23
+    RUNPATH = 29
+    GNU_HASH = 0x6FFFFEF5
+    VERSYM = 0x6FFFFFF0
+    FLAGS_1 = 0x6FFFFFFB
+    VERDEF = 0x6FFFFFFC
+    VERNEED = 0x6FFFFFFE
+
+
+class Segment(NamedTuple):
+    type: int
+    flags: int
+    offset: int
+    address: int
+    size: int
+    alignment: int
+
+
+class Section(NamedTuple):
+    name: int
+    type: int
+    flags: int
+    address: int
+    offset: int
+    size: int
+    link: int
+
+
+class Symbol(NamedTuple):
+    name: int
+    info: int
+    section: int
+
+
+class VersionNeed(NamedTuple):
+    library: int
+    name: int
+    number: int
+
+
+class Elf:
+    """Names are offsets into a string table, as in the file."""
+
+    def __init__(self, data: bytes | mmap.mmap) -> None:
+        self.data = data
+        self.bits = {1: 32, 2: 64}[data[4]]
+        self._order = {1: "<", 2: ">"}[data[5]]
+        header = self.unpack("HHIWWWIHHHHHH", 16)
+        self.type, machine, _, _, self._segments_at, self._sections_at = header[:6]
+        self._segment_size, self._segment_count = header[8:10]
+        self._section_size, self._section_count, self._section_names = header[10:]
+        self.architecture = _ARCHITECTURES.get((machine, self.bits, self._order == "<"))
+
+    def layout(self, fields: str) -> struct.Struct:
+        """A struct format in this file's byte order, where W is its word."""
+        return struct.Struct(self._order + fields.replace("W", "Q" if self.bits == 64 else "I"))
+
+    def unpack(self, fields: str, offset: int) -> tuple[int, ...]:
+        return self.layout(fields).unpack_from(self.data, offset)
+
+    def string(self, offset: int) -> str:
+        end = self.data.find(b"\0", offset)
+        if end < 0:
+            raise ValueError("a string has no end")
+        return self.data[offset:end].decode(errors="surrogateescape")
+
+    @functools.cached_property
+    def segments(self) -> list[Segment]:
+        fields = "IIWWWWWW" if self.bits == 64 else "IWWWWWIW"
+        order = (0, 1, 2, 3, 5, 7) if self.bits == 64 else (0, 6, 1, 2, 4, 7)
+        rows = self._rows(fields, self._segments_at, self._segment_size, self._segment_count)
+        return [Segment(*(row[column] for column in order)) for row in rows]
+
+    @functools.cached_property
+    def sections(self) -> list[Section]:
+        if not self._sections_at:
+            return []
+        # Counts that overflow the header are kept in the first section.
+        count = self._section_count or Section(*self.unpack("IIWWWWI", self._sections_at)).size
+        rows = self._rows("IIWWWWI", self._sections_at, self._section_size, count)
+        return [Section(*row) for row in rows]
+
+    def section_name(self, section: Section) -> str:
+        names = self.sections[0].link if self._section_names == _SHN_XINDEX else self._section_names
+        return self.string(self.sections[names].offset + section.name)
+
+    def segment(self, kind: int) -> Segment | None:
+        return next((segment for segment in self.segments if segment.type == kind), None)
+
+    @functools.cached_property
+    def dynamic(self) -> list[tuple[int, int]]:
+        """The dynamic section's (tag, value) pairs, up to its terminator."""
+        segment = self.segment(PT_DYNAMIC)
+        size = self.layout("WW").size
+        rows = self._rows("WW", segment.offset, size, segment.size // size) if segment else ()
+        entries = []
+        for tag, value in rows:
+            if tag == Tag.NULL:
+                break
+            entries.append((tag, value))
+        return entries
+
+    def values(self, tag: Tag) -> list[int]:
+        return [value for found, value in self.dynamic if found == tag]
+
+    def table(self, tag: Tag) -> int | None:
+        """The file offset of the table that a dynamic entry points to."""
+        for address in self.values(tag):
+            for load in self.segments:
+                if load.type == PT_LOAD and 0 <= address - load.address < load.size:
+                    return address - load.address + load.offset
+            raise ValueError(f"its {tag.name} table lies outside the file")
+        return None
+
+    @functools.cached_property
+    def strings_at(self) -> int:
+        return self.table(Tag.STRTAB) or 0
+
+    def name(self, offset: int) -> str:
+        return self.string(self.strings_at + offset)
+
+    def names(self, tag: Tag) -> list[str]:
+        return [self.name(offset) for offset in self.values(tag)]
+
+    def version_needs(self) -> Iterator[VersionNeed]:
+        for need in self._chain(self.table(Tag.VERNEED), link_at=12):
+            library, first = self.unpack("II", need + 4)
+            for version in self._chain(need + first, link_at=12):
+                number, name = self.unpack("HI", version + 6)
+                yield VersionNeed(library, name, number)
+
+    def version_definitions(self) -> Iterator[int]:
+        for definition in self._chain(self.table(Tag.VERDEF), link_at=16):
+            (first,) = self.unpack("I", definition + 12)
+            for version in self._chain(definition + first, link_at=4):
+                yield self.unpack("I", version)[0]
+
+    def symbols(self, offset: int, size: int) -> Iterator[Symbol]:
+        layout = self.layout("IBxH16x" if self.bits == 64 else "I8xBxH")
+        table = self.data[offset : offset + size - size % layout.size]
+        return map(Symbol._make, layout.iter_unpack(table))
+
+    def dynamic_symbols(self) -> Iterator[Symbol]:
+        return self.symbols(*self._dynamic_symbol_table())
+
+    def _dynamic_symbol_table(self) -> tuple[int, int]:
+        """Its offset and size."""
+        start = self.table(Tag.SYMTAB)
+        if start is None:
+            return 0, 0
+        for section in self.sections:
+            if section.type == SHT_DYNSYM:
+                return start, section.size
+        # Without section headers nothing records its size, but another table follows it.
+        others = (Tag.STRTAB, Tag.HASH, Tag.GNU_HASH, Tag.VERSYM, Tag.VERDEF, Tag.VERNEED)
+        offsets = [self.table(tag) or 0 for tag in (*others, Tag.RELA, Tag.REL, Tag.JMPREL)]
+        return start, min((offset for offset in offsets if offset > start), default=start) - start
+
+    def _rows(self, fields: str, start: int, step: int, count: int) -> Iterator[tuple[int, ...]]:
+        layout = self.layout(fields)
+        if count and (step < layout.size or start + step * count > len(self.data)):
+            raise ValueError("a table lies outside the file")
+        return (layout.unpack_from(self.data, start + step * row) for row in range(count))
+
+    def _chain(self, offset: int | None, link_at: int) -> Iterator[int]:
+        """Follows records that each hold the distance to the next."""
+        for _ in range(_VERSION_INDEX_LIMIT):
+            if offset is None:
+                return
+            yield offset
+            (step,) = self.unpack("I", offset + link_at)
+            offset = offset + step if step else None
+        raise ValueError("a version table has no end")
+
+
+def starts_with(path: Path, magic: bytes) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(magic)) == magic
+
+
+@contextlib.contextmanager
+def mapped(path: Path) -> Iterator[mmap.mmap]:
+    """Maps a binary, and blames it for what goes wrong in parsing."""
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as data:
+        try:
+            yield data
+        except (struct.error, LookupError, OverflowError, ValueError) as error:
+            raise BazelwheelError(
+                path,
+                f"is a damaged binary ({error})",
+                "Build or fetch it again, or leave it out of the wheel.",
+            ) from error
+
+
+@contextlib.contextmanager
+def open_elf(path: Path) -> Iterator[Elf]:
+    with mapped(path) as data:
+        yield Elf(data)

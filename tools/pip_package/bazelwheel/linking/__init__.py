@@ -1,0 +1,1 @@
+"""Decides where libraries go and how binaries find them, and audits the result."""

@@ -1,0 +1,67 @@
+"""A small relocatable Python for packaging actions.
+
+Bazel stages every tool file for every action, so the standard library becomes one zip of byte
+code, and what no action imports stays out.
+"""
+
+import shutil
+import subprocess
+import zipfile
+from pathlib import Path
+
+from bazelwheel.provision import cache, pypi
+
+PYTHON = "3.13"
+_UNUSED_MODULES = shutil.ignore_patterns(
+    *("__pycache__", "config-*", "ensurepip", "idlelib", "lib-dynload", "pydoc_data"),
+    *("site-packages", "test", "tkinter", "turtledemo"),
+)
+_UNUSED_EXTENSIONS = shutil.ignore_patterns(
+    *("_codecs_*", "_ctypes*", "_curses*", "_decimal*", "_elementtree*", "_sqlite3*", "_ssl*"),
+    *("_test*", "_tkinter*", "_uuid*", "_xx*", "pyexpat*", "readline*", "xx*"),
+)
+_LIBRARIES = ["libbz2.so.1.0", "libcrypto.so.3", "liblzma.so.5", "libz.so.1"]
+
+
+def assemble(interpreter: Path, lock: Path, target: Path, progress: cache.Progress) -> None:
+    python = interpreter / "bin" / f"python{PYTHON}"
+    library = Path("lib", f"python{PYTHON}")
+    shutil.copytree(
+        interpreter / library / "lib-dynload",
+        target / library / "lib-dynload",
+        ignore=_UNUSED_EXTENSIONS,
+    )
+    for name in _LIBRARIES:
+        shutil.copy(interpreter / "lib" / name, target / "lib")
+    (target / "bin").mkdir()
+    shutil.copy(python, target / "bin" / "python")
+    _zip_standard_library(python, interpreter / library, target)
+    _install_packages(python, lock, target, progress)
+
+
+def _zip_standard_library(python: Path, source: Path, target: Path) -> None:
+    modules = shutil.copytree(source, target / "modules", ignore=_UNUSED_MODULES)
+    _compile(python, modules)
+    with zipfile.ZipFile(target / "lib" / f"python{PYTHON.replace('.', '')}.zip", "w") as archive:
+        for file in sorted(modules.rglob("*.pyc")):
+            archive.writestr(zipfile.ZipInfo(str(file.relative_to(modules))), file.read_bytes())
+    shutil.rmtree(modules)
+
+
+def _install_packages(python: Path, lock: Path, target: Path, progress: cache.Progress) -> None:
+    packages = target / "packages"
+    pypi.install(lock, packages, PYTHON, progress)
+    (packages / "bin" / "patchelf").rename(target / "bin" / "patchelf")
+    # Scripts and RECORD files name the Python that ran pip.
+    for folder in [packages / "bin", *packages.glob("*.dist-info")]:
+        shutil.rmtree(folder)
+    _compile(python, packages)
+
+
+def _compile(python: Path, folder: Path) -> None:
+    """Replaces sources by byte code that holds no time and no absolute path."""
+    options = ["-b", "-q", "-s", str(folder), "--invalidation-mode=unchecked-hash"]
+    command = [str(python), "-S", "-B", "-m", "compileall", *options, str(folder)]
+    subprocess.run(command, env={"PYTHONHASHSEED": "0"}, check=True)
+    for source in folder.rglob("*.py"):
+        source.unlink()

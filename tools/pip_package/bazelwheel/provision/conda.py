@@ -1,0 +1,124 @@
+"""conda-forge packages, installed by py-rattler with no conda and no root."""
+
+import asyncio
+import importlib
+import os
+import re
+import sys
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from bazelwheel.errors import BazelwheelError
+from bazelwheel.provision import cache, locks, pypi
+
+# "linux-64/zlib-1.3.1-hb9d3cd8_2.conda"
+_PACKAGE = re.compile(r"([\w-]+)/(([\w.+-]+)-([\w.+!]+)-([\w.+]+)\.(?:conda|tar\.bz2))")
+_SHA256 = re.compile(r"[0-9a-f]{64}")
+_OLDEST_HOST = {"__glibc": "2.17", "__linux": "3.10", "__unix": "0"}
+_REMEDY = (
+    "Check the network and the pinned names and hashes, or set BAZELWHEEL_CONDA_CHANNEL to a "
+    "mirror of conda-forge."
+)
+
+
+def install(
+    packages: Mapping[str, str], target: Path, prefix: Path, progress: cache.Progress
+) -> None:
+    """Installs exactly `packages` (file → SHA-256) in `target`, as if that were `prefix`."""
+    rattler = _rattler(progress)
+    records = [_record(rattler, file, digest) for file, digest in packages.items()]
+    installation = rattler.install(
+        records,
+        target,
+        cache_dir=cache.root() / "conda-packages",
+        alternative_target_prefix=prefix,
+        execute_link_scripts=False,
+        client=rattler.Client.default_client(),
+        reporter=_reporter(rattler, progress),
+    )
+    _finish(installation, "conda-forge download")
+
+
+def solve(specs: Sequence[str], progress: cache.Progress) -> dict[str, str]:
+    """The packages (file → SHA-256) that satisfy `specs` on an old x86-64 Linux host."""
+    rattler = _rattler(progress)
+    host = [
+        rattler.GenericVirtualPackage(
+            rattler.PackageName(name), rattler.Version(version), rattler.BuildString("0")
+        )
+        for name, version in _OLDEST_HOST.items()
+    ]
+    solution = rattler.solve(
+        [_channel(rattler)],
+        specs,
+        platforms=["linux-64", "noarch"],
+        virtual_packages=host,
+        gateway=rattler.Gateway(cache_dir=cache.root() / "conda-index"),
+    )
+    records = _finish(solution, " ".join(specs))
+    return {f"{record.subdir}/{record.file_name}": record.sha256.hex() for record in records}
+
+
+def _finish(task: Any, subject: str) -> Any:
+    try:
+        return asyncio.run(task)
+    except Exception as error:  # py-rattler's exceptions share no base class.
+        raise BazelwheelError(subject, str(error).strip(), _REMEDY) from error
+
+
+def _rattler(progress: cache.Progress) -> Any:
+    """The locked py-rattler, whatever the running environment has installed."""
+    lock = locks.path("rattler")
+    folder = cache.ensure(
+        cache.folder("rattler", lock.read_text()),
+        lambda target: pypi.install(lock, target, "3.11", progress),
+    )
+    if str(folder) not in sys.path:
+        sys.path.insert(0, str(folder))
+    return importlib.import_module("rattler")
+
+
+def _channel(rattler: Any) -> Any:
+    return rattler.Channel(os.environ.get("BAZELWHEEL_CONDA_CHANNEL") or "conda-forge")
+
+
+def _record(rattler: Any, file: str, digest: str) -> Any:
+    match = _PACKAGE.fullmatch(file)
+    if not match or not _SHA256.fullmatch(digest):
+        raise BazelwheelError(
+            file,
+            "is not a conda package with its SHA-256",
+            'Write it as "linux-64/NAME-VERSION-BUILD.conda": "<64 hexadecimal digits>".',
+        )
+    subdir, file_name, name, version, build = match.groups()
+    package = rattler.PackageRecord(
+        name, version, rattler.BuildString(build), 0, subdir, sha256=bytes.fromhex(digest)
+    )
+    channel = _channel(rattler).base_url.rstrip("/")
+    return rattler.RepoDataRecord(package, file_name, f"{channel}/{file}", channel)
+
+
+def _reporter(rattler: Any, progress: cache.Progress) -> object:
+    class Reporter(rattler.InstallerReporter):  # type: ignore[misc]
+        """Whole lines, once a second at most: a terminal, Bazel and a CI log all show them."""
+
+        def __init__(self) -> None:
+            self._names: list[str] = []
+            self._last_line = -1.0
+
+        def on_populate_cache_start(self, _operation: int, name: str) -> int:
+            self._names.append(name)
+            return len(self._names) - 1
+
+        def on_download_start(self, package: int) -> int:
+            return package
+
+        def on_download_progress(self, package: int, done: int, total: int | None) -> None:
+            if time.monotonic() - self._last_line >= 1:
+                self._last_line = time.monotonic()
+                of_total = f" of {total / 1e6:.1f}" if total else ""
+                progress(f"Downloading {self._names[package]}: {done / 1e6:.1f}{of_total} MB")
+
+    return Reporter()

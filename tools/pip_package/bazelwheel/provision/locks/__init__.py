@@ -1,0 +1,17 @@
+"""Lock files: names, versions and hashes, and no URLs. `nox -s generate` writes them."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+
+def path(name: str) -> Path:
+    return Path(__file__).with_name(f"{name}.lock")
+
+
+def parse_conda(text: str) -> dict[str, str]:
+    """Reads lines in the format of sha256sum."""
+    return {file: digest for digest, file in map(str.split, text.splitlines())}
+
+
+def format_conda(packages: Mapping[str, str]) -> str:
+    return "".join(f"{digest}  {file}\n" for file, digest in sorted(packages.items()))

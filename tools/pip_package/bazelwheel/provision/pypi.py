@@ -1,0 +1,84 @@
+"""Hash-pinned wheels, fetched by pip so that the user's index, proxy and certificates apply."""
+
+import importlib.util
+import os
+import subprocess
+import sys
+import tempfile
+import zipfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from bazelwheel.errors import BazelwheelError
+from bazelwheel.provision.cache import Progress
+
+# pip takes a --platform literally: a newer manylinux tag does not imply the older ones.
+_PLATFORMS = [f"manylinux_2_{minor}_x86_64" for minor in range(5, 50)] + ["manylinux2014_x86_64"]
+
+
+def install(lock: Path, target: Path, python: str, progress: Progress) -> None:
+    """Installs exactly the wheels of `lock` for CPython version `python`."""
+    arguments = ["install", "--no-compile", "--target", str(target)]
+    _run_pip(lock.name, [*arguments, *_selection(lock, python)], progress)
+
+
+def unpack(
+    requirement: str, hashes: Sequence[str], target: Path, python: str, progress: Progress
+) -> None:
+    """Unpacks one wheel as it is, with no installation scheme applied."""
+    with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
+        lock = Path(scratch, "pinned.txt")
+        lock.write_text(" ".join([requirement, *(f"--hash=sha256:{digest}" for digest in hashes)]))
+        _run_pip(requirement, ["download", "--dest", scratch, *_selection(lock, python)], progress)
+        (wheel,) = Path(scratch).glob("*.whl")
+        with zipfile.ZipFile(wheel) as archive:
+            archive.extractall(target)
+
+
+def pip_command() -> list[str]:
+    """Runs the installed pip, else the one that Python carries for making environments."""
+    if (installed := importlib.util.find_spec("pip")) and installed.origin:
+        return [sys.executable, "-I", str(Path(installed.origin).parent)]
+    if (ensurepip := importlib.util.find_spec("ensurepip")) and ensurepip.origin:
+        for wheel in Path(ensurepip.origin).parent.glob("_bundled/pip-*.whl"):
+            return [sys.executable, "-I", str(wheel / "pip")]
+    raise BazelwheelError(
+        sys.executable,
+        "has no pip, which fetches the locked tools",
+        "Install pip for it, or set BAZELWHEEL_PYTHON to a Python that has pip.",
+    )
+
+
+def _selection(lock: Path, python: str) -> list[str]:
+    return [
+        *("--requirement", str(lock), "--require-hashes", "--no-deps", "--only-binary=:all:"),
+        f"--python-version={python}",
+        *(f"--platform={platform}" for platform in _PLATFORMS),
+    ]
+
+
+def _run_pip(subject: str, arguments: list[str], progress: Progress) -> None:
+    settings = {
+        "PIP_DISABLE_PIP_VERSION_CHECK": "1",
+        "PIP_NO_INPUT": "1",
+        "PIP_REQUIRE_VIRTUALENV": "0",
+        "PIP_USER": "0",
+    }
+    with subprocess.Popen(
+        [*pip_command(), *arguments],
+        env=os.environ | settings,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    ) as pip:
+        output = []
+        for line in pip.stdout or ():
+            output.append(line)
+            if line.lstrip().startswith("Downloading"):
+                progress(line.strip())
+    if pip.returncode:
+        raise BazelwheelError(
+            subject,
+            "pip could not fetch it:\n    " + "    ".join(output[-8:]).rstrip(),
+            "Check the version and hashes, and that pip reaches your package index.",
+        )

@@ -1,0 +1,1 @@
+"""`bazelwheel init`: a sample project, or what an existing one lacks."""

@@ -1,0 +1,100 @@
+"""Writes the files that a project lacks. It never changes one that exists."""
+
+import dataclasses
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from bazelwheel import atomic
+from bazelwheel.bazel import defaults, workspace
+from bazelwheel.errors import UsageError
+from bazelwheel.scaffold.origin import Origin
+
+_TEMPLATES = Path(__file__).with_name("templates")
+
+
+@dataclasses.dataclass
+class Outcome:
+    written: list[Path] = dataclasses.field(default_factory=list)
+    to_add: dict[Path, str] = dataclasses.field(default_factory=dict)
+    """Lines for the user to add, by file."""
+
+    def write(self, file: Path, text: str) -> None:
+        if not os.path.lexists(file):
+            with atomic.creating(file) as stream:
+                stream.write(text.encode())
+            self.written.append(file)
+
+    def write_or_ask(self, file: Path, text: str, sign: str) -> None:
+        """`sign` is what a file holds if it needs no addition."""
+        if not file.is_file():
+            self.write(file, text)
+        elif sign.encode() not in file.read_bytes():
+            self.to_add[file] = text
+
+
+def initialize(project: Path, origin: Origin) -> Outcome:
+    if project.exists() and not project.is_dir():
+        raise UsageError(project, "is not a folder", "Name a new or an existing folder.")
+    outcome = Outcome()
+    build_system = _template("build-system.toml", URL=json.dumps(f"bazelwheel @ {origin.url}"))
+    if not any(not entry.name.startswith(".") for entry in project.glob("*")):
+        _add_workspace(outcome, project, origin, is_new=True)
+        _add_sample(outcome, project, build_system)
+        return outcome
+    root = workspace.enclosing(project)
+    _add_workspace(outcome, root or project, origin, is_new=root is None)
+    _add_packaging(outcome, project, build_system)
+    return outcome
+
+
+def _add_workspace(outcome: Outcome, root: Path, origin: Origin, is_new: bool) -> None:
+    # Stand-ins in a workspace that others have shaped could shadow its real rule sets.
+    setup = _template("new.WORKSPACE" if is_new else "existing.WORKSPACE")
+    file = _existing(root, "WORKSPACE.bazel", "WORKSPACE")
+    outcome.write_or_ask(file, f"{origin.pin}\n{setup}", "bazelwheel_dependencies")
+    outcome.write(root / ".bazelversion", f"{workspace.DEFAULT_BAZEL}\n")
+
+    configs = "".join(f"build:{name} {flag}\n" for name, flag in defaults.CONFIGS.items())
+    shared = f"build {defaults.STRICT_ENVIRONMENT}\n{configs}"
+    if is_new:
+        outcome.write_or_ask(root / ".bazelrc", f"common --noenable_bzlmod\n{shared}", "bzlmod")
+    else:
+        outcome.write(root / ".bazelrc", shared)
+
+
+def _add_sample(outcome: Outcome, project: Path, build_system: str) -> None:
+    sample = _TEMPLATES / "sample"
+    for template in sorted(sample.rglob("*.tpl")):
+        name = template.relative_to(sample).with_suffix("")
+        outcome.write(project / name, _template(f"sample/{name}", BUILD_SYSTEM=build_system))
+    outcome.write(project / ".gitignore", "/bazel-*\n/dist/\n/dist-*/\n")
+
+
+def _add_packaging(outcome: Outcome, project: Path, build_system: str) -> None:
+    pyproject = project / "pyproject.toml"
+    table = "" if pyproject.exists() else _template("project.toml", NAME=_name(project))
+    outcome.write_or_ask(pyproject, build_system + table, "bazelwheel.backend")
+    build_file = _existing(project, "BUILD.bazel", "BUILD")
+    outcome.write_or_ask(build_file, _template("existing.BUILD"), "build_pip_package(")
+
+
+def _name(project: Path) -> str:
+    plain = "".join(c if c.isascii() and c.isalnum() else "-" for c in project.resolve().name)
+    return json.dumps(plain.strip("-").lower() or "unnamed")
+
+
+def _existing(folder: Path, preferred: str, usual: str) -> Path:
+    """Bazel reads `preferred` if both exist. A folder may have taken the `usual` name."""
+    return folder / (preferred if (folder / preferred).exists() or (folder / usual).is_dir() else usual)
+
+
+def _template(name: str, **values: str) -> str:
+    return _filled((_TEMPLATES / f"{name}.tpl").read_text("utf-8"), values)
+
+
+def _filled(text: str, values: Mapping[str, str]) -> str:
+    for key, value in values.items():
+        text = text.replace(f"@{key}@", value)
+    return text

@@ -1,0 +1,80 @@
+"""Where a project gets bazelwheel. It is not on PyPI, so its bare name could be a stranger's."""
+
+import dataclasses
+import hashlib
+import importlib.metadata
+import json
+import re
+import urllib.parse
+import urllib.request
+from pathlib import Path
+
+from bazelwheel.errors import UsageError
+
+_REMEDY = (
+    "Pass --origin with git+URL@COMMIT, the path of bazelwheel's wheel or checkout, or the wheel's"
+    " URL ending in #sha256=HASH."
+)
+_TOOLS = "@bazel_tools//tools/build_defs/repo"
+
+
+@dataclasses.dataclass(frozen=True)
+class Origin:
+    url: str
+    """For a requirement: bazelwheel @ URL."""
+    pin: str
+    """Starlark that declares the repository."""
+
+
+def installed() -> Origin:
+    """From the installer's record (PEP 610)."""
+    try:
+        record = importlib.metadata.distribution("bazelwheel").read_text("direct_url.json")
+    except importlib.metadata.PackageNotFoundError:
+        record = None
+    if record is None:
+        raise UsageError("this bazelwheel", "has no record of where it was installed from", _REMEDY)
+    direct = json.loads(record)
+    if version_control := direct.get("vcs_info"):
+        return parse(f"{version_control['vcs']}+{direct['url']}@{version_control['commit_id']}")
+    digest = direct.get("archive_info", {}).get("hashes", {}).get("sha256")
+    return parse(direct["url"].partition("#")[0] + (f"#sha256={digest}" if digest else ""))
+
+
+def parse(text: str) -> Origin:
+    if text.startswith("git+"):
+        return _git(text)
+    url, _, digest = text.partition("#sha256=")
+    parts = urllib.parse.urlsplit(url)
+    if parts.scheme in ("http", "https"):
+        return _wheel(url, digest)
+    path = Path(urllib.request.url2pathname(parts.path) if parts.scheme == "file" else url).resolve()
+    if (path / "tools" / "pip_package" / "defs.bzl").is_file():
+        return Origin(path.as_uri(), _call("local_repository", path=str(path)))
+    if path.is_file():
+        return _wheel(path.as_uri(), digest or hashlib.sha256(path.read_bytes()).hexdigest())
+    raise UsageError(text, "is not a wheel or a checkout of bazelwheel", _REMEDY)
+
+
+def _git(url: str) -> Origin:
+    match = re.fullmatch(r"git\+(\w+://\S+)@([^@/\s]+)", url)
+    if not match or not urllib.parse.urlsplit(match[1]).path.strip("/"):
+        raise UsageError(url, "names no commit or tag", _REMEDY)
+    kind = "commit" if re.fullmatch(r"[0-9a-f]{40}", match[2]) else "tag"
+    rule = _call("git_repository", **{kind: match[2]}, remote=match[1])
+    return Origin(url, f'load("{_TOOLS}:git.bzl", "git_repository")\n\n{rule}')
+
+
+def _wheel(url: str, digest: str) -> Origin:
+    if not url.endswith(".whl") or not re.fullmatch(r"[0-9a-f]{64}", digest):
+        raise UsageError(url, "is not a wheel with a known SHA-256", _REMEDY)
+    rule = _call(
+        "http_archive", sha256=digest, strip_prefix="bazelwheel/repository", type="zip", url=url
+    )
+    return Origin(f"{url}#sha256={digest}", f'load("{_TOOLS}:http.bzl", "http_archive")\n\n{rule}')
+
+
+def _call(rule: str, **attributes: str) -> str:
+    pairs = {"name": "bazelwheel", **attributes}.items()
+    lines = (f"    {key} = {json.dumps(value, ensure_ascii=False)},\n" for key, value in pairs)
+    return f"{rule}(\n{''.join(lines)})\n"

@@ -1,0 +1,3 @@
+[build-system]
+requires = [@URL@]
+build-backend = "bazelwheel.backend"

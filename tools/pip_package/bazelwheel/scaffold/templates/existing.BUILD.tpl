@@ -1,0 +1,8 @@
+load("@bazelwheel//tools/pip_package:defs.bzl", "build_pip_package")
+
+build_pip_package(
+    name = "wheel",
+    data = [],  # The files that pyproject.toml names, such as README.md.
+    pyproject = "pyproject.toml",
+    deps = [],  # Your py_library and extension targets.
+)

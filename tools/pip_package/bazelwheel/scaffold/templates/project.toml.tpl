@@ -1,0 +1,4 @@
+
+[project]
+name = @NAME@
+version = "0.1.0"

@@ -1,0 +1,1 @@
+"""The [tool.bazelwheel] table of pyproject.toml."""

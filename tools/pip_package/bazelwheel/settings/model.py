@@ -1,0 +1,102 @@
+"""Each setting is declared once, with its parser and what it expects."""
+
+import dataclasses
+import difflib
+import re
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from bazelwheel.errors import BazelwheelError, raise_all
+
+_UNITS = {"b": 1, "kb": 10**3, "mb": 10**6, "gb": 10**9, "kib": 2**10, "mib": 2**20, "gib": 2**30}
+
+
+@dataclasses.dataclass(frozen=True)
+class VersionSource:
+    """With both, the stamp wins and the file serves builds that lack it."""
+
+    file: str | None = None
+    stamp: str | None = None
+
+
+def _matching(pattern: str) -> Callable[[Any], str]:
+    def parse(value: Any) -> str:
+        if not re.fullmatch(pattern, value):
+            raise ValueError
+        return str(value)
+
+    return parse
+
+
+def _size(value: Any) -> int:
+    match = re.fullmatch(r"(\d{1,15}(?:\.\d+)?)\s*([a-z]*)", str(value).lower())
+    if not match or (match[2] or "b") not in _UNITS:
+        raise ValueError
+    return int(float(match[1]) * _UNITS[match[2] or "b"])
+
+
+def _excluded_libraries(value: Any) -> dict[str, str]:
+    folder = _matching(r"(?!/)(?!(.*/)?\.\.(/|$))[^:$\0]*")
+    return {pattern: folder(place).rstrip("/") for pattern, place in value.items()}
+
+
+def _version_source(value: Any) -> VersionSource:
+    if not value:
+        raise ValueError
+    return VersionSource(**{key: _matching(r".+")(text) for key, text in value.items()})
+
+
+def _setting(parse: Callable[[Any], object], expected: str, default: object = None) -> Any:
+    metadata = {"parse": parse, "expected": expected}
+    return dataclasses.field(default_factory=lambda: default, metadata=metadata)
+
+
+@dataclasses.dataclass(frozen=True)
+class Settings:
+    target: str = _setting(
+        _matching(r"(:|//|@)\S.*"), 'a Bazel label, such as ":wheel" or "//python:wheel"', ":wheel"
+    )
+    manylinux: str | None = _setting(_matching(r"2_\d+"), 'a glibc version, such as "2_17"')
+    max_size: int | None = _setting(_size, 'a size, such as "15 MB" or "100 MiB"')
+    compression: str | None = _setting(
+        _matching("fast|balanced|small"), '"fast", "balanced" or "small"'
+    )
+    exclude_libs: Mapping[str, str] = _setting(
+        _excluded_libraries,
+        'a table from a library\'s name to its folder in site-packages, or to "", such as'
+        ' { "libcudart.so.*" = "nvidia/cuda_runtime/lib", "libcuda.so.1" = "" }',
+        {},
+    )
+    version: VersionSource | None = _setting(
+        _version_source, '{ file = "PATH" }, { stamp = "STABLE_KEY" }, or both in one table'
+    )
+
+
+def parse(document: Mapping[str, Any], pyproject: Path) -> Settings:
+    tools = document.get("tool", {})
+    table = tools.get("bazelwheel", {}) if isinstance(tools, dict) else None
+    if not isinstance(table, dict):
+        cause = "tool.bazelwheel is not a table"
+        raise BazelwheelError(pyproject, cause, "Start it with the line [tool.bazelwheel].")
+    values: dict[str, Any] = {}
+    raise_all(list(_parse_into(values, table, f"{pyproject} [tool.bazelwheel]")))
+    return Settings(**values)
+
+
+def _parse_into(
+    values: dict[str, Any], table: Mapping[str, Any], subject: str
+) -> Iterator[BazelwheelError]:
+    fields = {field.name.replace("_", "-"): field for field in dataclasses.fields(Settings)}
+    for key, value in table.items():
+        if key not in fields:
+            close = difflib.get_close_matches(key, fields, n=1)
+            remedy = f"Did you mean {close[0]}?" if close else f"Use one of {', '.join(fields)}."
+            yield BazelwheelError(subject, f"{key!r} is not a setting", remedy)
+            continue
+        field = fields[key]
+        try:
+            values[field.name] = field.metadata["parse"](value)
+        except (AttributeError, TypeError, ValueError):
+            remedy = f"It must be {field.metadata['expected']}."
+            yield BazelwheelError(subject, f"{key} is {value!r}", remedy)

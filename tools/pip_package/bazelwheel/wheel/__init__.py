@@ -1,0 +1,1 @@
+"""The wheel format: manifests, metadata, tags, fragments and the archive."""

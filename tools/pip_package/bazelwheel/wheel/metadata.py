@@ -1,0 +1,143 @@
+"""The dist-info files that come from pyproject.toml's [project] table (PEP 621 and 639)."""
+
+import codecs
+import dataclasses
+import itertools
+import re
+import tempfile
+import warnings
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import pyproject_metadata
+from packaging.licenses import InvalidLicenseExpression, canonicalize_license_expression
+from packaging.utils import canonicalize_name
+from packaging.version import Version
+
+from bazelwheel.errors import BazelwheelError, ManyErrors, raise_all
+
+_DATA_REMEDY = "Correct the path, and list the file in the `data` attribute of build_pip_package."
+_OBJECT_REFERENCE = re.compile(r"[\w.]+(\s*:\s*[\w.]+)?(\s*\[[\w\s,.-]*\])?")
+_ENTRY_POINT_NAME = re.compile(r"[^\s\[=#;]([^=\r\n]*[^\s=])?")
+_SCRIPT_GROUPS = ("console_scripts", "gui_scripts")
+
+
+@dataclasses.dataclass(frozen=True)
+class Metadata:
+    name: str
+    """As in file names: lower case, with underscores."""
+    version: str
+    files: dict[str, bytes]
+    """By path in the dist-info folder."""
+    warnings: list[str]
+
+
+def read(
+    document: Mapping[str, Any], pyproject: Path, data: Mapping[str, Path], version: Version | None
+) -> Metadata:
+    """`data` holds the files that `document` may refer to, and `version` is its dynamic one."""
+    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        project_folder = _stage(data, Path(folder))
+        project = _parse(document, pyproject, project_folder)
+        project.version = project.version or version
+        raise_all(list(_check(project, pyproject)))
+        files = _licenses(project, project_folder, data) | {"METADATA": bytes(project.as_rfc822())}
+    if entry_points := _entry_points(project):
+        files["entry_points.txt"] = _format_entry_points(entry_points)
+    notes = [f"{pyproject}: {warning.message}" for warning in caught]
+    return Metadata(
+        name=canonicalize_name(project.name).replace("-", "_"),
+        version=str(project.version),
+        files=files,
+        warnings=[*notes, *_upload_obstacles(project)],
+    )
+
+
+def _stage(data: Mapping[str, Path], folder: Path) -> Path:
+    """Generated files, and those of other packages, are not beside pyproject.toml till now."""
+    for name, source in data.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        if source.is_dir():
+            (folder / name).symlink_to(source.absolute())
+        else:
+            (folder / name).write_bytes(source.read_bytes().removeprefix(codecs.BOM_UTF8))
+    return folder
+
+
+def _parse(
+    document: Mapping[str, Any], pyproject: Path, folder: Path
+) -> pyproject_metadata.StandardMetadata:
+    try:
+        return pyproject_metadata.StandardMetadata.from_pyproject(
+            document, folder, allow_extra_keys=False, all_errors=True
+        )
+    except ExceptionGroup as group:
+        raise ManyErrors([_explain(pyproject, error) for error in group.exceptions]) from group
+    except UnicodeDecodeError as error:
+        cause = "its readme or licence file is not UTF-8"
+        raise BazelwheelError(pyproject, cause, "Save that file as UTF-8.") from error
+
+
+def _explain(pyproject: Path, error: Exception) -> BazelwheelError:
+    lacks_file = "not found" in str(error) or "must match at least one file" in str(error)
+    return BazelwheelError(
+        pyproject, str(error), _DATA_REMEDY if lacks_file else "Correct the [project] table."
+    )
+
+
+def _check(project: pyproject_metadata.StandardMetadata, file: Path) -> Iterator[BazelwheelError]:
+    for field in set(project.dynamic) - {"version"}:
+        yield BazelwheelError(file, f"{field} is dynamic", "Only the version can be; write it out.")
+    if isinstance(project.license, str):
+        try:
+            project.license = canonicalize_license_expression(project.license)
+        except InvalidLicenseExpression as error:
+            yield BazelwheelError(file, str(error), 'Use an SPDX expression, such as "Apache-2.0".')
+    for group, entries in _entry_points(project).items():
+        for name, reference in entries.items():
+            if not _is_entry_point(group, name, reference):
+                cause = f"{name!r} = {reference!r} is not a valid entry point of {group}"
+                yield BazelwheelError(file, cause, 'Write it as name = "package.module:function".')
+
+
+def _is_entry_point(group: str, name: str, reference: str) -> bool:
+    if group in _SCRIPT_GROUPS and ("/" in name or ":" not in reference):
+        return False
+    return bool(_ENTRY_POINT_NAME.fullmatch(name) and _OBJECT_REFERENCE.fullmatch(reference))
+
+
+def _licenses(
+    project: pyproject_metadata.StandardMetadata, folder: Path, data: Mapping[str, Path]
+) -> dict[str, bytes]:
+    names = [file.as_posix() for file in project.license_files or ()]
+    if isinstance(project.license, pyproject_metadata.License) and project.license.file:
+        # The library holds the file's full path, which would reach METADATA.
+        file = project.license.file.relative_to(folder)
+        project.license = pyproject_metadata.License(project.license.text, file)
+        names.append(file.as_posix())
+    return {f"licenses/{name}": data.get(name, folder / name).read_bytes() for name in names}
+
+
+def _entry_points(project: pyproject_metadata.StandardMetadata) -> dict[str, dict[str, str]]:
+    scripts = dict(zip(_SCRIPT_GROUPS, (project.scripts, project.gui_scripts), strict=True))
+    groups = {**scripts, **project.entrypoints}
+    return {group: entries for group, entries in groups.items() if entries}
+
+
+def _format_entry_points(groups: Mapping[str, Mapping[str, str]]) -> bytes:
+    sections = (
+        f"[{group}]\n" + "".join(f"{name} = {reference}\n" for name, reference in entries.items())
+        for group, entries in groups.items()
+    )
+    return "\n".join(sections).encode()
+
+
+def _upload_obstacles(project: pyproject_metadata.StandardMetadata) -> Iterator[str]:
+    if project.version and project.version.local:
+        yield f"not uploadable to PyPI: {project.version} is a local version"
+    extras = project.optional_dependencies.values()
+    for requirement in itertools.chain(project.dependencies, *extras):
+        if requirement.url:
+            yield f"not uploadable to PyPI: the requirement {requirement.name} is a direct URL"

@@ -1,0 +1,148 @@
+"""conda-forge's GCC and glibc sysroot as a C++ toolchain."""
+
+load("@bazel_tools//tools/build_defs/cc:action_names.bzl", "ACTION_NAMES")
+load("@bazel_tools//tools/cpp:cc_toolchain_config_lib.bzl", "feature", "flag_group", "flag_set", "tool_path")
+
+_COMPILE_CXX = [ACTION_NAMES.cpp_compile, ACTION_NAMES.cpp_header_parsing, ACTION_NAMES.linkstamp_compile]
+_COMPILE = _COMPILE_CXX + [ACTION_NAMES.assemble, ACTION_NAMES.c_compile, ACTION_NAMES.preprocess_assemble]
+_LINK = [
+    ACTION_NAMES.cpp_link_dynamic_library,
+    ACTION_NAMES.cpp_link_executable,
+    ACTION_NAMES.cpp_link_nodeps_dynamic_library,
+]
+_TOOLS = ["ar", "cpp", "gcc", "gcov", "ld", "nm", "objcopy", "objdump", "strip"]
+
+# Neither the sandbox's path nor the time may reach an object file.
+_REPRODUCIBLE = [
+    "-no-canonical-prefixes",
+    "-fno-canonical-system-headers",
+    "-fdebug-prefix-map=/proc/self/cwd=.",
+    "-Wno-builtin-macro-redefined",
+    '-D__DATE__="redacted"',
+    '-D__TIME__="redacted"',
+    '-D__TIMESTAMP__="redacted"',
+]
+_OPTIMISED = ["-O2", "-DNDEBUG", "-ffunction-sections", "-fdata-sections"]
+_HARDENED = [
+    "-U_FORTIFY_SOURCE",
+    "-D_FORTIFY_SOURCE=2",
+    "-fstack-protector-strong",
+    "-fstack-clash-protection",
+    "-fcf-protection=full",
+]
+_LINKING = ["-no-canonical-prefixes", "-Wl,--build-id=sha1", "-Wl,-z,relro,-z,now"]
+
+# manylinux's libstdc++ is older than this compiler, so each binary gets a hidden copy. Unwinding
+# stays with the system's libgcc_s, which lets an exception pass from one binary to another.
+_RUNTIME_LIBRARIES = [
+    "-Wl,--exclude-libs=libstdc++.a:libgcc.a",
+    "-l:libstdc++.a",
+    "-Wl,--push-state,--as-needed",
+    "-lm",
+    "-lpthread",
+    "-ldl",
+    "-Wl,--pop-state",
+]
+
+def _feature(name, flags_by_actions, enabled = True):
+    return feature(
+        name = name,
+        enabled = enabled,
+        flag_sets = [
+            flag_set(actions = actions, flag_groups = [flag_group(flags = flags)])
+            for actions, flags in flags_by_actions
+        ],
+    )
+
+def _mode(name, flags_by_actions):
+    return _feature(name, flags_by_actions, enabled = False)
+
+def _config_impl(ctx):
+    sysroot = "{}/{}/sysroot".format(ctx.label.workspace_root, ctx.attr.target)
+    return cc_common.create_cc_toolchain_config_info(
+        ctx = ctx,
+        toolchain_identifier = "{}-glibc-{}".format(ctx.attr.target, ctx.attr.glibc),
+        compiler = "gcc",
+        target_cpu = "k8",
+        target_libc = "glibc_" + ctx.attr.glibc,
+        target_system_name = ctx.attr.target,
+        builtin_sysroot = sysroot,
+        tool_paths = [
+            tool_path(name = tool, path = "bin/{}-{}".format(ctx.attr.target, tool))
+            for tool in _TOOLS
+        ],
+        features = [
+            _feature("base_flags", [
+                (_COMPILE, _REPRODUCIBLE + ["-fPIC", "-Wall"]),
+                (_COMPILE_CXX, ["-std=c++20"]),
+                (_LINK, _LINKING),
+            ]),
+            _mode("opt", [(_COMPILE, _OPTIMISED + _HARDENED), (_LINK, ["-Wl,--gc-sections"])]),
+            _mode("dbg", [(_COMPILE, ["-O0", "-g", "-D_GLIBCXX_ASSERTIONS"])]),
+            _feature("runtime_libraries", [(_LINK, _RUNTIME_LIBRARIES)]),
+        ],
+    )
+
+_config = rule(
+    implementation = _config_impl,
+    attrs = {"glibc": attr.string(), "target": attr.string()},
+    provides = [CcToolchainConfigInfo],
+)
+
+def gcc_toolchain(name, glibc, target):
+    """Declares the toolchain, in the repository that holds the compiler.
+
+    Args:
+      name: Of the cc_toolchain.
+      glibc: The sysroot's version.
+      target: GCC's target triple.
+    """
+
+    def files(name, patterns):
+        # Each action stages these, so each kind gets only what it reads.
+        patterns = [pattern.format(target = target) for pattern in patterns]
+        native.filegroup(name = name, srcs = native.glob(patterns + ["lib/libzstd.so.1"]))
+        return name
+
+    driver = ["bin/{target}-gcc", "lib/gcc/*/*/specs"]
+    compiler = files("compiler", driver + [
+        "libexec/gcc/*/*/cc1",
+        "libexec/gcc/*/*/cc1plus",
+        "lib/gcc/*/*/include*/**",
+        "{target}/bin/as",
+        "{target}/sysroot/usr/include/**",
+    ])
+    linker = files("linker", driver + [
+        "lib/gcc/*/*/*.a",
+        "lib/gcc/*/*/*.o",
+        "lib/gcc/*/*/*.so*",
+        "lib/gcc/*/*/*.spec",
+        "lib/lib*san.so.*",
+        "lib/libatomic.so.1",
+        "lib/libgomp.so.1",
+        "lib/libquadmath.so.0",
+        "libexec/gcc/*/*/collect2",
+        "libexec/gcc/*/*/liblto_plugin.so",
+        "{target}/bin/ld",
+        "{target}/sysroot/lib/*.so.*",
+        "{target}/sysroot/usr/lib/*.a",
+        "{target}/sysroot/usr/lib/*.o",
+        "{target}/sysroot/usr/lib/*.so",
+    ])
+    binutils = files("binutils", ["bin/{target}-" + tool for tool in _TOOLS if tool != "gcc"])
+    native.filegroup(name = "everything", srcs = [binutils, compiler, linker])
+    native.filegroup(name = "nothing")
+    _config(name = "config", glibc = glibc, target = target)
+    native.cc_toolchain(
+        name = name,
+        all_files = "everything",
+        ar_files = binutils,
+        as_files = compiler,
+        compiler_files = compiler,
+        dwp_files = "nothing",
+        linker_files = linker,
+        objcopy_files = binutils,
+        strip_files = binutils,
+        supports_param_files = True,
+        toolchain_config = "config",
+    )

@@ -1,0 +1,54 @@
+"""Lets repository rules fill the per-user cache through bazelwheel.provision."""
+
+visibility("private")
+
+_PACKAGE = Label("//tools/pip_package/bazelwheel:__init__.py")
+_HOST_PYTHONS = ["python3", "python3.14", "python3.13", "python3.12", "python3.11"]
+_IS_RECENT = "import sys; sys.exit(sys.version_info < (3, 11))"
+_RUN = """\
+import runpy, sys
+sys.path.insert(0, sys.argv.pop(1))
+runpy.run_module("bazelwheel.actions.provision", run_name="__main__")
+"""
+_LINK = "provisioned"
+_TIMEOUT_SECONDS = 4 * 60 * 60
+
+PROVISION_ENVIRON = ["BAZELWHEEL_CACHE"]
+
+def _host_python(repository_ctx):
+    # Read without declaring it: which Python does the fetching has no bearing on the result.
+    chosen = repository_ctx.os.environ.get("BAZELWHEEL_PYTHON")
+    for python in [chosen] if chosen else [repository_ctx.which(name) for name in _HOST_PYTHONS]:
+        if python and repository_ctx.execute([python, "-I", "-c", _IS_RECENT]).return_code == 0:
+            return python
+    fail("bazelwheel: found no Python 3.11 or newer to fetch its tools with. " +
+         "Put python3 on PATH, or set BAZELWHEEL_PYTHON.")
+
+def provision(repository_ctx, locks = [], **request):
+    """Fills a cache folder, unless it is there, and links its entries into the repository.
+
+    Args:
+      repository_ctx: The repository to link into.
+      locks: Names of the lock files that the result depends on.
+      **request: Arguments of bazelwheel.actions.provision.
+    """
+    package = repository_ctx.path(_PACKAGE).dirname
+    repository_ctx.watch(package.get_child("provision", "environments.py"))
+    for lock in locks:
+        repository_ctx.watch(package.get_child("provision", "locks", lock + ".lock"))
+
+    repository_ctx.report_progress("provisioning")
+    command = ["-I", "-B", "-c", _RUN, package.dirname, json.encode(request), _LINK]
+    result = repository_ctx.execute(
+        [_host_python(repository_ctx)] + command,
+        quiet = False,
+        timeout = _TIMEOUT_SECONDS,
+    )
+    if result.return_code:
+        fail("bazelwheel could not provision @{}; the reason is above.".format(repository_ctx.name))
+
+    folder = repository_ctx.path(_LINK).realpath
+    repository_ctx.delete(_LINK)
+    repository_ctx.watch(folder)  # Fetch again if the cache is cleared.
+    for entry in folder.readdir(watch = "no"):
+        repository_ctx.symlink(entry, entry.basename)

@@ -1,0 +1,77 @@
+"""Tests that run against the installed wheel."""
+
+load(":build_pip_package.bzl", "WheelInfo")
+load(":paths.bzl", "shell_quote")
+load(":tools.bzl", "write_json")
+
+visibility("//tools/pip_package")
+
+# How pip finds its index.
+_PIP_ENVIRON = [
+    "HTTPS_PROXY",
+    "HTTP_PROXY",
+    "NO_PROXY",
+    "PIP_CERT",
+    "PIP_CONFIG_FILE",
+    "PIP_EXTRA_INDEX_URL",
+    "PIP_FIND_LINKS",
+    "PIP_INDEX_URL",
+    "PIP_NO_INDEX",
+    "SSL_CERT_FILE",
+    "http_proxy",
+    "https_proxy",
+    "no_proxy",
+]
+
+def _wheel_test_impl(ctx):
+    wheel = ctx.attr.wheel[WheelInfo].directory
+    request = write_json(ctx, "request.json", {
+        "requirements": ctx.attr.requirements,
+        "requirements_files": [file.short_path for file in ctx.files.requirements_file],
+        "sources": [file.short_path for file in ctx.files.srcs],
+        "wheel_directory": wheel.short_path,
+    })
+    named = {"@PYTHON@": ctx.file._interpreter, "@REQUEST@": request, "@RUNNER@": ctx.file._runner}
+    script = ctx.actions.declare_file(ctx.label.name + ".sh")
+    ctx.actions.expand_template(
+        template = ctx.file._launcher,
+        output = script,
+        substitutions = {key: shell_quote(file.short_path) for key, file in named.items()},
+        is_executable = True,
+    )
+    files = named.values() + [wheel] + ctx.files.srcs + ctx.files.data + ctx.files.requirements_file
+    return [
+        DefaultInfo(executable = script, runfiles = ctx.runfiles(files, ctx.attr._runtime.files)),
+        RunEnvironmentInfo(inherited_environment = _PIP_ENVIRON),
+    ]
+
+_wheel_test = rule(
+    implementation = _wheel_test_impl,
+    attrs = {
+        "data": attr.label_list(allow_files = True),
+        "requirements": attr.string_list(),
+        "requirements_file": attr.label(allow_single_file = True),
+        "srcs": attr.label_list(allow_files = True, allow_empty = False, mandatory = True),
+        "wheel": attr.label(providers = [WheelInfo], mandatory = True),
+        "_interpreter": attr.label(default = "//tools/pip_package/python:interpreter", allow_single_file = True),
+        "_launcher": attr.label(default = ":wheel_test.sh.tpl", allow_single_file = True),
+        "_runner": attr.label(default = "//tools/pip_package/bazelwheel:actions/wheel_test.py", allow_single_file = True),
+        "_runtime": attr.label(default = "//tools/pip_package/python:runtime"),
+    },
+    test = True,
+)
+
+def wheel_test(name, wheel, srcs, requirements = [], tags = [], **kwargs):
+    """Installs a wheel in a new environment of the target Python, and runs tests there.
+
+    Args:
+      name: Of the test.
+      wheel: A build_pip_package target.
+      srcs: Test files. pytest runs them if it is among the requirements, else unittest.
+      requirements: A list of requirements, or the label of a requirements file.
+      tags: As for any test.
+      **kwargs: `data`, and the attributes of any test.
+    """
+    key = "requirements_file" if type(requirements) in ["Label", "string"] else "requirements"
+    kwargs[key] = requirements
+    _wheel_test(name = name, wheel = wheel, srcs = srcs, tags = tags + ["requires-network"], **kwargs)
