@@ -19,6 +19,8 @@ CONDA = {
     locks.path("python-3.14"): ["python 3.14.* *_cp314"],
     locks.path("python-3.14t"): ["python 3.14.* *_cp314t"],
     CI_LOCKS / "buildifier.lock": ["buildifier"],
+    CI_LOCKS / "gdb.lock": ["gdb"],
+    CI_LOCKS / "nodejs.lock": ["nodejs=22"],
 }
 PYPI = {
     locks.path("actions"): "actions",

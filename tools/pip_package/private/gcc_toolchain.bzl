@@ -3,8 +3,14 @@
 load("@bazel_tools//tools/build_defs/cc:action_names.bzl", "ACTION_NAMES")
 load("@bazel_tools//tools/cpp:cc_toolchain_config_lib.bzl", "feature", "flag_group", "flag_set", "tool_path")
 
-_COMPILE_CXX = [ACTION_NAMES.cpp_compile, ACTION_NAMES.cpp_header_parsing, ACTION_NAMES.linkstamp_compile]
-_COMPILE = _COMPILE_CXX + [ACTION_NAMES.assemble, ACTION_NAMES.c_compile, ACTION_NAMES.preprocess_assemble]
+_COMPILE = [
+    ACTION_NAMES.assemble,
+    ACTION_NAMES.c_compile,
+    ACTION_NAMES.cpp_compile,
+    ACTION_NAMES.cpp_header_parsing,
+    ACTION_NAMES.linkstamp_compile,
+    ACTION_NAMES.preprocess_assemble,
+]
 _LINK = [
     ACTION_NAMES.cpp_link_dynamic_library,
     ACTION_NAMES.cpp_link_executable,
@@ -37,9 +43,9 @@ _LINKING = ["-no-canonical-prefixes", "-Wl,--build-id=sha1", "-Wl,-z,relro,-z,no
 _RUNTIME_LIBRARIES = [
     "-Wl,--exclude-libs=libstdc++.a:libgcc.a",
     "-l:libstdc++.a",
+    "-lpthread",  # libstdc++ refers to it weakly, which --as-needed does not count.
     "-Wl,--push-state,--as-needed",
     "-lm",
-    "-lpthread",
     "-ldl",
     "-Wl,--pop-state",
 ]
@@ -72,11 +78,7 @@ def _config_impl(ctx):
             for tool in _TOOLS
         ],
         features = [
-            _feature("base_flags", [
-                (_COMPILE, _REPRODUCIBLE + ["-fPIC", "-Wall"]),
-                (_COMPILE_CXX, ["-std=c++20"]),
-                (_LINK, _LINKING),
-            ]),
+            _feature("base_flags", [(_COMPILE, _REPRODUCIBLE + ["-fPIC", "-Wall"]), (_LINK, _LINKING)]),
             _mode("opt", [(_COMPILE, _OPTIMISED + _HARDENED), (_LINK, ["-Wl,--gc-sections"])]),
             _mode("dbg", [(_COMPILE, ["-O0", "-g", "-D_GLIBCXX_ASSERTIONS"])]),
             _feature("runtime_libraries", [(_LINK, _RUNTIME_LIBRARIES)]),

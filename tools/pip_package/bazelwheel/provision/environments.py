@@ -45,15 +45,21 @@ def tools(progress: cache.Progress) -> Path:
 
 def bazel(version: str, progress: cache.Progress) -> Path:
     """Bazel and its JDK. A version with no lock here is solved once, then kept."""
-    lock = locks.path(f"bazel-{version}")
-    text = lock.read_text() if lock.exists() else ""
-    folder = cache.folder(f"bazel-{version}", _RECIPE + text)
+    name = f"bazel-{version}"
+    if not (lock := locks.path(name)).exists():
 
-    def fill(target: Path) -> None:
-        packages = locks.parse_conda(text) or conda.solve([f"bazel=={version}"], progress)
-        conda.install(packages, target, folder, progress)
+        def solve(folder: Path) -> None:
+            packages = conda.solve([f"bazel=={version}"], progress)
+            (folder / "lock").write_text(locks.format_conda(packages))
 
-    return _ensure(folder, fill, progress)
+        lock = _ensure(cache.folder(f"solved-{name}", _RECIPE), solve, progress) / "lock"
+    return programs(name, locks.parse_conda(lock.read_text()), progress)
+
+
+def programs(name: str, packages: Mapping[str, str], progress: cache.Progress) -> Path:
+    """conda packages that run where they are, and are no action's input."""
+    folder = cache.folder(name, _RECIPE + locks.format_conda(packages))
+    return _ensure(folder, lambda target: conda.install(packages, target, folder, progress), progress)
 
 
 def conda_packages(
@@ -62,6 +68,8 @@ def conda_packages(
     progress: cache.Progress,
     finish: Callable[[Path], None] = lambda _target: None,
 ) -> Path:
+    """conda packages that become inputs of actions."""
+
     def fill(target: Path) -> None:
         conda.install(packages, target, _NOWHERE, progress)
         finish(target)

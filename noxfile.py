@@ -1,0 +1,109 @@
+"""The project's pipelines. Run them with `ci/nox -s NAME`."""
+
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+
+import nox
+
+from bazelwheel import console
+from bazelwheel.provision import environments, locks
+
+nox.options.default_venv_backend = "uv"
+nox.options.reuse_venv = "yes"
+nox.options.sessions = ["lint", "tests"]
+
+LOCKS = Path("ci", "locks")
+COMPUTE = """
+import axletree as ax
+x = ax.asarray([[1.0, 2.0], [3.0, 4.0]], dtype=ax.float32)
+product = (x @ x).tolist()
+print(ax.__file__, product)
+assert product == [[7.0, 10.0], [15.0, 22.0]]
+"""
+
+
+@nox.session
+def wheel(session: nox.Session) -> None:
+    """Builds axletree's release wheel into dist/, installs it and computes with it."""
+    _build_and_try(session, "release", "dist")
+
+
+@nox.session
+def debug(session: nox.Session) -> None:
+    """Likewise for the dbg wheel, into dist-dbg/."""
+    _build_and_try(session, "dbg", "dist-dbg")
+
+
+@nox.session
+def tests(session: nox.Session) -> None:
+    """Runs the runtime's tests, then bazelwheel's. With words after --, only pytest."""
+    _install_for_tests(session)
+    if not session.posargs:
+        session.run("bazelwheel", "bazel", "test", "--config=release", "//...")
+    session.run("pytest", *session.posargs)
+
+
+@nox.session
+def release(session: nox.Session) -> None:
+    """Runs the slow checks: multi-gigabyte wheels, and published wheels packaged again."""
+    _install_for_tests(session)
+    session.run("pytest", "-m", "release", *session.posargs)
+
+
+@nox.session
+def lint(session: nox.Session) -> None:
+    """Runs ruff, mypy, import-linter, buildifier and clang-format."""
+    _sync(session, "lint")
+    _add_conda_tool(session, "buildifier")
+    python = [*_tracked("*.py", "*.pyi"), "ci/nox"]
+    session.run("ruff", "check", *python, log=False)
+    session.run("ruff", "format", "--check", *python, log=False)
+    session.run("mypy", "tools/pip_package/bazelwheel", "noxfile.py", "ci/generate_locks.py", "ci/nox")
+    session.run("mypy", "runtime/python/axletree")
+    session.run("lint-imports", env={"PYTHONPATH": "tools/pip_package"})
+    starlark = _tracked("*.bzl", "*BUILD", "WORKSPACE")
+    session.run("buildifier", "-mode=check", "-lint=warn", *starlark, external=True, log=False)
+    session.run("clang-format", "--dry-run", "--Werror", *_tracked("*.c", "*.cc", "*.h"), log=False)
+
+
+@nox.session(venv_backend="none")
+def generate(session: nox.Session) -> None:
+    """Writes the lock files. Delete one first to upgrade what it pins."""
+    session.run("python3", "ci/generate_locks.py", env={"PYTHONPATH": "tools/pip_package"})
+
+
+def _build_and_try(session: nox.Session, config: str, folder: str) -> None:
+    session.install("--reinstall-package=bazelwheel", ".")
+    command = ["bazelwheel", "build", "runtime", f"--config={config}", f"--output={folder}"]
+    built = session.run(*command, *session.posargs, silent=True, stderr=None)
+    with tempfile.TemporaryDirectory() as clean:
+        python = f"{clean}/bin/python"
+        session.run("python", "-m", "venv", "--without-pip", clean)
+        session.install("--python", python, "--no-index", str(built).strip())
+        session.run(python, "-I", "-c", COMPUTE, external=True, log=False)
+
+
+def _install_for_tests(session: nox.Session) -> None:
+    _sync(session, "test")
+    session.install("--no-deps", "--no-build-isolation", "--reinstall", ".")
+    _add_conda_tool(session, "gdb")
+    _add_conda_tool(session, "nodejs")
+
+
+def _sync(session: nox.Session, lock: str) -> None:
+    session.install("--require-hashes", "--requirement", str(LOCKS / f"{lock}.lock"))
+
+
+def _add_conda_tool(session: nox.Session, name: str) -> None:
+    """Last on PATH: the machine's own serves as well, and these folders hold other programs."""
+    packages = locks.parse_conda((LOCKS / f"{name}.lock").read_text())
+    folder = environments.programs(name, packages, console.say) / "bin"
+    session.env["PATH"] = f"{session.env.get('PATH') or os.environ['PATH']}{os.pathsep}{folder}"
+
+
+def _tracked(*patterns: str) -> list[str]:
+    command = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", *patterns]
+    names = subprocess.check_output(command, text=True).split("\0")
+    return [name for name in names if Path(name).is_file()]
