@@ -1,0 +1,66 @@
+/* Tensors: counted references to immutable, dense, row-major arrays. */
+
+#ifndef AXLETREE_TENSOR_H_
+#define AXLETREE_TENSOR_H_
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "axletree/status.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define AX_MAX_RANK 64
+
+typedef int32_t ax_dtype;
+enum {
+  AX_FLOAT32 = 1,
+  AX_FLOAT64 = 2,
+  AX_INT32 = 3,
+  AX_INT64 = 4,
+  AX_BOOL = 5 /* One byte. Anything but zero is true. */
+};
+
+typedef struct ax_tensor ax_tensor;
+
+/* Gives up state that was handed to the runtime. It may be called on any thread. */
+typedef void (*ax_release_fn)(void* state);
+
+/* Copies host memory, which need not be aligned, into a new tensor.
+ *
+ * `data` points at the first element. `byte_strides` has one entry per axis, of any sign, or is
+ * null for dense row-major data. `shape` may be null for a scalar, and `data` for an empty tensor.
+ */
+AX_EXPORT ax_status* ax_tensor_new(ax_dtype dtype, const int64_t* shape, size_t rank,
+                                   const void* data, const int64_t* byte_strides,
+                                   ax_tensor** tensor);
+
+/* Makes a tensor that uses dense row-major host memory, aligned to its element size, in place.
+ *
+ * The runtime never writes to `data`. It calls the optional `release(state)` exactly once: when it
+ * has no more use for the memory, or before returning an error.
+ */
+AX_EXPORT ax_status* ax_tensor_wrap(ax_dtype dtype, const int64_t* shape, size_t rank,
+                                    const void* data, ax_release_fn release, void* state,
+                                    ax_tensor** tensor);
+
+/* Adds a reference and returns its argument. */
+AX_EXPORT ax_tensor* ax_tensor_retain(ax_tensor* tensor);
+
+AX_EXPORT void ax_tensor_release(ax_tensor* tensor);
+
+/* Never waits: the type is known before the value is. */
+AX_EXPORT ax_status* ax_tensor_dtype(const ax_tensor* tensor, ax_dtype* dtype);
+
+/* These two wait for the op that computes the tensor, and return its error if it failed. The
+ * pointers they give are borrowed from the tensor. `size` is in bytes. */
+AX_EXPORT ax_status* ax_tensor_shape(const ax_tensor* tensor, const int64_t** shape, size_t* rank);
+AX_EXPORT ax_status* ax_tensor_data(const ax_tensor* tensor, const void** data, size_t* size);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* AXLETREE_TENSOR_H_ */

@@ -1,0 +1,24 @@
+/* The version of the binary interface. */
+
+#ifndef AXLETREE_VERSION_H_
+#define AXLETREE_VERSION_H_
+
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Raised by every release that adds to the interface. Nothing is ever removed or changed. */
+#define AX_ABI_VERSION 1
+
+#define AX_EXPORT __attribute__((visibility("default")))
+
+/* The version of the loaded library. It serves a program if this is at least AX_ABI_VERSION. */
+AX_EXPORT int32_t ax_abi_version(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* AXLETREE_VERSION_H_ */
