@@ -1,0 +1,49 @@
+#ifndef AXLETREE_BASE_ARRAY_H_
+#define AXLETREE_BASE_ARRAY_H_
+
+#include <cassert>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+
+#include "runtime/base/dtype.h"
+#include "runtime/base/shape.h"
+
+namespace axletree {
+
+// Dense row-major elements in host memory. Copies share the elements, which only the code that
+// allocates them may write.
+class Array {
+ public:
+  // Checks the shape. An array made without `elements` must be allocated before it is read.
+  Array(DType dtype, Shape shape, std::shared_ptr<const void> elements = nullptr);
+
+  DType dtype() const { return dtype_; }
+  const Shape& shape() const { return shape_; }
+  int64_t size() const { return size_; }
+  size_t size_in_bytes() const { return size_ * ElementSize(dtype_); }
+
+  template <class T>
+  const T* data() const {
+    assert(elements_ != nullptr);
+    return static_cast<const T*>(elements_.get());
+  }
+
+  // Gives the array new, uninitialised elements.
+  template <class T>
+  T* Allocate() {
+    return static_cast<T*>(AllocateBytes());
+  }
+
+ private:
+  void* AllocateBytes();
+
+  DType dtype_;
+  Shape shape_;
+  int64_t size_;
+  std::shared_ptr<const void> elements_;
+};
+
+}  // namespace axletree
+
+#endif  // AXLETREE_BASE_ARRAY_H_

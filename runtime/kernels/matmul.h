@@ -1,0 +1,24 @@
+#ifndef AXLETREE_KERNELS_MATMUL_H_
+#define AXLETREE_KERNELS_MATMUL_H_
+
+#include <cstdint>
+
+#include "runtime/base/array.h"
+
+namespace axletree::kernels {
+
+// Stacks of m-by-k and k-by-n matrices, whose own shapes broadcast to `batch`.
+struct MatmulShapes {
+  ShapeView x_batch;
+  ShapeView y_batch;
+  Shape batch;
+  int64_t m;
+  int64_t k;
+  int64_t n;
+};
+
+void Matmul(const Array& x, const Array& y, const MatmulShapes& shapes, Array& out);
+
+}  // namespace axletree::kernels
+
+#endif  // AXLETREE_KERNELS_MATMUL_H_

@@ -1,0 +1,17 @@
+#ifndef AXLETREE_KERNELS_REDUCE_H_
+#define AXLETREE_KERNELS_REDUCE_H_
+
+#include "runtime/base/array.h"
+
+namespace axletree::kernels {
+
+// `kept` is the shape of `x` with length 1 on each reduced axis. `out` has as many elements.
+void Sum(const Array& x, ShapeView kept, Array& out);
+void Prod(const Array& x, ShapeView kept, Array& out);
+void Mean(const Array& x, ShapeView kept, Array& out);
+void Max(const Array& x, ShapeView kept, Array& out);
+void Min(const Array& x, ShapeView kept, Array& out);
+
+}  // namespace axletree::kernels
+
+#endif  // AXLETREE_KERNELS_REDUCE_H_
