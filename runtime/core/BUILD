@@ -1,0 +1,35 @@
+load("//runtime:copts.bzl", "COPTS")
+
+cc_library(
+    name = "core",
+    srcs = glob([
+        "**/*.cc",
+        "**/*.h",
+    ]),
+    copts = COPTS,
+    linkopts = ["-pthread"],
+    linkstatic = True,
+    deps = [
+        "//runtime/base",
+        "//runtime/include:c_api",
+        "//runtime/kernels",
+        "@upb",
+    ],
+)
+
+# The only way in: everything else reaches the core through this library and //runtime/include.
+cc_shared_library(
+    name = "axletree",
+    additional_linker_inputs = ["exports.lds"],
+    user_link_flags = [
+        "-Wl,--version-script=$(location exports.lds)",
+        "-Wl,-soname,libaxletree.so",
+        "-Wl,--no-undefined",
+    ],
+    visibility = [
+        "//runtime/bindings:__pkg__",
+        "//runtime/tests:__pkg__",
+        "//tools/pip_package:__pkg__",
+    ],
+    deps = [":core"],
+)

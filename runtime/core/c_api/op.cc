@@ -1,0 +1,86 @@
+#include <algorithm>
+
+#include "runtime/core/c_api/boundary.h"
+
+using namespace axletree;
+using namespace axletree::c_api;
+
+namespace {
+
+TensorRef Share(ax_tensor* input) { return TensorRef::Share(*FromHandle(NonNull(input, "input"))); }
+
+ax_status* QueryLength(const ax_op* op, int64_t (Operation::*query)(std::string_view) const,
+                       const char* name, int64_t* length) {
+  if (length != nullptr) *length = -1;
+  return GuardOp(op, [&](const Operation& self) {
+    *NonNull(length, "length") = (self.*query)(NonNull(name, "name"));
+  });
+}
+
+}  // namespace
+
+ax_status* ax_op_new(ax_context* context, const char* name, ax_op** op) {
+  return Guard([&] {
+    ax_op*& result = Result(op, "op");
+    result = new ax_op(*NonNull(context, "context"), NonNull(name, "name"));
+  });
+}
+
+void ax_op_delete(ax_op* op) { delete op; }
+
+ax_status* ax_op_reset(ax_op* op, const char* name) {
+  return Guard([&] { NonNull(op, "op")->Reset(NonNull(name, "name")); });
+}
+
+ax_status* ax_op_name(const ax_op* op, const char** name) {
+  return Guard([&] { *NonNull(name, "name") = NonNull(op, "op")->name().c_str(); });
+}
+
+ax_status* ax_op_set_device(ax_op* op, const char* device) {
+  return GuardOp(op, [&](Operation& self) { self.SetDevice(device == nullptr ? "" : device); });
+}
+
+ax_status* ax_op_device(const ax_op* op, const char** device) {
+  return Guard([&] { *NonNull(device, "device") = NonNull(op, "op")->device(); });
+}
+
+ax_status* ax_op_add_input(ax_op* op, ax_tensor* input) {
+  return GuardOp(op, [&](Operation& self) { self.AddInput(Share(input)); });
+}
+
+ax_status* ax_op_add_input_list(ax_op* op, ax_tensor* const* inputs, size_t count) {
+  return GuardOp(op, [&](Operation& self) {
+    Tensors members;
+    for (ax_tensor* input : Span(inputs, count, "inputs")) members.push_back(Share(input));
+    self.AddInputList(members);
+  });
+}
+
+ax_status* ax_op_input_count(const ax_op* op, size_t* count) {
+  return Guard([&] { *NonNull(count, "count") = NonNull(op, "op")->inputs().size(); });
+}
+
+ax_status* ax_op_input_at(const ax_op* op, size_t index, ax_tensor** input) {
+  return GuardOp(op, [&](const Operation& self) {
+    ax_tensor*& result = Result(input, "input");
+    result = ToHandle(At(self.inputs(), index, "input").get());
+  });
+}
+
+ax_status* ax_op_input_length(const ax_op* op, const char* name, int64_t* length) {
+  return QueryLength(op, &Operation::InputLength, name, length);
+}
+
+ax_status* ax_op_output_length(const ax_op* op, const char* name, int64_t* length) {
+  return QueryLength(op, &Operation::OutputLength, name, length);
+}
+
+ax_status* ax_op_execute(ax_op* op, ax_tensor** outputs, size_t capacity, size_t* count) {
+  return Guard([&] {
+    std::ranges::fill(Span(outputs, capacity, "outputs"), nullptr);
+    size_t& produced = Result(count, "count");
+    for (TensorRef& output : NonNull(op, "op")->Execute(capacity)) {
+      outputs[produced++] = ToHandle(output.Detach());
+    }
+  });
+}

@@ -1,0 +1,93 @@
+#include <cstdint>
+#include <utility>
+
+#include "runtime/core/c_api/boundary.h"
+#include "runtime/kernels/copy.h"
+
+using namespace axletree;
+using namespace axletree::c_api;
+
+namespace {
+
+// The array that a caller's arguments describe, as yet without elements.
+Array Describe(ax_dtype dtype, const int64_t* shape, size_t rank, const void* data) {
+  CheckRank(rank);
+  const ShapeView lengths = Span(shape, rank, "shape");
+  Array array(ParseDType(dtype), Shape(lengths.begin(), lengths.end()));
+  if (array.size() > 0) NonNull(data, "data");
+  return array;
+}
+
+void CopyElements(const void* data, const int64_t* byte_strides, Array& array) {
+  if (byte_strides == nullptr) return kernels::CopyBroadcast(data, array.shape(), array);
+  kernels::CopyStrided(data, {byte_strides, array.shape().size()}, array);
+}
+
+void CheckAligned(const void* data, DType dtype) {
+  if (reinterpret_cast<uintptr_t>(data) % ElementSize(dtype) != 0) {
+    throw InvalidArgument("cannot wrap ", dtype, " data that is not aligned to ",
+                          ElementSize(dtype), " bytes");
+  }
+}
+
+ax_tensor* NewHandle(Array array) { return ToHandle(TensorRef::Make(std::move(array)).Detach()); }
+
+}  // namespace
+
+ax_status* ax_tensor_new(ax_dtype dtype, const int64_t* shape, size_t rank, const void* data,
+                         const int64_t* byte_strides, ax_tensor** tensor) {
+  return Guard([&] {
+    ax_tensor*& result = Result(tensor, "tensor");
+    Array array = Describe(dtype, shape, rank, data);
+    CopyElements(data, byte_strides, array);
+    result = NewHandle(std::move(array));
+  });
+}
+
+ax_status* ax_tensor_wrap(ax_dtype dtype, const int64_t* shape, size_t rank, const void* data,
+                          ax_release_fn release, void* state, ax_tensor** tensor) {
+  return Guard([&] {
+    const std::shared_ptr<void> owner = OwnState(release, state);
+    ax_tensor*& result = Result(tensor, "tensor");
+    Array array = Describe(dtype, shape, rank, data);
+    if (array.size() == 0) {
+      array.Allocate<void>();  // `data` may be null, which no reader should have to expect.
+    } else {
+      CheckAligned(data, array.dtype());
+      array = Array(array.dtype(), array.shape(), {owner, data});
+    }
+    result = NewHandle(std::move(array));
+  });
+}
+
+ax_tensor* ax_tensor_retain(ax_tensor* tensor) {
+  if (tensor != nullptr) FromHandle(tensor)->Retain();
+  return tensor;
+}
+
+void ax_tensor_release(ax_tensor* tensor) {
+  if (tensor != nullptr) FromHandle(tensor)->Release();
+}
+
+ax_status* ax_tensor_dtype(const ax_tensor* tensor, ax_dtype* dtype) {
+  return Guard([&] {
+    *NonNull(dtype, "dtype") =
+        static_cast<ax_dtype>(FromHandle(NonNull(tensor, "tensor"))->dtype());
+  });
+}
+
+ax_status* ax_tensor_shape(const ax_tensor* tensor, const int64_t** shape, size_t* rank) {
+  return Guard([&] {
+    const Shape& lengths = FromHandle(NonNull(tensor, "tensor"))->Await().shape();
+    *NonNull(shape, "shape") = lengths.data();
+    *NonNull(rank, "rank") = lengths.size();
+  });
+}
+
+ax_status* ax_tensor_data(const ax_tensor* tensor, const void** data, size_t* size) {
+  return Guard([&] {
+    const Array& array = FromHandle(NonNull(tensor, "tensor"))->Await();
+    *NonNull(data, "data") = array.data<void>();
+    *NonNull(size, "size") = array.size_in_bytes();
+  });
+}

@@ -1,0 +1,4 @@
+{
+  global: ax_*;
+  local: *;
+};
