@@ -1,0 +1,21 @@
+#include <nanobind/nanobind.h>
+
+#include "axletree/version.h"
+#include "runtime/bindings/context.h"
+#include "runtime/bindings/dlpack.h"
+#include "runtime/bindings/handle.h"
+#include "runtime/bindings/status.h"
+
+NB_MODULE(_core, module) {
+  using namespace axletree::bindings;
+  if (ax_abi_version() < AX_ABI_VERSION) {
+    throw nb::import_error("an older libaxletree.so than this package needs is already loaded");
+  }
+  // Tensors that a program still holds when it exits are not worth a warning.
+  nb::set_leak_warnings(false);
+  BindStatus(module);
+  BindHandle(module);
+  BindContext(module);
+  BindDlpackExport(module);
+  BindDlpackImport(module);
+}

@@ -1,0 +1,15 @@
+exports_files(
+    ["axletree/_version.py"],
+    visibility = ["//tools/pip_package:__pkg__"],
+)
+
+py_library(
+    name = "axletree",
+    srcs = glob(["axletree/*.py"]),
+    data = [
+        "axletree/_core.pyi",
+        "axletree/py.typed",
+    ],
+    imports = ["."],
+    visibility = ["//tools/pip_package:__pkg__"],
+)
