@@ -1,0 +1,31 @@
+"""Comparing with NumPy."""
+
+import numpy as np
+from hypothesis import strategies as st
+from hypothesis.extra import numpy as npst
+
+import axletree as ax
+
+FLOATS = ["float32", "float64"]
+INTEGERS = ["int32", "int64"]
+NUMERIC = FLOATS + INTEGERS
+ALL = [*NUMERIC, "bool"]
+
+shapes = npst.array_shapes(min_dims=0, max_dims=4, min_side=0, max_side=4)
+
+
+def whole_numbers(dtype, shape):
+    """Arrays whose sums and products are exact in any order, and whose elements mostly differ."""
+    return st.integers(0, 2**32).map(
+        lambda seed: np.asarray(np.random.default_rng(seed).integers(-9, 10, shape), dtype)
+    )
+
+
+def assert_matches(tensor, expected, rtol=0):
+    assert isinstance(tensor, ax.Tensor)
+    actual, expected = np.asarray(tensor), np.asarray(expected)
+    assert (tensor.dtype.name, tensor.shape) == (expected.dtype.name, expected.shape)
+    if rtol and expected.dtype.kind == "f":
+        np.testing.assert_allclose(actual, expected, rtol=rtol, atol=np.finfo(actual.dtype).tiny)
+    else:
+        np.testing.assert_array_equal(actual, expected)

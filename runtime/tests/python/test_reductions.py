@@ -1,0 +1,82 @@
+import warnings
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra import numpy as npst
+from oracle import FLOATS, NUMERIC, assert_matches, shapes, whole_numbers
+
+import axletree as ax
+from axletree.errors import InvalidArgumentError, ResourceExhaustedError
+
+NAMES = ["sum", "prod", "mean", "max", "min"]
+
+
+def axes_of(rank):
+    single = st.integers(-rank, rank - 1) if rank else st.nothing()
+    return st.none() | single | npst.valid_tuple_axes(rank)
+
+
+@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("dtype", NUMERIC)
+@given(data=st.data(), shape=shapes, keepdims=st.booleans())
+def test_reductions_match_numpy(name, dtype, data, shape, keepdims):
+    x = data.draw(whole_numbers(dtype, shape))
+    if name == "prod" and dtype in FLOATS:
+        x = np.asarray(1 + x / 64)
+    options = {"axis": data.draw(axes_of(len(shape))), "keepdims": keepdims}
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            expected = getattr(np, name)(x, **options)
+    except ValueError:
+        with pytest.raises(InvalidArgumentError, match=f"{name}: axis . of shape .* is empty"):
+            getattr(ax, name)(ax.asarray(x), **options)
+    else:
+        assert_matches(getattr(ax, name)(ax.asarray(x), **options), expected, rtol=1e-5)
+
+
+@pytest.mark.parametrize("name", ["sum", "max", "min"])
+@pytest.mark.parametrize("length", [7, 8, 9, 256, 257, 10_001])
+def test_long_rows(name, length):
+    x = np.random.default_rng(length).integers(-(2**62), 2**62, (3, length))
+    assert_matches(getattr(ax, name)(ax.asarray(x), axis=1), getattr(np, name)(x, axis=1))
+
+
+@pytest.mark.parametrize("axis", [0, 1])
+def test_float32_sums_keep_small_terms(axis):
+    x = np.ones((1001, 1001), "float32")
+    x[0, 0] = 2**24
+    assert ax.sum(ax.asarray(x), axis=axis).tolist()[0] == 2**24 + 1000
+
+
+@pytest.mark.parametrize("name", ["max", "min"])
+@pytest.mark.parametrize("axis", [0, 1])
+def test_nan_and_infinity_win(name, axis):
+    x = np.where(np.eye(20, 21), np.nan, -np.inf if name == "max" else np.inf)
+    assert_matches(getattr(ax, name)(ax.asarray(x), axis=axis), getattr(np, name)(x, axis=axis))
+
+
+def test_dtype_chooses_the_type_of_a_total():
+    x = np.array([2**31 - 1, 1], "int32")
+    assert_matches(ax.sum(ax.asarray(x), dtype=ax.int32), x.sum(dtype="int32"))
+    assert_matches(ax.prod(ax.asarray(x), dtype=ax.float64), x.prod(dtype="float64"))
+
+
+@pytest.mark.parametrize(
+    ("axis", "message"),
+    [
+        (2, r"sum: shape \[2, 3\] has no axis 2"),
+        (-3, "has no axis -3"),
+        ((1, -1), "axis 1 is given twice"),
+        (2**70, "overflows 64 bits"),
+    ],
+)
+def test_bad_axes(axis, message):
+    with pytest.raises(InvalidArgumentError, match=message):
+        ax.sum(ax.ones((2, 3)), axis=axis)
+
+
+def test_an_empty_input_can_ask_for_too_large_a_result():
+    with pytest.raises(ResourceExhaustedError, match="sum: cannot allocate"):
+        ax.sum(ax.ones((0, 2**58)), axis=0)
