@@ -52,7 +52,7 @@ def _pypi_impl(repository_ctx):
     _write_build_file(repository_ctx)
 
 def _conda_impl(repository_ctx):
-    provision(repository_ctx, kind = "conda", name = "conda", packages = repository_ctx.attr.packages)
+    provision(repository_ctx, kind = "conda", packages = repository_ctx.attr.packages)
     _write_build_file(repository_ctx)
 
 pypi_cc_library = repository_rule(

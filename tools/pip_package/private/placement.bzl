@@ -10,9 +10,10 @@ def _checked_path(ctx, attribute, path):
         fail('{}: {} holds "{}". Give a relative path with no "..".'.format(ctx.label, attribute, path))
     return normalize(path)
 
-def _below_deepest(path, roots):
-    """`path` relative to the deepest of `roots` (a dict) that holds it, else None."""
-    if path in roots:
+def _below_deepest(file, roots):
+    """The path from the deepest of `roots` (a dict) that holds the file, else None."""
+    path = file.short_path
+    if file.is_directory and path in roots:
         return ""  # A generated directory that is itself an import root.
     parts = path.split("/")
     for depth in range(len(parts) - 1, -1, -1):
@@ -23,7 +24,7 @@ def _below_deepest(path, roots):
 
 def _default_path(file, own_roots, all_roots, project):
     for roots in [own_roots, all_roots, {project: None}]:
-        path = _below_deepest(file.short_path, roots)
+        path = _below_deepest(file, roots)
         if path != None:
             return path
     return in_repository(file.short_path)
@@ -44,7 +45,7 @@ def _by_default(ctx, graph, project):
         for file in bundle.files.to_list():
             if file not in placed and _ships(file, bundle, libraries):
                 path = _default_path(file, own_roots, all_roots, project)
-                if bundle.library and _below_deepest(file.short_path, all_roots | {project: None}) == None:
+                if bundle.library and _below_deepest(file, all_roots | {project: None}) == None:
                     path = None  # It has no place of its own, so it joins the other libraries.
                 placed[file] = struct(file = file, path = path, label = bundle.label, abi = bundle.abi)
     for root in stripped:

@@ -39,20 +39,20 @@ def locate(root: Path, progress: Progress) -> Bazel:
             f"asks for {version!r}, and only an exact version can be provisioned",
             f"Write one such as {workspace.DEFAULT_BAZEL}, or install Bazelisk.",
         )
-    return _conda(environments.bazel(version, progress))
+    return from_conda(environments.bazel(version, progress))
 
 
 def _at(program: Path) -> Bazel:
     prefix = program.resolve().parent.parent
     is_conda = program.name == "bazel" and (prefix / "bin" / "bazel-real").is_file()
-    return _conda(prefix) if is_conda and _install_bases(prefix) else Bazel((str(program.absolute()),))
+    return from_conda(prefix) if is_conda and _install_bases(prefix) else Bazel((str(program.absolute()),))
 
 
 def _install_bases(prefix: Path) -> list[Path]:
     return [key.parent for key in prefix.glob("share/bazel/install/*/install_base_key")]
 
 
-def _conda(prefix: Path) -> Bazel:
+def from_conda(prefix: Path) -> Bazel:
     # conda's own wrapper splits arguments at spaces, and only the install base that the package
     # ships can find the package's shared libraries.
     options = [f"--install_base={base}" for base in _install_bases(prefix)[:1]]

@@ -2,8 +2,10 @@
 
 import asyncio
 import importlib
+import json
 import os
 import re
+import shutil
 import sys
 import time
 from collections.abc import Mapping, Sequence
@@ -39,6 +41,15 @@ def install(
         reporter=_reporter(rattler, progress),
     )
     _finish(installation, "conda-forge download")
+
+
+def add_licenses(target: Path) -> None:
+    """Copies each installed package's licence files to licenses/NAME, as installing does not."""
+    for file in target.glob("conda-meta/*.json"):
+        record = json.loads(file.read_bytes())
+        source = Path(record["extracted_package_dir"], "info", "licenses")
+        if source.is_dir():
+            shutil.copytree(source, target / "licenses" / record["name"])
 
 
 def solve(specs: Sequence[str], progress: cache.Progress) -> dict[str, str]:

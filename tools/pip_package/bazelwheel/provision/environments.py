@@ -62,19 +62,8 @@ def programs(name: str, packages: Mapping[str, str], progress: cache.Progress) -
     return _ensure(folder, lambda target: conda.install(packages, target, folder, progress), progress)
 
 
-def conda_packages(
-    name: str,
-    packages: Mapping[str, str],
-    progress: cache.Progress,
-    finish: Callable[[Path], None] = lambda _target: None,
-) -> Path:
-    """conda packages that become inputs of actions."""
-
-    def fill(target: Path) -> None:
-        conda.install(packages, target, _NOWHERE, progress)
-        finish(target)
-
-    return _ensure(cache.folder(name, _RECIPE + locks.format_conda(packages)), fill, progress)
+def conda_packages(packages: Mapping[str, str], progress: cache.Progress) -> Path:
+    return _as_inputs("conda", packages, progress, conda.add_licenses)
 
 
 def pypi_wheel(
@@ -88,7 +77,19 @@ def pypi_wheel(
 
 
 def _locked(name: str, progress: cache.Progress, finish: Callable[[Path], None]) -> Path:
-    return conda_packages(name, locks.parse_conda(locks.path(name).read_text()), progress, finish)
+    return _as_inputs(name, locks.parse_conda(locks.path(name).read_text()), progress, finish)
+
+
+def _as_inputs(
+    name: str, packages: Mapping[str, str], progress: cache.Progress, finish: Callable[[Path], None]
+) -> Path:
+    """conda packages that become inputs of actions."""
+
+    def fill(target: Path) -> None:
+        conda.install(packages, target, _NOWHERE, progress)
+        finish(target)
+
+    return _ensure(cache.folder(name, _RECIPE + locks.format_conda(packages)), fill, progress)
 
 
 def _ensure(folder: Path, fill: Callable[[Path], None], progress: cache.Progress) -> Path:

@@ -49,7 +49,7 @@ def read(manifest: Path) -> list[Entry]:
         Entry(**fields | {"relink": fields.get("relink") and Relink(**fields["relink"])})
         for fields in document["entries"]
     )
-    return [file for entry in entries for file in _expand(entry, depth=0)]
+    return [file for entry in entries for file in _expand(entry, [])]
 
 
 def write(manifest: Path, entries: Iterable[Entry]) -> None:
@@ -57,17 +57,19 @@ def write(manifest: Path, entries: Iterable[Entry]) -> None:
     manifest.write_text(json.dumps(document))
 
 
-def _expand(entry: Entry, depth: int) -> Iterator[Entry]:
+def _expand(entry: Entry, ancestors: list[Path]) -> Iterator[Entry]:
     source = Path(entry.source)
     if not source.is_dir():
         yield entry
         return
-    if depth == MAX_DEPTH:
+    folder = source.resolve()
+    if len(ancestors) == MAX_DEPTH or folder in ancestors:
         raise BazelwheelError(
             entry.target,
-            f"holds folders nested more than {MAX_DEPTH} deep, at {entry.source}",
+            f"holds folders nested endlessly or more than {MAX_DEPTH} deep, at {entry.source}",
             "Flatten them, or remove the symbolic link that loops.",
         )
     for child in sorted(source.iterdir()):
         path = posixpath.normpath(posixpath.join(entry.path or ".", child.name))
-        yield from _expand(dataclasses.replace(entry, source=str(child), path=path), depth + 1)
+        inner = dataclasses.replace(entry, source=str(child), path=path)
+        yield from _expand(inner, [*ancestors, folder])

@@ -18,7 +18,7 @@ from packaging.version import Version
 from bazelwheel.errors import BazelwheelError, ManyErrors, raise_all
 
 _DATA_REMEDY = "Correct the path, and list the file in the `data` attribute of build_pip_package."
-_OBJECT_REFERENCE = re.compile(r"[\w.]+(\s*:\s*[\w.]+)?(\s*\[[\w\s,.-]*\])?")
+_OBJECT_REFERENCE = re.compile(r"[\w.]+( *: *[\w.]+)?( *\[[\w ,.-]*\])?")
 _ENTRY_POINT_NAME = re.compile(r"[^\s\[=#;]([^=\r\n]*[^\s=])?")
 _SCRIPT_GROUPS = ("console_scripts", "gui_scripts")
 

@@ -1,0 +1,110 @@
+"""The provisioned compiler, the two configs, and a workspace's own toolchain."""
+
+import shutil
+
+from bazelwheel.provision import environments
+from support.commands import binutil, compile_c, on_sysroot_loader, require
+from support.wheels import dynamic
+from support.workspace import BAZELRC, Project, new_workspace
+
+THROWER = """
+    #include <filesystem>
+    #include <sstream>
+    #include <stdexcept>
+    #include <thread>
+    void fail() {
+      std::ostringstream text;
+      std::thread([&] { text << std::filesystem::path("a/42.txt").stem().string(); }).join();
+      throw std::runtime_error(text.str());
+    }
+"""
+CATCHER = """
+    #include <stdexcept>
+    #include <string>
+    void fail();
+    extern "C" int value() {
+      try { fail(); } catch (const std::exception& error) { return std::stoi(error.what()); }
+      return 0;
+    }
+"""
+TWO_LIBRARIES = """
+    cc_library(name = "thrower", srcs = ["thrower.cc"])
+    cc_shared_library(name = "shared", deps = [":thrower"])
+    cc_binary(name = "pkg/libcatcher.so", srcs = ["catcher.cc"], deps = [":thrower"],
+              dynamic_deps = [":shared"], linkshared = True)
+"""
+LOADER = r"""
+    #include <dlfcn.h>
+    #include <gnu/libc-version.h>
+    #include <stdio.h>
+    int main(int count, char** words) {
+      void* library = dlopen(words[1], RTLD_NOW);
+      if (!library) return puts(dlerror());
+      printf("%s %d", gnu_get_libc_version(), ((int (*)(void))dlsym(library, "value"))());
+    }
+"""
+ASSERTING = """
+    #include <assert.h>
+    #include <string.h>
+    int value(void) { char text[8]; strcpy(text, *__environ); assert(*text); return *text; }
+""".replace("int value", "extern char** __environ; int value")
+EXTENSION = 'py_extension(name = "ext", srcs = ["//common:module.c", "value.c"])'
+
+
+def define_cxx(project, **more):
+    files = {"thrower.cc": THROWER, "catcher.cc": CATCHER}
+    return project.define(TWO_LIBRARIES, 'deps = [":pkg/libcatcher.so"]', files, **more)
+
+
+def dynamic_symbols(elf, defined):
+    symbols = elf.get_section_by_name(".dynsym").iter_symbols()
+    return {s.name for s in symbols if s.name and (s["st_shndx"] != "SHN_UNDEF") == defined}
+
+
+def test_cxx_built_for_glibc_2_17_runs_on_it(project, environment, tmp_path):
+    define_cxx(project, settings='manylinux = "2_17"')
+    wheel = project.build("--", "--@bazelwheel//tools/pip_package/config:glibc=2.17")
+
+    assert "libstdc++.so.6" not in dynamic(wheel.elf("pkg.libs/libshared.so"), "needed")
+    assert "__cxa_throw" not in dynamic_symbols(wheel.elf("pkg.libs/libshared.so"), defined=True)
+    # Every manylinux machine has a libgcc_s, but the sysroot does not.
+    shutil.copy(environments.gcc("2.17", print) / "lib/libgcc_s.so.1", tmp_path)
+    loader = compile_c(tmp_path / "loader", LOADER, "-ldl", "-lpthread", glibc="2.17")
+    library = environment.install(wheel).site_packages / "pkg/libcatcher.so"
+    assert on_sysroot_loader("2.17", loader, library, libraries=[tmp_path]).stdout == "2.17 42"
+
+
+def test_release_is_hardened_and_stripped_and_dbg_is_not(project):
+    project.define(EXTENSION, 'deps = [":ext"]', {"value.c": ASSERTING})
+    release, debug = project.build(), project.build("--config", "dbg")
+
+    assert (release.path.parent.name, debug.path.parent.name) == ("dist", "dist-dbg")
+    elf = release.elf(release.payload[0])
+    assert not {".symtab", ".debug_info"} & {section.name for section in elf.iter_sections()}
+    assert dynamic_symbols(elf, defined=True) == {"PyInit_ext"}
+    imported = dynamic_symbols(elf, defined=False)
+    assert {"__stack_chk_fail", "__strcpy_chk"} <= imported
+    assert "__assert_fail" not in imported
+    assert list(elf.iter_segments("PT_GNU_RELRO"))
+    installed = project.folder / "release.so"
+    installed.write_bytes(release.read(release.payload[0]))
+    assert "BIND_NOW" in binutil("readelf", "--dynamic", installed).stdout
+
+    elf = debug.elf(debug.payload[0])
+    assert "__assert_fail" in dynamic_symbols(elf, defined=False)
+    units = [unit.get_top_DIE().attributes for unit in elf.get_dwarf_info().iter_CUs()]
+    assert {unit["DW_AT_comp_dir"].value for unit in units} == {b"."}
+
+
+def test_workspace_keeps_its_own_toolchain_and_configs(tmp_path, environment):
+    require("g++")
+    with new_workspace(tmp_path / "own workspace", toolchains="") as root:
+        (root / ".bazelrc").write_text(BAZELRC + "build:dbg -c opt --copt=-DRESULT=7\n")
+        project = Project(root / "own")
+        project.define(EXTENSION, 'deps = [":ext"]', {"value.c": "int value() { return RESULT; }"})
+        wheel = project.build("--config", "dbg")
+
+    elf = wheel.elf(wheel.payload[0])
+    assert b"conda" not in elf.get_section_by_name(".comment").data()
+    assert elf.get_section_by_name(".symtab") is None, "the workspace's dbg is an opt build"
+    assert environment.install(wheel).output("import ext; print(ext.value())") == "7"

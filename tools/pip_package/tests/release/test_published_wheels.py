@@ -1,0 +1,86 @@
+"""The files of real Bazel-built wheels, packaged again as prebuilt inputs."""
+
+import json
+import zipfile
+
+import pytest
+
+from bazelwheel.provision import environments
+from support.commands import module
+from support.wheels import Environment, Wheel
+
+pytestmark = pytest.mark.release
+
+JAX = """
+import jax.numpy as jnp, jaxlib, importlib.metadata
+assert "bazelwheel" in importlib.metadata.distribution("jaxlib").read_text("WHEEL")
+x = jnp.array([[1.0, 2.0], [3.0, 4.0]])
+print((x @ x).tolist(), round(float(jnp.linalg.det(x))))
+"""
+# A model of one ADD, written with the schema that the wheel carries.
+LITERT = """
+import flatbuffers, numpy
+from ai_edge_litert import interpreter, schema_py_generated as schema
+
+def made(kind, **fields):
+    value = getattr(schema, kind + "T")()
+    vars(value).update(fields)
+    return value
+
+graph = made(
+    "SubGraph", tensors=[made("Tensor", shape=[2], name=name) for name in "xy"], inputs=[0],
+    outputs=[1], operators=[made("Operator", inputs=[0, 0], outputs=[1])],
+)
+model = made(
+    "Model", version=3, operatorCodes=[made("OperatorCode")], subgraphs=[graph],
+    buffers=[made("Buffer")],
+)
+builder = flatbuffers.Builder()
+builder.Finish(model.Pack(builder), file_identifier=b"TFL3")
+runner = interpreter.Interpreter(model_content=bytes(builder.Output()))
+runner.allocate_tensors()
+runner.set_tensor(0, numpy.float32([1, 2]))
+runner.invoke()
+print(runner.get_tensor(1).tolist())
+"""
+
+
+def repackage(project, folder, name, version, settings=""):
+    only_this = ["--no-deps", "--only-binary=:all:", "--python-version=3.11"]
+    module("pip", "download", *only_this, "--dest", folder, f"{name}=={version}")
+    published = Wheel(next(folder.glob("*.whl")))
+    with zipfile.ZipFile(published.path) as archive:
+        archive.extractall(project.folder / "files", published.payload)
+    requirements = json.dumps(published.headers("METADATA").get_all("Requires-Dist"))
+    project.define(
+        wheel='deps = glob(["files/**"]), strip_prefix = "files"',
+        name=name,
+        project=f'version = "{version}"\ndependencies = {requirements}',
+        settings=settings,
+    )
+    wheel = project.build("--python=3.11", excludes_libraries=bool(settings))
+
+    assert any(b"_solib" in published.read(binary) for binary in published.binaries())
+    assert [binary for binary in wheel.binaries() if b"/_solib_" in wheel.read(binary)] == []
+    assert wheel.payload == sorted(published.payload)
+    assert wheel.tags == published.tags
+    return wheel
+
+
+@pytest.fixture
+def python_3_11(tmp_path):
+    return Environment(tmp_path / "environment", environments.python("3.11", print) / "bin/python3")
+
+
+def test_jaxlib(project, tmp_path, python_3_11):
+    python_3_11.uv_install(repackage(project, tmp_path, "jaxlib", "0.10.2").path, "jax==0.10.2")
+
+    on_cpu = "import os; os.environ['JAX_PLATFORMS'] = 'cpu'"
+    assert python_3_11.output(on_cpu + JAX) == "[[7.0, 10.0], [15.0, 22.0]] -2"
+
+
+def test_litert(project, tmp_path, python_3_11):
+    settings = 'exclude-libs = { "libopenvino*" = "", "libQnn*" = "" }'
+    python_3_11.uv_install(repackage(project, tmp_path, "ai-edge-litert", "2.4.1", settings).path)
+
+    assert python_3_11.output(LITERT) == "[2.0, 4.0]"

@@ -1,0 +1,136 @@
+import dataclasses
+import email
+import io
+import json
+import struct
+import sys
+import tempfile
+import zipfile
+from pathlib import Path
+
+from elftools.elf.elffile import ELFFile
+from installer.sources import WheelFile
+from packaging.metadata import Metadata
+from packaging.utils import parse_wheel_filename
+
+from support.commands import module, run
+
+
+@dataclasses.dataclass
+class Wheel:
+    path: Path
+    log: str = ""
+
+    @property
+    def names(self):
+        with zipfile.ZipFile(self.path) as archive:
+            return archive.namelist()
+
+    @property
+    def payload(self):
+        return [name for name in self.names if ".dist-info/" not in name]
+
+    @property
+    def tags(self):
+        return self.path.stem.split("-", 2)[2]
+
+    def read(self, name):
+        with zipfile.ZipFile(self.path) as archive:
+            return archive.read(name)
+
+    def dist_info(self, name):
+        return self.read("{}-{}.dist-info/".format(*self.path.name.split("-")) + name).decode()
+
+    def headers(self, name):
+        return email.message_from_string(self.dist_info(name))
+
+    def elf(self, name):
+        return ELFFile(io.BytesIO(self.read(name)))
+
+    def search_path(self, name):
+        return search_path(self.elf(name))
+
+    def binaries(self):
+        with zipfile.ZipFile(self.path) as archive:
+            return [name for name in self.payload if archive.open(name).read(4) == b"\x7fELF"]
+
+
+def dynamic(elf, kind):
+    segments = elf.iter_segments("PT_DYNAMIC")
+    tags = (tag for segment in segments for tag in segment.iter_tags(f"DT_{kind.upper()}"))
+    return [getattr(tag, kind) for tag in tags]
+
+
+def search_path(elf):
+    paths = dynamic(elf, "rpath") + dynamic(elf, "runpath")
+    return [entry for path in paths for entry in path.split(":")]
+
+
+def check_zip_layout(path):
+    """PyPI's demands: local headers that match the directory, and nothing between entries."""
+    with zipfile.ZipFile(path) as archive, open(path, "rb") as file:
+        assert not archive.comment
+        for info in archive.infolist():
+            assert file.tell() == info.header_offset
+            magic, flags, method, crc, *sizes, name_size, extra_size = struct.unpack(
+                "<4s2x2H4x3I2H", file.read(30)
+            )
+            assert file.read(name_size).decode() == info.filename
+            if extra := file.read(extra_size):
+                assert sizes == [0xFFFFFFFF] * 2
+                sizes = reversed(struct.unpack("<4x2Q", extra))
+            assert (magic, flags, method) == (b"PK\3\4", info.flag_bits, info.compress_type)
+            assert (crc, *sizes) == (info.CRC, info.compress_size, info.file_size)
+            assert not flags & 8, "a data descriptor"
+            assert not info.comment
+            file.seek(info.compress_size, io.SEEK_CUR)
+        assert file.tell() == archive.start_dir
+
+
+def judge(wheel, excludes_libraries=False):
+    """What holds for every wheel, in the opinion of other people's tools."""
+    check_zip_layout(wheel.path)
+    with WheelFile.open(wheel.path) as source:
+        source.validate_record()
+    with tempfile.TemporaryDirectory() as folder:
+        module("wheel", "unpack", "--dest", folder, wheel.path)
+    module("twine", "check", "--strict", wheel.path)
+    Metadata.from_email(wheel.dist_info("METADATA"))
+    tags = parse_wheel_filename(wheel.path.name)[3]
+    assert wheel.headers("WHEEL").get_all("Tag") == sorted(map(str, tags))
+
+    binaries = wheel.binaries()
+    for name in binaries:
+        for entry in wheel.search_path(name):
+            assert entry.startswith("$ORIGIN"), name
+            assert "_solib" not in entry, name
+            assert ".runfiles" not in entry, name
+    if binaries and not excludes_libraries:
+        verdict = json.loads(module("auditwheel", "show", "--json", wheel.path).stdout)
+        assert verdict["overall_tag"] in {tag.platform for tag in tags}
+
+
+class Environment:
+    """A new virtual environment, far from any build tree."""
+
+    def __init__(self, folder, python=sys.executable):
+        run(python, "-m", "venv", "--without-pip", folder)
+        self.folder = folder
+        self.python = folder / "bin" / "python"
+
+    @property
+    def site_packages(self):
+        return next(self.folder.glob("lib/python3*/site-packages"))
+
+    def pip(self, *arguments, **options):
+        return module("pip", "--python", self.python, *arguments, **options)
+
+    def uv_install(self, *arguments):
+        module("uv", "pip", "install", "--python", self.python, *arguments)
+
+    def install(self, *wheels):
+        self.uv_install("--no-index", "--no-deps", "--no-cache", *(each.path for each in wheels))
+        return self
+
+    def output(self, code):
+        return run(self.python, "-I", "-c", code, cwd=self.folder).stdout.strip()

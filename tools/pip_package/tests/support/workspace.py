@@ -1,0 +1,109 @@
+import contextlib
+import re
+import shutil
+import textwrap
+from pathlib import Path
+
+from bazelwheel.provision import locks
+from support.commands import bazelwheel
+from support.wheels import Wheel, judge
+
+_LOAD = """\
+load("@bazelwheel//tools/pip_package:defs.bzl", "build_pip_package", "py_extension", "wheel_test")
+"""
+_WHEEL = """
+build_pip_package(name = "wheel", pyproject = "pyproject.toml", data = ["README.md"] + {data}, {})
+"""
+_PYPROJECT = """\
+[project]
+name = "{name}"
+readme = "README.md"
+{project}
+[tool.bazelwheel]
+{settings}
+"""
+_WORKSPACE = """\
+load("@bazelwheel//tools/pip_package:deps.bzl", "bazelwheel_dependencies",
+     "bazelwheel_offline_stand_ins", "bazelwheel_register_toolchains", "conda_cc_library")
+bazelwheel_dependencies()
+{toolchains}
+local_repository(name = "outside", path = "outside")
+conda_cc_library(name = "bzip2", packages = {bzip2}, hdrs = ["include/bzlib.h"],
+                 includes = ["include"], srcs = ["lib/libbz2.so.1.0"])
+bazelwheel_offline_stand_ins()
+"""
+BAZELRC = "common --noenable_bzlmod --experimental_repository_disable_download\n"
+
+
+def write(folder, files):
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        text = isinstance(content, str)
+        (folder / name).write_bytes(textwrap.dedent(content).encode() if text else content)
+
+
+class Project:
+    def __init__(self, folder):
+        self.folder = folder
+
+    def define(
+        self,
+        targets="",
+        wheel="",
+        files=None,
+        data=(),
+        name="pkg",
+        project='version = "1.0"',
+        settings="",
+    ):
+        """`targets` is the BUILD file, and `wheel` the further attributes of its wheel."""
+        table = {"project": textwrap.dedent(project), "settings": textwrap.dedent(settings)}
+        base = {
+            "BUILD": _LOAD + textwrap.dedent(targets) + _WHEEL.format(wheel, data=list(data)),
+            "README.md": "# A test project\n",
+            "pyproject.toml": _PYPROJECT.format(name=name, **table),
+        }
+        write(self.folder, base | (files or {}))
+        return self
+
+    def build(self, *arguments, env=None, **expectations):
+        result = bazelwheel("build", self.folder, *arguments, env=env)
+        wheel = Wheel(Path(result.stdout.strip()), result.stderr)
+        judge(wheel, **expectations)
+        return wheel
+
+    def failure(self, *arguments):
+        result = bazelwheel("build", self.folder, *arguments, check=False)
+        assert result.returncode == 1, result.stderr
+        assert not result.stdout
+        assert not re.search(r'File ".*\.py", line', result.stderr), result.stderr
+        assert not list(self.folder.glob("dist/*"))
+        return result.stderr
+
+    def bazel(self, *arguments, **options):
+        return bazelwheel("bazel", *arguments, cwd=self.folder, **options)
+
+
+@contextlib.contextmanager
+def cleaned_up(root):
+    """Stops the workspace's Bazel server and deletes its output base."""
+    try:
+        yield root
+    finally:
+        bazelwheel("bazel", "clean", "--expunge", cwd=root, check=False)
+
+
+@contextlib.contextmanager
+def new_workspace(root, toolchains="bazelwheel_register_toolchains()"):
+    packages = locks.parse_conda(locks.path("python-3.11").read_text())
+    bzip2 = {file: digest for file, digest in packages.items() if "/bzip2-" in file}
+    files = {
+        "WORKSPACE": _WORKSPACE.format(toolchains=toolchains, bzip2=bzip2),
+        ".bazelrc": BAZELRC,
+        ".bazelversion": "7.7.1\n",
+        "outside/WORKSPACE": "",
+    }
+    write(root, files)
+    shutil.copytree(Path(__file__).parents[1] / "projects" / "common", root / "common")
+    with cleaned_up(root):
+        yield root

@@ -1,0 +1,96 @@
+"""Fragments and the zip writer, with zipfile and zlib as the readers."""
+
+import hashlib
+import io
+import random
+import zipfile
+import zlib
+from unittest import mock
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from bazelwheel.wheel import archive, deflate, fragment
+from bazelwheel.wheel.assembly import assemble
+from bazelwheel.wheel.tags import Tags
+from support.wheels import check_zip_layout
+
+PRESETS = st.sampled_from(["fast", "balanced", "small"])
+CONTENTS = st.builds(bytes.__mul__, st.binary(max_size=40), st.integers(0, 30))
+NAMES = st.text("ab/é模 ,\"", min_size=1, max_size=6).map(lambda name: f"d{name}f.x".replace("/", "d/d"))
+
+
+def packed(content, preset="balanced", patches=None):
+    output = io.BytesIO()
+    writer = fragment.Writer(output, preset)
+    writer.add("name", io.BytesIO(content), "origin", patches=patches)
+    return writer.members[0], output.getvalue()
+
+
+def unpacked(member, data):
+    return zlib.decompress(data, -15) if member.deflated else data
+
+
+def write_wheel(folder, files, preset="balanced", shards=3):
+    parts = [folder / f"{shard}.fragment" for shard in range(shards)]
+    for shard, part in enumerate(parts):
+        with fragment.create(part, preset) as writer:
+            for name in list(files)[shard::shards]:
+                writer.add_bytes(name, files[name], "origin")
+    with fragment.create(folder / "metadata", preset) as writer:
+        writer.add_bytes("METADATA", b"Name: pkg\n", "origin")
+    with (folder / "pkg.whl").open("wb") as output:
+        assemble(output, parts, folder / "metadata", "pkg-1", Tags(), 0)
+    return folder / "pkg.whl"
+
+
+@given(CONTENTS, PRESETS, st.integers(1, 300))
+def test_any_block_size_gives_one_stream(content, preset, block_size):
+    with mock.patch.object(deflate, "BLOCK_SIZE", block_size):
+        member, data = packed(content, preset)
+
+    assert unpacked(member, data) == content
+    assert (member.size, member.crc32) == (len(content), zlib.crc32(content))
+
+
+@given(st.binary(min_size=1, max_size=200), st.integers(1, 50), st.data())
+def test_patches_apply_across_blocks(content, block_size, data):
+    offset = data.draw(st.integers(0, len(content) - 1))
+    patch = data.draw(st.binary(max_size=len(content) - offset))
+    with mock.patch.object(deflate, "BLOCK_SIZE", block_size):
+        result = unpacked(*packed(content, patches={offset: patch}))
+
+    assert result == content[:offset] + patch + content[offset + len(patch) :]
+
+
+@pytest.mark.parametrize("preset", ["fast", "balanced"])
+def test_output_does_not_depend_on_the_number_of_threads(preset):
+    content = bytes(random.Random(0).choices(b"abcdefgh", k=300_000)) * 12
+    digests = set()
+    for threads in (1, 7):
+        with mock.patch("os.sched_getaffinity", return_value=range(threads)):
+            digests.add(hashlib.sha256(packed(content, preset)[1]).digest())
+
+    assert len(digests) == 1
+
+
+@settings(max_examples=60)
+@given(st.dictionaries(NAMES, CONTENTS, max_size=8), PRESETS, st.sampled_from([20, 400, 2**31 - 1]))
+def test_wheel_reads_back_on_both_sides_of_the_zip64_limit(tmp_path_factory, files, preset, limit):
+    with mock.patch.object(archive, "ZIP64_LIMIT", limit):
+        wheel = write_wheel(tmp_path_factory.mktemp("wheel"), files, preset)
+
+    check_zip_layout(wheel)
+    with zipfile.ZipFile(wheel) as reader:
+        assert reader.namelist()[:-3] == sorted(files)
+        assert {name: reader.read(name) for name in files} == files
+
+
+def test_more_files_than_a_plain_zip_counts(tmp_path):
+    files = {f"pkg/{number}": b"" for number in range(66_000)}
+    wheel = write_wheel(tmp_path, files, "fast", shards=200)
+
+    assert b"PK\6\6" in wheel.read_bytes()[-100:]
+    with zipfile.ZipFile(wheel) as reader:
+        assert len(reader.namelist()) == len(files) + 3

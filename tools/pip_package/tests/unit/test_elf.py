@@ -1,0 +1,148 @@
+"""The ELF reader and editor, on compiled files, with pyelftools and the loader as judges."""
+
+import contextlib
+import ctypes
+import io
+import itertools
+
+import pytest
+from elftools.elf.elffile import ELFFile
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from bazelwheel.elf import facts, relink
+from bazelwheel.errors import BazelwheelError
+from bazelwheel.linking import search_path as search_paths
+from bazelwheel.linking.plan import LinkSettings, plan
+from bazelwheel.wheel.manifest import Entry
+from support.commands import compile_c, compiler_prefix, shared_library
+from support.wheels import dynamic, search_path
+
+SOURCE = '#include <stdio.h>\nint lib(void) { return 7; }\nvoid* PyInit_x(void) { puts("x"); return 0; }'
+OLD_PATH = "$ORIGIN/../_solib_k8/_U_S_Slong:/opt/lib"
+_numbers = itertools.count()
+
+
+@pytest.fixture(scope="module")
+def library(tmp_path_factory):
+    """Its symbol `lib` is the tail of its search path."""
+    output = tmp_path_factory.mktemp("elf") / "libx.so"
+    return shared_library(output, SOURCE, f"-Wl,-rpath,{OLD_PATH}")
+
+
+def relinked(library, entries):
+    output = library.with_name(f"relinked{next(_numbers)}.so")
+    source, patches = relink.relink(library, output, entries, None, {})
+    data = bytearray(source.read_bytes())
+    for offset, patch in patches.items():
+        data[offset : offset + len(patch)] = patch
+    output.write_bytes(data)
+    return output, source == library
+
+
+def planned(*files, manylinux=None):
+    entries = [Entry(str(file), "//:target", f"pkg/{file.name}") for file in files]
+    return plan(entries, LinkSettings("pkg", manylinux, {}), "", "cp311")
+
+
+def test_agrees_with_pyelftools_on_the_compilers_files():
+    prefix = compiler_prefix()
+    files = [*prefix.glob("lib/lib[gz]*.so.1"), *prefix.glob("bin/*-ar"), prefix / "lib/libitm.so"]
+    assert len(files) > 4
+    for file in files:
+        found, elf = facts.read(file), ELFFile(io.BytesIO(file.read_bytes()))
+        needs = elf.get_section_by_name(".gnu.version_r").iter_versions()
+        assert list(found.versions) == [(need.name, v.name) for need, each in needs for v in each]
+        assert list(found.needed) == dynamic(elf, "needed")
+        assert list(found.search_path) == search_path(elf)
+        assert found.is_program == (file.parent.name == "bin")
+
+
+def test_reads_a_file_without_section_headers(library, tmp_path):
+    data = bytearray(library.read_bytes())
+    data[0x28:0x30] = bytes(8)
+    (tmp_path / "bare.so").write_bytes(data)
+
+    assert facts.read(tmp_path / "bare.so") == facts.read(library)
+    assert facts.read(library).is_module
+
+
+def test_importing_an_initializer_makes_no_module(tmp_path):
+    source = "void* PyInit_x(void); void* f(void) { return PyInit_x(); }"
+    assert not facts.read(shared_library(tmp_path / "libuser.so", source)).is_module
+
+
+def test_code_for_an_accelerator_is_data(library, tmp_path):
+    data = bytearray(library.read_bytes())
+    data[18:20] = (190).to_bytes(2, "little")  # EM_CUDA
+    (tmp_path / "kernel.cubin").write_bytes(data)
+
+    assert planned(tmp_path / "kernel.cubin").tags.is_pure
+
+
+def test_two_architectures_fail(library, tmp_path):
+    data = bytearray(library.read_bytes())
+    data[18:20] = (183).to_bytes(2, "little")
+    (tmp_path / "arm.so").write_bytes(data)
+
+    with pytest.raises(BazelwheelError, match=r"arm\.so .* is for aarch64, and .*libx\.so"):
+        planned(library, tmp_path / "arm.so")
+
+
+def test_needing_a_newer_processor_fails(tmp_path):
+    file = shared_library(tmp_path / "libv3.so", "int x;", "-Wl,-z,x86-64-v3")
+    with pytest.raises(BazelwheelError, match="x86-64-v3"):
+        planned(file)
+
+
+def test_symbol_that_old_distributions_lack_raises_the_tag(tmp_path):
+    zlib = shared_library(tmp_path / "system/libz.so.1", "int uncompress2() { return 0; }")
+    source = "int uncompress2(); int f() { return uncompress2(); }"
+    user = shared_library(tmp_path / "libuser.so", source, "-L", zlib.parent, "-l:libz.so.1")
+
+    assert planned(user).tags.platforms == ("manylinux_2_34_x86_64",)
+    with pytest.raises(BazelwheelError, match="needs uncompress2, which manylinux_2_28 lacks"):
+        planned(user, manylinux="2_28")
+
+
+def test_static_program_is_executable(tmp_path):
+    (entry,) = planned(compile_c(tmp_path / "tool", "int main() {}", "-static")).entries.values()
+    assert entry.executable
+
+
+@settings(max_examples=300)
+@given(st.data())
+def test_damage_gives_facts_or_a_clear_error(library, data):
+    damaged = bytearray(library.read_bytes())
+    places = st.integers(4, 1500) | st.integers(0x2D00, len(damaged) - 1)
+    for offset, value in data.draw(st.dictionaries(places, st.integers(0, 255), max_size=12)).items():
+        damaged[offset] = value
+    file = library.with_name("damaged.so")
+    file.write_bytes(damaged[: data.draw(st.just(len(damaged)) | st.integers(0, len(damaged)))])
+
+    with contextlib.suppress(BazelwheelError):
+        assert isinstance(facts.read(file), facts.Facts | None)
+
+
+@settings(max_examples=60)
+@given(st.integers(0, len(OLD_PATH) + 3))
+def test_new_search_path_of_any_length_loads(library, length):
+    entries = ["/" * length] if length else []
+    output, in_place = relinked(library, entries)
+
+    assert search_path(ELFFile(io.BytesIO(output.read_bytes()))) == entries
+    assert ctypes.CDLL(str(output)).lib() == 7
+    assert in_place == (length < len(OLD_PATH) - len("lib"))
+    assert not in_place or b"_solib" not in output.read_bytes()
+
+
+FOLDERS = st.lists(st.sampled_from(["a", "b", "c.libs"]), max_size=3).map("/".join)
+
+
+@given(FOLDERS, st.lists(FOLDERS), st.lists(st.sampled_from(["$ORIGIN/", "${ORIGIN}/../a", "/x", "", "$ORIGINAL"])))
+def test_rewritten_search_path_reaches_every_folder_and_is_stable(folder, needed, old):
+    new = search_paths.rewrite(old, folder, needed)
+
+    assert set(needed) <= set(search_paths.reached(new, folder).values())
+    assert set(old) & set(new) == set(old) - {"/x", "", "$ORIGINAL"}
+    assert search_paths.rewrite(new, folder, needed) == new

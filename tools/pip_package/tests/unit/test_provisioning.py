@@ -1,0 +1,133 @@
+"""Downloads from a conda channel on loopback: whole, corrupt, interrupted and concurrent."""
+
+import hashlib
+import io
+import json
+import os
+import random
+import subprocess
+import sys
+import tarfile
+import threading
+
+import pytest
+
+from bazelwheel.errors import BazelwheelError
+from bazelwheel.provision import cache, environments, locks
+from support.commands import CHECKOUT
+from support.servers import serving
+
+PAYLOAD = random.Random(0).randbytes(400_000)
+FILE = "linux-64/sample-1.0-0.tar.bz2"
+
+
+def make_package():
+    index = {"name": "sample", "version": "1.0", "build": "0", "build_number": 0, "subdir": "linux-64"}
+    path = {"_path": "lib/payload", "path_type": "hardlink", "size_in_bytes": len(PAYLOAD)}
+    members = {
+        "info/index.json": json.dumps(index).encode(),
+        "info/paths.json": json.dumps({"paths": [path], "paths_version": 1}).encode(),
+        "info/licenses/COPYING": b"Terms",
+        "lib/payload": PAYLOAD,
+    }
+    output = io.BytesIO()
+    with tarfile.open(fileobj=output, mode="w:bz2") as archive:
+        for name, content in members.items():
+            info = tarfile.TarInfo(name)
+            info.size = len(content)
+            archive.addfile(info, io.BytesIO(content))
+    return output.getvalue()
+
+
+PACKAGE = make_package()
+
+
+@pytest.fixture
+def start(tmp_path):
+    """Starts provisioning as a repository rule does, in a cache that has only py-rattler."""
+    environments.tools(print)
+    rattler = cache.folder("rattler", locks.path("rattler").read_text())
+    (tmp_path / "cache").mkdir()
+    (tmp_path / "cache" / rattler.name).symlink_to(rattler)
+
+    def start(url, link, digest=None):
+        packages = {FILE: digest or hashlib.sha256(PACKAGE).hexdigest()}
+        request = json.dumps({"kind": "conda", "packages": packages})
+        settings = {"BAZELWHEEL_CACHE": str(tmp_path / "cache"), "BAZELWHEEL_CONDA_CHANNEL": url}
+        command = [sys.executable, "-m", "bazelwheel.actions.provision", request, tmp_path / link]
+        return subprocess.Popen(command, env=os.environ | settings, stderr=subprocess.PIPE, text=True)
+
+    return start
+
+
+def finish(process, status=0):
+    log = process.communicate(timeout=120)[1]
+    assert process.returncode == status, log
+    return log
+
+
+def test_concurrent_requests_share_one_download(start, tmp_path):
+    requests = []
+
+    def respond(handler):
+        requests.append(handler.path)
+        handler.send_body(PACKAGE)
+
+    with serving(respond) as url:
+        logs = [finish(process) for process in [start(url, link) for link in "abc"]]
+
+    assert requests == [f"/{FILE}"]
+    assert "Downloading sample" in "".join(logs)
+    assert all((tmp_path / link / "lib/payload").read_bytes() == PAYLOAD for link in "abc")
+    assert (tmp_path / "a/licenses/sample/COPYING").read_text() == "Terms"
+
+
+def test_killed_download_leaves_nothing_broken(start, tmp_path):
+    halfway, killed = threading.Event(), threading.Event()
+
+    def respond(handler):
+        if killed.is_set():
+            return handler.send_body(PACKAGE)
+        handler.send_response(200)
+        handler.send_header("Content-Length", str(len(PACKAGE)))
+        handler.end_headers()
+        handler.wfile.write(PACKAGE[: len(PACKAGE) // 2])
+        halfway.set()
+        return killed.wait(60)
+
+    with serving(respond) as url:
+        process = start(url, "first")
+        assert halfway.wait(60)
+        process.kill()
+        process.communicate()
+        killed.set()
+        assert not list(tmp_path.glob("cache/conda-????????????????"))
+        finish(start(url, "second"))
+
+    assert (tmp_path / "second/lib/payload").read_bytes() == PAYLOAD
+
+
+def test_wrong_hash_is_refused(start, tmp_path):
+    with serving(lambda handler: handler.send_body(PACKAGE)) as url:
+        log = finish(start(url, "link", digest="0" * 64), status=1)
+
+    assert "pinned names and hashes" in log
+    assert "Traceback" not in log
+    assert not list(tmp_path.glob("cache/conda-????????????????"))
+
+
+def test_wheel_with_a_wrong_hash_is_refused(tmp_path, monkeypatch):
+    (tmp_path / "sample-1.0-py3-none-any.whl").write_bytes(b"not what was pinned")
+    monkeypatch.setenv("BAZELWHEEL_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("PIP_NO_INDEX", "1")
+    monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path))
+
+    with pytest.raises(BazelwheelError, match="DO NOT MATCH THE HASHES"):
+        environments.pypi_wheel("sample==1.0", ["0" * 64], "3.11", print)
+    assert not list(tmp_path.glob("cache/pypi-*"))
+
+
+def test_locks_name_no_host():
+    files = [*CHECKOUT.glob("ci/locks/*.lock"), *locks.path("any").parent.glob("*.lock")]
+    assert files
+    assert [file.name for file in files if "://" in file.read_text()] == []

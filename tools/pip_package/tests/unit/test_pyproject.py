@@ -1,0 +1,146 @@
+"""Settings, metadata and dynamic versions."""
+
+import email
+import re
+import tomllib
+from pathlib import Path
+
+import pytest
+from packaging.version import Version
+
+from bazelwheel.errors import BazelwheelError
+from bazelwheel.settings import document, model, version
+from bazelwheel.wheel import metadata
+
+PYPROJECT = Path("pyproject.toml")
+
+
+def settings(text):
+    return model.parse(tomllib.loads(f"[tool.bazelwheel]\n{text}"), PYPROJECT)
+
+
+def read_metadata(text, **data):
+    table = tomllib.loads(f'[project]\nname = "pkg"\nversion = "1"\n{text}')
+    return metadata.read(table, PYPROJECT, data, None)
+
+
+def dynamic_version(folder, content, source, stamp=""):
+    (folder / "file").write_bytes(content)
+    (folder / "stamp").write_text(stamp)
+    table, data = {"project": {"dynamic": ["version"]}}, {"file": folder / "file"}
+    return version.resolve(table, PYPROJECT, source, data, folder / "stamp")
+
+
+@pytest.mark.parametrize(
+    ("text", "size"), [("15", 15), ('"15 MB"', 15_000_000), ('"1.5GiB"', 3 << 29), ('"2 kb"', 2000)]
+)
+def test_sizes(text, size):
+    assert settings(f"max-size = {text}").max_size == size
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("max_size = 1", "Did you mean max-size?"),
+        ("zzz = 1", "Use one of target, manylinux"),
+        ("manylinux = 2.17", 'such as "2_17"'),
+        ("manylinux = 2_17", 'such as "2_17"'),
+        ("max-size = true", 'such as "15 MB"'),
+        ('max-size = "1,5 MB"', 'such as "15 MB"'),
+        ('compression = "best"', '"fast", "balanced" or "small"'),
+        ('target = "--flag"', "a Bazel label"),
+        ('exclude-libs = ["libx.so"]', "a table"),
+        ('exclude-libs = { a = "../up" }', "a table"),
+        ('exclude-libs = { a = "/usr/lib" }', "a table"),
+        ('exclude-libs = { libx.so = "" }', "a table"),
+        ('version = { path = "x" }', "file ="),
+    ],
+)
+def test_bad_settings(text, message):
+    with pytest.raises(BazelwheelError, match=re.escape(message)):
+        settings(text)
+
+
+def test_all_bad_settings_are_reported_at_once():
+    with pytest.raises(BazelwheelError, match=r"(?s)'one' is not.*'two' is not"):
+        settings("one = 1\ntwo = 2")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_pyproject_as_editors_save_it(tmp_path, encoding):
+    (tmp_path / PYPROJECT).write_bytes('a = """é\r\n"""\r\n'.encode(encoding))
+    assert document.read(tmp_path / PYPROJECT) == {"a": "é\n"}
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"\n# \xe9", "line 2 is not UTF-8"),
+        (b"a = ", "Correct the TOML"),
+        (b"a = " + b"[" * 5000, "nested"),
+        (b"#" * (2 << 20), "larger than 1 MiB"),
+    ],
+    ids=["encoding", "syntax", "nesting", "size"],
+)
+def test_unreadable_pyproject(tmp_path, content, message):
+    (tmp_path / PYPROJECT).write_bytes(content)
+    with pytest.raises(BazelwheelError, match=message):
+        document.read(tmp_path / PYPROJECT)
+
+
+def test_readme_with_a_byte_order_mark_and_crlf(tmp_path):
+    (tmp_path / "readme").write_bytes("\ufeff# Título\r\n".encode())
+    found = read_metadata('readme = "README.md"', **{"README.md": tmp_path / "readme"})
+
+    assert found.files["METADATA"].decode().endswith("\n\n# Título\n")
+
+
+def test_licence_table_leaks_no_scratch_path(tmp_path):
+    (tmp_path / "COPYING").write_text("Terms")
+    text = 'license = { file = "COPYING" }\nimport-names = ["pkg"]'
+    found = read_metadata(text, COPYING=tmp_path / "COPYING")
+
+    assert email.message_from_bytes(found.files["METADATA"])["License-File"] == "COPYING"
+    assert found.files["licenses/COPYING"] == b"Terms"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('readme = "README.md"', "`data` attribute"),
+        ('readme = "../../../../etc/passwd.md"', "`data` attribute"),
+        ('dynamic = ["dependencies"]', "Only the version"),
+        ('license = "Mine"', "SPDX"),
+        ('dependencies = ["a b"]', "a b"),
+        ('descripton = "x"', "descripton"),
+        ('scripts = { "../x" = "a:b" }', "not a valid entry point"),
+        ('scripts = { x = "a:b\\n[evil]" }', "not a valid entry point"),
+        ('scripts = { x = "module" }', "not a valid entry point"),
+    ],
+)
+def test_bad_metadata(text, message):
+    with pytest.raises(BazelwheelError, match=message):
+        read_metadata(text)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [b"1.2\n", b"\xef\xbb\xbfv1.2\r\n", b"# c\r\n__version__: str = '1.2'  # x\r\n", b'VERSION = "1.2"'],
+)
+def test_version_files(tmp_path, content):
+    assert dynamic_version(tmp_path, content, model.VersionSource(file="./file")) == Version("1.2")
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        (None, "needs both of its settings"),
+        (model.VersionSource(file="other"), "not among the rule's inputs"),
+        (model.VersionSource(file="file"), "'next' is not a version"),
+        (model.VersionSource(stamp="STABLE_OTHER"), "has no value"),
+        (model.VersionSource(stamp="STABLE_GIT"), "'1.0-3-gabc' is not a version"),
+    ],
+)
+def test_bad_dynamic_versions(tmp_path, source, message):
+    with pytest.raises(BazelwheelError, match=message):
+        dynamic_version(tmp_path, b"next", source, "STABLE_GIT 1.0-3-gabc\n")
