@@ -18,7 +18,7 @@ template <class T>
 using Wide = std::conditional_t<std::is_floating_point_v<T>, double, T>;
 
 constexpr int64_t kLanes = 8;
-constexpr int64_t kBlock = 32 * kLanes;
+constexpr int64_t kBlock = 128 * kLanes;
 
 // Independent lanes let the compiler vectorise without reordering floating-point operations.
 template <class T, class Total>
@@ -27,6 +27,7 @@ Total FoldBlock(const T* x, int64_t length, Total identity, auto combine) {
   lanes.fill(identity);
   int64_t i = 0;
   for (; i + kLanes <= length; i += kLanes) {
+#pragma GCC unroll kLanes
     for (int64_t j = 0; j < kLanes; ++j) lanes[j] = combine(lanes[j], Total{x[i + j]});
   }
   Total total = identity;
@@ -39,7 +40,7 @@ Total FoldBlock(const T* x, int64_t length, Total identity, auto combine) {
 template <class T, class Total>
 Total FoldRow(const T* x, int64_t length, Total identity, auto combine) {
   if (length <= kBlock) return FoldBlock(x, length, identity, combine);
-  const int64_t half = length / 2;
+  const int64_t half = length / (2 * kLanes) * kLanes;
   return combine(FoldRow(x, half, identity, combine),
                  FoldRow(x + half, length - half, identity, combine));
 }

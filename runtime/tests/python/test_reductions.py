@@ -37,7 +37,7 @@ def test_reductions_match_numpy(name, dtype, data, shape, keepdims):
 
 
 @pytest.mark.parametrize("name", ["sum", "max", "min"])
-@pytest.mark.parametrize("length", [7, 8, 9, 256, 257, 10_001])
+@pytest.mark.parametrize("length", [7, 8, 9, 1024, 1025, 10_001])
 def test_long_rows(name, length):
     x = np.random.default_rng(length).integers(-(2**62), 2**62, (3, length))
     assert_matches(getattr(ax, name)(ax.asarray(x), axis=1), getattr(np, name)(x, axis=1))
