@@ -8,6 +8,8 @@ build_pip_package(
         "//runtime/python:axletree/_version.py",
     ],
     files = {
+        "//runtime:nanobind_license": "axletree/licenses/nanobind.txt",
+        "//runtime:openblas_license": "axletree/licenses/openblas.txt",
         "//runtime/bindings:_core": "axletree/",
         "//runtime/core:axletree": "axletree/lib/",
         "//runtime/include:headers": "axletree/include/",
