@@ -15,6 +15,12 @@ nox.options.reuse_venv = "yes"
 nox.options.sessions = ["lint", "tests"]
 
 LOCKS = Path("ci", "locks")
+# The rules depend on neither rules_cc nor rules_python, so they use Bazel 7's built-in ones.
+BUILT_IN_RULE_WARNINGS = [
+    "-native-py",
+    *(f"-native-cc-{name}" for name in ("binary", "common", "info", "library", "shared-library")),
+    *(f"-native-cc-{name}" for name in ("test", "toolchain")),
+]
 COMPUTE = """
 import axletree as ax
 x = ax.asarray([[1.0, 2.0], [3.0, 4.0]], dtype=ax.float32)
@@ -60,11 +66,14 @@ def lint(session: nox.Session) -> None:
     python = [*_tracked("*.py", "*.pyi"), "ci/nox"]
     session.run("ruff", "check", *python, log=False)
     session.run("ruff", "format", "--check", *python, log=False)
-    session.run("mypy", "tools/pip_package/bazelwheel", "noxfile.py", "ci/generate_locks.py", "ci/nox")
+    session.run(
+        "mypy", "tools/pip_package/bazelwheel", "noxfile.py", "ci/generate_locks.py", "ci/nox"
+    )
     session.run("mypy", "runtime/python/axletree")
     session.run("lint-imports", env={"PYTHONPATH": "tools/pip_package"})
     starlark = _tracked("*.bzl", "*BUILD", "WORKSPACE")
-    session.run("buildifier", "-mode=check", "-lint=warn", *starlark, external=True, log=False)
+    checks = ["-mode=check", "-lint=warn", "-warnings=" + ",".join(BUILT_IN_RULE_WARNINGS)]
+    session.run("buildifier", *checks, *starlark, external=True, log=False)
     session.run("clang-format", "--dry-run", "--Werror", *_tracked("*.c", "*.cc", "*.h"), log=False)
 
 

@@ -39,7 +39,8 @@ def _add(groups, name, may_be_native, file, **fields):
 
 def origin(label):
     """A label as users write it."""
-    return str(label).replace("@@", "@").replace("@//", "//")
+    repository = "@" + label.workspace_name if label.workspace_name else ""
+    return "{}//{}:{}".format(repository, label.package, label.name)
 
 def group_files(placed, libraries, grafts, toolchain_libraries, executables, to_strip):
     """Makes the entries of bazelwheel.wheel.manifest.

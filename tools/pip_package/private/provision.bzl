@@ -24,6 +24,18 @@ def _host_python(repository_ctx):
     fail("bazelwheel: found no Python 3.11 or newer to fetch its tools with. " +
          "Put python3 on PATH, or set BAZELWHEEL_PYTHON.")
 
+def _expose(repository_ctx, entry):
+    if not str(entry).startswith("/tmp/"):
+        repository_ctx.symlink(entry, entry.basename)
+        return
+
+    # The sandbox has a /tmp of its own, where a symbolic link would dangle.
+    for options in ["-al", "-a"]:
+        result = repository_ctx.execute(["cp", options, entry, "."])
+        if result.return_code == 0:
+            return
+    fail("bazelwheel could not copy {}: {}".format(entry, result.stderr))
+
 def provision(repository_ctx, locks = [], **request):
     """Fills a cache folder, unless it is there, and links its entries into the repository.
 
@@ -51,4 +63,4 @@ def provision(repository_ctx, locks = [], **request):
     repository_ctx.delete(_LINK)
     repository_ctx.watch(folder)  # Fetch again if the cache is cleared.
     for entry in folder.readdir(watch = "no"):
-        repository_ctx.symlink(entry, entry.basename)
+        _expose(repository_ctx, entry)

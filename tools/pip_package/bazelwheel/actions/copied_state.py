@@ -23,8 +23,9 @@ def _warnings(target: str, objects: Sequence[str], users: Mapping[str, str]) -> 
         for variable in variables and variables & _variables(binary):
             holders[variable].append(user)
     if copied := sorted(variable for variable, found in holders.items() if len(found) > 1):
+        binaries = " and ".join(sorted(holders[copied[0]]))
         yield (
-            f"warning: {target} is linked statically into {' and '.join(sorted(holders[copied[0]]))},"
+            f"warning: {target} is linked statically into {binaries},"
             f" so each has its own copy of its global state (such as {copied[0]})\n"
             "  Put it in a cc_shared_library, and name that in their `dynamic_deps`."
             ' If the copies are meant, give it the tag "private-state".'

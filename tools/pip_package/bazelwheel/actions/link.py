@@ -18,6 +18,8 @@ def run(plans: Mapping[str, str], settings: str, abi: str, python: str, audit: s
     entries = [entry for group in groups.values() for entry in group]
     result = plan(entries, LinkSettings(**json.loads(Path(settings).read_bytes())), abi, python)
     for output, group in groups.items():
-        manifest.write(Path(output), (result.entries[each] for each in group if each in result.entries))
+        manifest.write(
+            Path(output), (result.entries[each] for each in group if each in result.entries)
+        )
     summary = {"tags": dataclasses.astuple(result.tags), "notes": result.notes}
     Path(audit).write_text(json.dumps(summary))

@@ -29,6 +29,11 @@ def _relinked(
     return relink.relink(source, scratch / "relinked", how.search_path, how.soname, how.needed)
 
 
+def _is_linked(source: Path) -> bool:
+    found = facts.read(source)
+    return found is not None and found.is_linked
+
+
 def _add(
     writer: fragments.Writer, entry: manifests.Entry, source: Path, patches: relink.Patches
 ) -> None:
@@ -36,7 +41,7 @@ def _add(
     origin = f"{entry.target} ({entry.source})"
     with source.open("rb") as content:
         start = content.read(len(reader.MAGIC))
-        if start == reader.MAGIC and not entry.relink and facts.read(source):
+        if start == reader.MAGIC and not entry.relink and _is_linked(source):
             cause = "is a binary under the name of a text file, so it was not audited"
             raise BazelwheelError(origin, cause, "Give it another suffix.")
         content.seek(0)

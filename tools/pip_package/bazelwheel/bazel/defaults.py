@@ -36,7 +36,7 @@ def _lines(root: Path) -> Iterator[list[str]]:
         yield ["build", STRICT_ENVIRONMENT]
     if PYTHON_FLAG.rpartition("//")[2] not in unconditional and (python := _running_python()):
         yield ["build", f"{PYTHON_FLAG}={python}"]
-    # The sandbox's private /tmp would hide the tools that repositories link to.
+    # The sandbox's private /tmp would hide the rules, and a provisioned Bazel's own helpers.
     if cache.root().resolve().is_relative_to("/tmp"):
         yield ["build", "--noincompatible_sandbox_hermetic_tmp"]
     yield ["common", f"--override_repository=bazelwheel={rules.snapshot()}"]

@@ -11,7 +11,9 @@ def output_groups(events_file: Path) -> dict[str, list[Path]]:
     with events_file.open("rb") as lines:
         events = [json.loads(line) for line in lines]
     (root,) = (Path(e["workspaceInfo"]["localExecRoot"]) for e in events if "workspaceInfo" in e)
-    sets = {e["id"]["namedSet"]["id"]: e["namedSetOfFiles"] for e in events if "namedSetOfFiles" in e}
+    sets = {
+        e["id"]["namedSet"]["id"]: e["namedSetOfFiles"] for e in events if "namedSetOfFiles" in e
+    }
     groups: dict[str, list[Path]] = {}
     for event in events:
         for group in event.get("completed", {}).get("outputGroup", ()):

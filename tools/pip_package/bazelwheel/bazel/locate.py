@@ -45,7 +45,11 @@ def locate(root: Path, progress: Progress) -> Bazel:
 def _at(program: Path) -> Bazel:
     prefix = program.resolve().parent.parent
     is_conda = program.name == "bazel" and (prefix / "bin" / "bazel-real").is_file()
-    return from_conda(prefix) if is_conda and _install_bases(prefix) else Bazel((str(program.absolute()),))
+    return (
+        from_conda(prefix)
+        if is_conda and _install_bases(prefix)
+        else Bazel((str(program.absolute()),))
+    )
 
 
 def _install_bases(prefix: Path) -> list[Path]:

@@ -13,7 +13,9 @@ _PARTS = ("bazelwheel", "config", "defs.bzl", "deps.bzl", "private", "python", "
 def snapshot() -> Path:
     """The folder is named by content, so pip's temporary environments all arrive at the same."""
     files = repository_files()
-    listing = "".join(f"{hashlib.sha256(data).hexdigest()} {name}\n" for name, data in files.items())
+    listing = "".join(
+        f"{hashlib.sha256(data).hexdigest()} {name}\n" for name, data in files.items()
+    )
 
     def fill(folder: Path) -> None:
         for name, data in files.items():

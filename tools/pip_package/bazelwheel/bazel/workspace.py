@@ -13,14 +13,18 @@ DEFAULT_BAZEL = "7.7.1"
 
 def enclosing(folder: Path) -> Path | None:
     folder = folder.resolve()
-    roots = (root for root in (folder, *folder.parents) if any((root / m).is_file() for m in MARKERS))
+    roots = (
+        root for root in (folder, *folder.parents) if any((root / m).is_file() for m in MARKERS)
+    )
     return next(roots, None)
 
 
 def require(folder: Path) -> Path:
     if root := enclosing(folder):
         return root
-    raise UsageError(folder.absolute(), "is not in a Bazel workspace", "Run `bazelwheel init` there.")
+    raise UsageError(
+        folder.absolute(), "is not in a Bazel workspace", "Run `bazelwheel init` there."
+    )
 
 
 def bazel_version(root: Path) -> str | None:

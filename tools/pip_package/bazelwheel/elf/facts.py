@@ -15,6 +15,8 @@ _X86_ISA_1_NEEDED = 0xC0008002
 @dataclasses.dataclass(frozen=True)
 class Facts:
     architecture: str
+    is_linked: bool = False
+    """False for an object file or a static library, of which nothing more is read."""
     is_program: bool = False
     is_module: bool = False
     soname: str | None = None
@@ -48,12 +50,15 @@ def _linked(elf: Elf, architecture: str) -> Facts:
     search_path = elf.names(Tag.RUNPATH) or elf.names(Tag.RPATH)
     return Facts(
         architecture=architecture,
+        is_linked=True,
         is_program=is_program,
         is_module=not is_program and symbols.exports_module(elf),
         soname=next(iter(elf.names(Tag.SONAME)), None),
         needed=tuple(elf.names(Tag.NEEDED)),
         search_path=tuple(search_path[0].split(":")) if search_path else (),
-        versions=tuple((elf.name(need.library), elf.name(need.name)) for need in elf.version_needs()),
+        versions=tuple(
+            (elf.name(need.library), elf.name(need.name)) for need in elf.version_needs()
+        ),
         executable_stack=_has_executable_stack(elf, is_program),
         x86_level=_x86_level(elf) if architecture == "x86_64" else 1,
     )

@@ -76,4 +76,8 @@ def _dynamic_named(elf: Elf, prefixes: list[bytes]) -> Iterator[Symbol]:
         found = elf.strings_at - 1
         while (found := elf.data.find(prefix, found + 1, end)) >= 0:
             offsets.add(found - elf.strings_at)
-    return (symbol for symbol in elf.dynamic_symbols() if symbol.name in offsets) if offsets else iter(())
+    return (
+        (symbol for symbol in elf.dynamic_symbols() if symbol.name in offsets)
+        if offsets
+        else iter(())
+    )

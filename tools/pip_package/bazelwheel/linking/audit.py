@@ -20,7 +20,9 @@ def allowed_policies(binaries: Sequence[Binary], ceiling: str | None) -> Sequenc
     allowed = [each for each in policies if _minor(each.glibc) <= _minor(ceiling)]
     if not allowed:
         cause = f"is older than any manylinux for {architecture}"
-        raise BazelwheelError(f'manylinux = "{ceiling}"', cause, f'Use "{policies[0].glibc}" or newer.')
+        raise BazelwheelError(
+            f'manylinux = "{ceiling}"', cause, f'Use "{policies[0].glibc}" or newer.'
+        )
     return allowed
 
 
@@ -50,7 +52,11 @@ def oldest_policy(binaries: Sequence[Binary], policies: Sequence[Policy]) -> Pol
             return candidate
     newest = policies[-1]
     raise ManyErrors(
-        [_explain(binary, newest, breach) for binary in binaries for breach in _breaches(binary, newest)]
+        [
+            _explain(binary, newest, breach)
+            for binary in binaries
+            for breach in _breaches(binary, newest)
+        ]
     )
 
 
@@ -66,7 +72,9 @@ def _breaches(binary: Binary, candidate: Policy) -> Iterator[str]:
         if not is_elsewhere and not candidate.allows(version):
             yield version
     forbidden = [
-        symbol for name in binary.from_system for symbol in candidate.forbidden_symbols.get(name, ())
+        symbol
+        for name in binary.from_system
+        for symbol in candidate.forbidden_symbols.get(name, ())
     ]
     if forbidden:
         with open_elf(binary.source) as elf:

@@ -44,7 +44,9 @@ def plan(entries: Sequence[Entry], settings: LinkSettings, abi: str, python: str
 
     shipped = {entry: binary for entry, binary in binaries.items() if binary.path}
     modules = {str(each.path): each.entry.abi for each in shipped.values() if each.facts.is_module}
-    data = {entry: final for entry, final in located.items() if final.path and entry not in binaries}
+    data = {
+        entry: final for entry, final in located.items() if final.path and entry not in binaries
+    }
     return Plan(
         entries=data | {entry: _final_entry(binary) for entry, binary in shipped.items()},
         tags=Tags(*python_and_abi(modules, abi, python), platforms),
@@ -76,7 +78,9 @@ def _final_entry(binary: Binary) -> Entry:
         binary.entry,
         path=binary.path,
         executable=binary.entry.executable or binary.facts.is_program,
-        relink=Relink(entries, binary.new_soname, binary.renamed),
+        relink=Relink(entries, binary.new_soname, binary.renamed)
+        if binary.facts.is_linked
+        else None,
     )
 
 

@@ -59,7 +59,9 @@ def bazel(version: str, progress: cache.Progress) -> Path:
 def programs(name: str, packages: Mapping[str, str], progress: cache.Progress) -> Path:
     """conda packages that run where they are, and are no action's input."""
     folder = cache.folder(name, _RECIPE + locks.format_conda(packages))
-    return _ensure(folder, lambda target: conda.install(packages, target, folder, progress), progress)
+    return _ensure(
+        folder, lambda target: conda.install(packages, target, folder, progress), progress
+    )
 
 
 def conda_packages(packages: Mapping[str, str], progress: cache.Progress) -> Path:

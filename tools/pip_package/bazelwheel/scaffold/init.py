@@ -87,7 +87,9 @@ def _name(project: Path) -> str:
 
 def _existing(folder: Path, preferred: str, usual: str) -> Path:
     """Bazel reads `preferred` if both exist. A folder may have taken the `usual` name."""
-    return folder / (preferred if (folder / preferred).exists() or (folder / usual).is_dir() else usual)
+    return folder / (
+        preferred if (folder / preferred).exists() or (folder / usual).is_dir() else usual
+    )
 
 
 def _template(name: str, **values: str) -> str:

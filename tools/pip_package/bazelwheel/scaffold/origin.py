@@ -48,7 +48,9 @@ def parse(text: str) -> Origin:
     parts = urllib.parse.urlsplit(url)
     if parts.scheme in ("http", "https"):
         return _wheel(url, digest)
-    path = Path(urllib.request.url2pathname(parts.path) if parts.scheme == "file" else url).resolve()
+    path = Path(
+        urllib.request.url2pathname(parts.path) if parts.scheme == "file" else url
+    ).resolve()
     if (path / "tools" / "pip_package" / "defs.bzl").is_file():
         return Origin(path.as_uri(), _call("local_repository", path=str(path)))
     if path.is_file():
@@ -62,6 +64,8 @@ def _git(url: str) -> Origin:
         raise UsageError(url, "names no commit or tag", _REMEDY)
     kind = "commit" if re.fullmatch(r"[0-9a-f]{40}", match[2]) else "tag"
     rule = _call("git_repository", **{kind: match[2]}, remote=match[1])
+    # pip before 24.1 refuses a requirement whose URL has no host.
+    url = url.replace("git+file:///", "git+file://localhost/", 1)
     return Origin(url, f'load("{_TOOLS}:git.bzl", "git_repository")\n\n{rule}')
 
 

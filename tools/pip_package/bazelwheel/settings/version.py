@@ -13,7 +13,8 @@ from bazelwheel.settings.document import read_text
 from bazelwheel.settings.model import VersionSource
 
 _ASSIGNMENT = re.compile(
-    r"""^(?:__version__|VERSION|version)\s*(?::[^=\n]+)?=\s*(["'])(.*?)\1\s*(?:#.*)?$""", re.MULTILINE
+    r"""^(?:__version__|VERSION|version)\s*(?::[^=\n]+)?=\s*(["'])(.*?)\1\s*(?:#.*)?$""",
+    re.MULTILINE,
 )
 
 

@@ -41,7 +41,9 @@ def _collision(first: Member, second: Member) -> BazelwheelError:
     return BazelwheelError(first.path, cause, _MOVE)
 
 
-def _check_folders(members: Iterable[Member], files: dict[str, Member]) -> Iterator[BazelwheelError]:
+def _check_folders(
+    members: Iterable[Member], files: dict[str, Member]
+) -> Iterator[BazelwheelError]:
     seen: dict[str, Member] = {}
     for member in members:
         folder = member.path
@@ -60,12 +62,14 @@ def _check_folders(members: Iterable[Member], files: dict[str, Member]) -> Itera
 def _check_name(member: Member) -> Iterator[BazelwheelError]:
     path = member.path
     top, is_folder, _ = path.partition("/")
-    if "\\" in path or not path.isprintable() and _has_unsafe_character(path):
+    if "\\" in path or (not path.isprintable() and _has_unsafe_character(path)):
         cause = "holds a backslash, a control character or bytes that are not UTF-8"
         yield BazelwheelError(f"{path!a} from {member.origin}", cause, "Rename it.")
     elif is_folder and top.endswith((".dist-info", ".data")):
         cause = "is a name that the wheel format reserves"
-        yield BazelwheelError(f"{top}/ from {member.origin.partition(' ')[0]}", cause, "Leave it out.")
+        yield BazelwheelError(
+            f"{top}/ from {member.origin.partition(' ')[0]}", cause, "Leave it out."
+        )
     elif _is_too_long(path.encode()):
         cause = f"passes {MAX_PATH_BYTES} bytes, or {MAX_NAME_BYTES} between slashes"
         yield BazelwheelError(f"{path} from {member.origin}", cause, "Shorten it.")

@@ -27,7 +27,9 @@ class Tags:
         return [f"{self.python}-{self.abi}-{platform}" for platform in sorted(self.platforms)]
 
 
-def python_and_abi(modules: Mapping[str, str | None], declared: str, target: str) -> tuple[str, str]:
+def python_and_abi(
+    modules: Mapping[str, str | None], declared: str, target: str
+) -> tuple[str, str]:
     """The narrowest tags that suit every module.
 
     `modules` maps paths to their ABI where py_extension gave one. `declared` is the rule's `abi`

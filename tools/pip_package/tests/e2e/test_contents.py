@@ -8,14 +8,14 @@ import pytest
 from support.commands import run
 from support.workspace import write
 
-TREE_RULE = '''
+TREE_RULE = """
 def _impl(ctx):
     tree = ctx.actions.declare_directory(ctx.label.name)
     ctx.actions.run_shell(outputs = [tree], command = "cd {} && {}".format(tree.path, ctx.attr.cmd))
     return [DefaultInfo(files = depset([tree]))]
 
 tree = rule(_impl, attrs = {"cmd": attr.string()})
-'''
+"""
 
 
 def empty(*names):
@@ -28,7 +28,8 @@ def test_follows_libraries_data_and_generated_files(project):
         filegroup(name = "assets", srcs = ["src/pkg/assets/a.bin"])
         py_library(name = "leaf", srcs = ["src/pkg/leaf.py", ":generate"], imports = ["src"],
                    data = ["src/pkg/py.typed", "src/pkg/leaf.pyi", ":assets"])
-        py_library(name = "top", srcs = ["src/pkg/__init__.py"], imports = ["src"], deps = [":leaf"])
+        py_library(name = "top", srcs = ["src/pkg/__init__.py"], imports = ["src"],
+                   deps = [":leaf"])
         py_library(name = "unrelated", srcs = ["src/pkg/unrelated.py"])
     """
     names = ["__init__.py", "assets/a.bin", "leaf.py", "leaf.pyi", "py.typed", "unrelated.py"]
@@ -40,7 +41,9 @@ def test_follows_libraries_data_and_generated_files(project):
 
 def test_strip_prefix_takes_whole_components(project):
     files = empty("src/pkg/a.py", "src2/b.py")
-    wheel = project.define(wheel=f'deps = {list(files)}, strip_prefix = "src/"', files=files).build()
+    wheel = project.define(
+        wheel=f'deps = {list(files)}, strip_prefix = "src/"', files=files
+    ).build()
 
     assert wheel.payload == ["pkg/a.py", "src2/b.py"]
 

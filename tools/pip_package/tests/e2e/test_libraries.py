@@ -39,7 +39,9 @@ def test_library_that_the_user_placed_is_not_copied_again(project, environment):
     targets = """
 cc_binary(name = "libvalue.so", srcs = ["//common:value.c"], linkshared = True)
 """ + on_prebuilt(":libvalue.so")
-    wheel = project.define(targets, ONLY_EXTENSION + ', files = {":libvalue.so": "pkg/lib/"}').build()
+    wheel = project.define(
+        targets, ONLY_EXTENSION + ', files = {":libvalue.so": "pkg/lib/"}'
+    ).build()
 
     assert wheel.payload == ["pkg/ext.abi3.so", "pkg/lib/libvalue.so"]
     assert environment.install(wheel).output(VALUE) == "42"
@@ -195,7 +197,9 @@ def test_executable_stack_fails(project):
 
 def test_damaged_or_disguised_binary_fails(project):
     whole = compile_c(project.folder / "pkg/tool.txt", "int main() {}").read_bytes()
-    assert "under the name of a text file" in project.define(wheel='deps = ["pkg/tool.txt"]').failure()
+    assert (
+        "under the name of a text file" in project.define(wheel='deps = ["pkg/tool.txt"]').failure()
+    )
 
     log = project.define(wheel='deps = ["pkg/cut.so"]', files={"pkg/cut.so": whole[:900]}).failure()
     assert "pkg/cut.so: is a damaged binary" in log
@@ -206,7 +210,7 @@ def test_damaged_or_disguised_binary_fails(project):
     [
         ("static int calls; return ++calls;", [], True),
         ("static int calls; return ++calls;", ["private-state"], False),
-        ("static const char* const names[] = {\"a\"}; return *names[0];", [], False),
+        ('static const char* const names[] = {"a"}; return *names[0];', [], False),
     ],
     ids=["state", "meant", "constant"],
 )

@@ -39,7 +39,9 @@ def test_standard_metadata(project, environment):
 
 def test_unusual_name_and_local_version(project, environment):
     files = {"foo.py": ""}
-    project.define("", 'deps = ["foo.py"]', files, name="Foo-Bar", project='version = "1.0.0+local"')
+    project.define(
+        "", 'deps = ["foo.py"]', files, name="Foo-Bar", project='version = "1.0.0+local"'
+    )
     wheel = project.build()
 
     assert wheel.path.name == "foo_bar-1.0.0+local-py3-none-any.whl"

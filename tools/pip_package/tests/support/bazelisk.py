@@ -20,7 +20,9 @@ def _download(folder):
     archive = folder / run(require("npm"), "pack", "--silent", _PACKAGE, cwd=folder).stdout.strip()
     assert hashlib.sha256(archive.read_bytes()).hexdigest() == _SHA256
     with tarfile.open(archive) as package:
-        (folder / "bazelisk").write_bytes(package.extractfile("package/bazelisk-linux_amd64").read())
+        (folder / "bazelisk").write_bytes(
+            package.extractfile("package/bazelisk-linux_amd64").read()
+        )
     (folder / "bazelisk").chmod(0o755)
 
 

@@ -18,7 +18,9 @@ from support.wheels import check_zip_layout
 
 PRESETS = st.sampled_from(["fast", "balanced", "small"])
 CONTENTS = st.builds(bytes.__mul__, st.binary(max_size=40), st.integers(0, 30))
-NAMES = st.text("ab/é模 ,\"", min_size=1, max_size=6).map(lambda name: f"d{name}f.x".replace("/", "d/d"))
+NAMES = st.text('ab/é模 ,"', min_size=1, max_size=6).map(
+    lambda name: f"d{name}f.x".replace("/", "d/d")
+)
 
 
 def packed(content, preset="balanced", patches=None):

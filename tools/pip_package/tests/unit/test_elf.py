@@ -18,7 +18,9 @@ from bazelwheel.wheel.manifest import Entry
 from support.commands import compile_c, compiler_prefix, shared_library
 from support.wheels import dynamic, search_path
 
-SOURCE = '#include <stdio.h>\nint lib(void) { return 7; }\nvoid* PyInit_x(void) { puts("x"); return 0; }'
+SOURCE = (
+    '#include <stdio.h>\nint lib(void) { return 7; }\nvoid* PyInit_x(void) { puts("x"); return 0; }'
+)
 OLD_PATH = "$ORIGIN/../_solib_k8/_U_S_Slong:/opt/lib"
 _numbers = itertools.count()
 
@@ -115,7 +117,9 @@ def test_static_program_is_executable(tmp_path):
 def test_damage_gives_facts_or_a_clear_error(library, data):
     damaged = bytearray(library.read_bytes())
     places = st.integers(4, 1500) | st.integers(0x2D00, len(damaged) - 1)
-    for offset, value in data.draw(st.dictionaries(places, st.integers(0, 255), max_size=12)).items():
+    for offset, value in data.draw(
+        st.dictionaries(places, st.integers(0, 255), max_size=12)
+    ).items():
         damaged[offset] = value
     file = library.with_name("damaged.so")
     file.write_bytes(damaged[: data.draw(st.just(len(damaged)) | st.integers(0, len(damaged)))])
@@ -139,7 +143,11 @@ def test_new_search_path_of_any_length_loads(library, length):
 FOLDERS = st.lists(st.sampled_from(["a", "b", "c.libs"]), max_size=3).map("/".join)
 
 
-@given(FOLDERS, st.lists(FOLDERS), st.lists(st.sampled_from(["$ORIGIN/", "${ORIGIN}/../a", "/x", "", "$ORIGINAL"])))
+@given(
+    FOLDERS,
+    st.lists(FOLDERS),
+    st.lists(st.sampled_from(["$ORIGIN/", "${ORIGIN}/../a", "/x", "", "$ORIGINAL"])),
+)
 def test_rewritten_search_path_reaches_every_folder_and_is_stable(folder, needed, old):
     new = search_paths.rewrite(old, folder, needed)
 

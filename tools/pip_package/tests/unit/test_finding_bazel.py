@@ -65,7 +65,10 @@ def test_real_bazelisk_is_used(tmp_path, name):
     (tmp_path / "bin").mkdir()
     shutil.copy(bazelisk.program(), tmp_path / "bin" / name)
     with bazelisk.settings(tmp_path) as (environment, requests):
-        environment |= {"PATH": f"{tmp_path / 'bin'}{os.pathsep}{os.defpath}", "BAZELWHEEL_BAZEL": ""}
+        environment |= {
+            "PATH": f"{tmp_path / 'bin'}{os.pathsep}{os.defpath}",
+            "BAZELWHEEL_BAZEL": "",
+        }
         assert locate_and_ask_version(tmp_path, environment).startswith("bazel 7.7.1")
 
     assert "/7.7.1/bazel-7.7.1-linux-x86_64" in requests
@@ -80,7 +83,7 @@ def test_defaults_give_way_to_the_workspace(tmp_path):
     assert all(word in ours for word in ("build:dbg", "build:release", "strict", ":python="))
 
     files = {
-        ".bazelrc": b"# build:release -c opt\r\nimport '%workspace%/more rc'\r\ntry-import gone\r\n",
+        ".bazelrc": b"# build:release -c opt\r\nimport '%workspace%/more rc'\r\ntry-import x\r\n",
         "more rc": """
             import %workspace%/.bazelrc
             common:dbg --copt='-g3

@@ -22,7 +22,9 @@ def test_sample_pins_the_origin_in_both_places(tmp_path):
     (tmp_path / ".git").mkdir()
     initialize(tmp_path, ORIGIN)
 
-    (required,) = tomllib.loads((tmp_path / "pyproject.toml").read_text())["build-system"]["requires"]
+    (required,) = tomllib.loads((tmp_path / "pyproject.toml").read_text())["build-system"][
+        "requires"
+    ]
     assert Requirement(required).url == f"git+ssh://git@example.org/team/bazelwheel.git@{COMMIT}"
     workspace = (tmp_path / "WORKSPACE").read_text()
     assert f'commit = "{COMMIT}"' in workspace
@@ -38,7 +40,12 @@ def test_second_run_has_nothing_to_do(tmp_path):
 
 
 def test_existing_files_are_left_and_their_additions_listed(tmp_path):
-    mine = {"WORKSPACE.bazel": b"\xff", ".bazelrc": b"#", "py/BUILD": b"#", "py/pyproject.toml": b"#"}
+    mine = {
+        "WORKSPACE.bazel": b"\xff",
+        ".bazelrc": b"#",
+        "py/BUILD": b"#",
+        "py/pyproject.toml": b"#",
+    }
     write(tmp_path, mine)
     outcome = initialize(tmp_path / "py", ORIGIN)
 
@@ -52,7 +59,14 @@ def test_project_without_bazel_gets_a_workspace_and_no_sample(tmp_path):
     initialize(tmp_path / "My Project", ORIGIN)
 
     files = contents(tmp_path / "My Project")
-    assert set(files) == {".bazelrc", ".bazelversion", "BUILD", "WORKSPACE", "main.py", "pyproject.toml"}
+    assert set(files) == {
+        ".bazelrc",
+        ".bazelversion",
+        "BUILD",
+        "WORKSPACE",
+        "main.py",
+        "pyproject.toml",
+    }
     assert tomllib.loads(files["pyproject.toml"].decode())["project"]["name"] == "my-project"
 
 
@@ -66,7 +80,12 @@ def test_wheel_origin_gets_its_hash(tmp_path):
 
 @pytest.mark.parametrize(
     "text",
-    ["bazelwheel", "git+https://example.org/a.git", "git+ssh://git@example.org", "https://example.org/a.whl"],
+    [
+        "bazelwheel",
+        "git+https://example.org/a.git",
+        "git+ssh://git@example.org",
+        "https://example.org/a.whl",
+    ],
 )
 def test_origin_that_pins_nothing_is_refused(text):
     with pytest.raises(UsageError, match="--origin"):

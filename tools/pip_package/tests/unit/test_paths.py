@@ -23,7 +23,14 @@ def test_copy_that_is_executable_wins():
 
 @pytest.mark.parametrize(
     ("first", "second"),
-    [("a", "a"), ("É", "é"), ("\u00e9", "e\u0301"), ("Pkg/a", "pkg/b"), ("a", "a/b/c"), ("A", "a/b")],
+    [
+        ("a", "a"),
+        ("É", "é"),
+        ("\u00e9", "e\u0301"),
+        ("Pkg/a", "pkg/b"),
+        ("a", "a/b/c"),
+        ("A", "a/b"),
+    ],
 )
 def test_collisions(first, second):
     with pytest.raises(BazelwheelError, match=r"//:one.*//:two|//:two.*//:one"):
@@ -32,7 +39,15 @@ def test_collisions(first, second):
 
 @pytest.mark.parametrize(
     "path",
-    ["a\nb", "a\\b", "a\udcff", "x-1.dist-info/RECORD", "x-1.data/scripts/a", "a" * 256, "a/" * 600 + "a"],
+    [
+        "a\nb",
+        "a\\b",
+        "a\udcff",
+        "x-1.dist-info/RECORD",
+        "x-1.data/scripts/a",
+        "a" * 256,
+        "a/" * 600 + "a",
+    ],
 )
 def test_refused_names(path):
     with pytest.raises(BazelwheelError, match="//:target"):

@@ -22,7 +22,13 @@ FILE = "linux-64/sample-1.0-0.tar.bz2"
 
 
 def make_package():
-    index = {"name": "sample", "version": "1.0", "build": "0", "build_number": 0, "subdir": "linux-64"}
+    index = {
+        "name": "sample",
+        "version": "1.0",
+        "build": "0",
+        "build_number": 0,
+        "subdir": "linux-64",
+    }
     path = {"_path": "lib/payload", "path_type": "hardlink", "size_in_bytes": len(PAYLOAD)}
     members = {
         "info/index.json": json.dumps(index).encode(),
@@ -55,7 +61,9 @@ def start(tmp_path):
         request = json.dumps({"kind": "conda", "packages": packages})
         settings = {"BAZELWHEEL_CACHE": str(tmp_path / "cache"), "BAZELWHEEL_CONDA_CHANNEL": url}
         command = [sys.executable, "-m", "bazelwheel.actions.provision", request, tmp_path / link]
-        return subprocess.Popen(command, env=os.environ | settings, stderr=subprocess.PIPE, text=True)
+        return subprocess.Popen(
+            command, env=os.environ | settings, stderr=subprocess.PIPE, text=True
+        )
 
     return start
 

@@ -125,7 +125,12 @@ def test_bad_metadata(text, message):
 
 @pytest.mark.parametrize(
     "content",
-    [b"1.2\n", b"\xef\xbb\xbfv1.2\r\n", b"# c\r\n__version__: str = '1.2'  # x\r\n", b'VERSION = "1.2"'],
+    [
+        b"1.2\n",
+        b"\xef\xbb\xbfv1.2\r\n",
+        b"# c\r\n__version__: str = '1.2'  # x\r\n",
+        b'VERSION = "1.2"',
+    ],
 )
 def test_version_files(tmp_path, content):
     assert dynamic_version(tmp_path, content, model.VersionSource(file="./file")) == Version("1.2")
