@@ -1,8 +1,9 @@
+// Letting other Python threads run during long calls.
+
 #ifndef AXLETREE_BINDINGS_GIL_H_
 #define AXLETREE_BINDINGS_GIL_H_
 
 #include <nanobind/nanobind.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstdint>
@@ -24,27 +25,20 @@ class Workload {
   double elements_ = 1;
 };
 
-// Before Python 3.14, a daemon thread that wants the GIL back during shutdown is unwound instead,
-// which aborts the process at the first noexcept frame. It is parked here, as 3.14 itself does.
-[[gnu::noinline]] inline void RetakeGil(PyThreadState* thread) {
-  struct Parking {
-    bool unwinding = true;
-    ~Parking() {
-      while (unwinding) pause();
-    }
-  } parking;
-  PyEval_RestoreThread(thread);
-  parking.unwinding = false;
-}
+PyThreadState* ReleaseGil();
+void RetakeGil(PyThreadState* thread);
 
-// Makes a call into the C interface, which never throws, and lets other threads run meanwhile.
+// Makes a call into the C interface, which never throws.
 auto WithoutGil(Workload workload, auto call) {
   if (workload.is_trivial()) return call();
-  PyThreadState* thread = PyEval_SaveThread();
+  PyThreadState* thread = ReleaseGil();
   const auto result = call();
   RetakeGil(thread);
   return result;
 }
+
+// OpenBLAS can hang if the process exits while a daemon thread is inside it, so Python waits.
+void AwaitCallsAtExit();
 
 }  // namespace axletree::bindings
 

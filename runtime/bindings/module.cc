@@ -3,6 +3,7 @@
 #include "axletree/version.h"
 #include "runtime/bindings/context.h"
 #include "runtime/bindings/dlpack.h"
+#include "runtime/bindings/gil.h"
 #include "runtime/bindings/handle.h"
 #include "runtime/bindings/status.h"
 
@@ -13,6 +14,7 @@ NB_MODULE(_core, module) {
   }
   // Tensors that a program still holds when it exits are not worth a warning.
   nb::set_leak_warnings(false);
+  AwaitCallsAtExit();
   BindStatus(module);
   BindHandle(module);
   BindContext(module);

@@ -78,14 +78,15 @@ def test_large_ops_let_other_threads_run():
     thread.join()
 
 
-def test_the_interpreter_exits_cleanly_while_threads_compute():
+@pytest.mark.parametrize("attempt", range(5))
+def test_the_interpreter_exits_cleanly_while_threads_compute(attempt):
     program = """
 import threading, axletree as ax
 x, started = ax.ones((300, 300)), threading.Barrier(3)
 def work():
     started.wait()
     while True:
-        x + x
+        x @ x
 for _ in range(2):
     threading.Thread(target=work, daemon=True).start()
 started.wait()
