@@ -8,8 +8,11 @@ build_pip_package(
         "//runtime/python:axletree/_version.py",
     ],
     files = {
+        "//runtime:dlpack_license": "axletree/licenses/dlpack.txt",
         "//runtime:nanobind_license": "axletree/licenses/nanobind.txt",
         "//runtime:openblas_license": "axletree/licenses/openblas.txt",
+        "//runtime:robin_map_license": "axletree/licenses/robin_map.txt",
+        "//runtime:upb_license": "axletree/licenses/upb.txt",
         "//runtime/bindings:_core": "axletree/",
         "//runtime/core:axletree": "axletree/lib/",
         "//runtime/include:headers": "axletree/include/",
