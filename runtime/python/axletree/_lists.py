@@ -122,7 +122,7 @@ def _natural_dtype(op: str, elements: list[Any]) -> DType:
         if issubclass(kind, list | tuple):
             raise InvalidArgumentError(f"{op}: ragged lists: numbers and lists are side by side")
         if not issubclass(kind, numbers.Real):
-            raise TypeError(f"{op}: expected a bool, int or float, got {kind.__name__}")
+            raise TypeError(f"{op}: expected Python bools, ints or floats, got {kind}")
     if kinds == {bool}:
         return DType.bool
     if kinds and all(issubclass(kind, numbers.Integral) for kind in kinds):
