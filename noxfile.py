@@ -62,7 +62,7 @@ def release(session: nox.Session) -> None:
 def lint(session: nox.Session) -> None:
     """Runs ruff, mypy, import-linter, buildifier and clang-format."""
     _sync(session, "lint")
-    _add_conda_tool(session, "buildifier")
+    _add_conda_tool("buildifier")
     python = [*_tracked("*.py", "*.pyi"), "ci/nox"]
     session.run("ruff", "check", *python, log=False)
     session.run("ruff", "format", "--check", *python, log=False)
@@ -70,7 +70,7 @@ def lint(session: nox.Session) -> None:
         "mypy", "tools/pip_package/bazelwheel", "noxfile.py", "ci/generate_locks.py", "ci/nox"
     )
     session.run("mypy", "runtime/python/axletree")
-    session.run("lint-imports", env={"PYTHONPATH": "tools/pip_package"})
+    session.run("lint-imports", "--no-logo", env={"PYTHONPATH": "tools/pip_package"})
     starlark = _tracked("*.bzl", "*BUILD", "WORKSPACE")
     checks = ["-mode=check", "-lint=warn", "-warnings=" + ",".join(BUILT_IN_RULE_WARNINGS)]
     session.run("buildifier", *checks, *starlark, external=True, log=False)
@@ -97,19 +97,19 @@ def _build_and_try(session: nox.Session, config: str, folder: str) -> None:
 def _install_for_tests(session: nox.Session) -> None:
     _sync(session, "test")
     session.install("--no-deps", "--no-build-isolation", "--reinstall", ".")
-    _add_conda_tool(session, "gdb")
-    _add_conda_tool(session, "nodejs")
+    _add_conda_tool("gdb")
+    _add_conda_tool("nodejs")
 
 
 def _sync(session: nox.Session, lock: str) -> None:
     session.install("--require-hashes", "--requirement", str(LOCKS / f"{lock}.lock"))
 
 
-def _add_conda_tool(session: nox.Session, name: str) -> None:
+def _add_conda_tool(name: str) -> None:
     """Last on PATH: the machine's own serves as well, and these folders hold other programs."""
     packages = locks.parse_conda((LOCKS / f"{name}.lock").read_text())
     folder = environments.programs(name, packages, console.say) / "bin"
-    session.env["PATH"] = f"{session.env.get('PATH') or os.environ['PATH']}{os.pathsep}{folder}"
+    os.environ["PATH"] += f"{os.pathsep}{folder}"
 
 
 def _tracked(*patterns: str) -> list[str]:

@@ -1,7 +1,8 @@
 """The rule that makes a wheel. docs/architecture.md has a picture of its actions."""
 
 load(":choice_flag.bzl", "ChoiceInfo")
-load(":contents.bzl", "contents", "listed", "merge")
+load(":contents.bzl", "contents")
+load(":contents_info.bzl", "listed", "merge")
 load(":groups.bzl", "group_files", "origin")
 load(":paths.bzl", "below", "is_shared_library", "shell_quote")
 load(":placement.bzl", "place")
@@ -29,18 +30,28 @@ def _toolchain_libraries(cc_toolchain):
         if ".so." in file.basename and file.basename.partition(".")[0].removeprefix("lib") in _COMPILER_LIBRARIES
     ]
 
+def _graftable(ctx, target):
+    info = listed(target)
+    files = depset(transitive = [bundle.files for bundle in info.own.to_list()] + [info.libraries])
+    libraries = [file for file in files.to_list() if is_shared_library(file)]
+    if not libraries:
+        fail("{}: {} in `graft` has no shared library. Name a .so file, or a target that has one.".format(
+            ctx.label,
+            target.label,
+        ))
+    return libraries
+
 def _groups(ctx, graph, placed):
     cc_toolchain = _cc_toolchain(ctx)
     strips = cc_toolchain and ctx.var["COMPILATION_MODE"] == "opt"
-    grafted = merge([listed(target) for target in ctx.attr.graft])
-    graft_files = depset(transitive = [bundle.files for bundle in grafted.placed.to_list()] + [grafted.libraries])
+    built = depset(transitive = [graph.built, merge(ctx.label, ctx.attr.graft).built])
     return group_files(
         placed = placed,
         libraries = graph.libraries.to_list(),
-        grafts = [file for file in graft_files.to_list() if is_shared_library(file)],
+        grafts = depset([file for target in ctx.attr.graft for file in _graftable(ctx, target)]).to_list(),
         toolchain_libraries = _toolchain_libraries(cc_toolchain) if cc_toolchain and graph.built else [],
         executables = {file: None for file in ctx.files.executables},
-        to_strip = {file: None for file in graph.built.to_list() + grafted.built.to_list() if strips},
+        to_strip = {file: None for file in built.to_list() if strips},
     )
 
 def _read_metadata(ctx):

@@ -1,74 +1,18 @@
 """The aspect that asks the graph what belongs in a wheel.
 
-It tells rules apart by kind and attributes, not by provider, so that it reads the built-in rules
-and those of rules_cc and rules_python alike and depends on neither.
+It tells rules apart by kind and attributes, so that it reads the built-in rules and those of
+rules_cc and rules_python alike, and loads neither.
 """
 
+load(":contents_info.bzl", "ContentsInfo", "bundle", "contents_info", "listed", "with_imports")
 load(":paths.bzl", "is_shared_library", "is_solib_link", "normalize", "repository_path")
 load(":py_extension.bzl", "PyExtensionInfo")
 
 visibility("private")
 
-ContentsInfo = provider(
-    "What a target brings to a wheel. Each field is a depset.",
-    fields = {
-        "built": "Files that this build linked, as opposed to prebuilt ones.",
-        "imports": "Import roots.",
-        "libraries": "Shared libraries that ship if a binary needs them.",
-        "links": "For each shared object linked here, struct(file, label, archives).",
-        "own": "Bundles that ship if the target is listed, and not if it is only linked against.",
-        "placed": "Bundles that ship either way.",
-        "static": "For each library linked statically, struct(label, files).",
-    },
-)
-
-_FIELDS = ["built", "imports", "libraries", "links", "own", "placed", "static"]
 _LINK_EDGES = ["deps", "implementation_deps", "roots"]
 _EDGES = _LINK_EDGES + ["data", "dynamic_deps", "pyi_srcs", "shared_library", "src", "srcs"]
-_PYTHON_KINDS = ["py_binary", "py_library"]
-_LINKING_KINDS = ["cc_binary", "cc_shared_library"]
-_LIBRARY_KINDS = ["cc_import", "cc_library"]
-_PRIVATE_STATE_TAG = "private-state"
-
-def _bundle(label, files, imports = (), abi = None, library = False, incidental = False):
-    """Files of one target. Incidental ones are runfiles, which may hold mere link inputs."""
-    return struct(
-        label = label,
-        files = files,
-        imports = imports,
-        abi = abi,
-        library = library,
-        incidental = incidental,
-    )
-
-def _info(inherited, **direct):
-    """Each field is its direct items, plus that field of the `inherited` infos."""
-    return ContentsInfo(**{
-        field: depset(
-            direct.get(field, []),
-            transitive = [getattr(info, field) for info in inherited.get(field, [])],
-        )
-        for field in _FIELDS
-    })
-
-def listed(target, label = None):
-    """The contents of a target that ships itself, with everything under `placed`.
-
-    Args:
-      target: A rule that the aspect has visited, or a file.
-      label: Who to name as the origin of a file.
-
-    Returns:
-      A ContentsInfo.
-    """
-    if ContentsInfo not in target:
-        return _info({}, placed = [_bundle(label or target.label, target[DefaultInfo].files)])
-    info = target[ContentsInfo]
-    fields = {field: getattr(info, field) for field in _FIELDS}
-    return ContentsInfo(**(fields | {"placed": depset(transitive = [info.own, info.placed])}))
-
-def merge(infos):
-    return _info({field: infos for field in _FIELDS})
+_PRIVATE_STATE_TAG = "bazelwheel-private-state"
 
 def _targets(ctx, *attrs):
     found = []
@@ -80,97 +24,137 @@ def _targets(ctx, *attrs):
 def _infos(ctx, *attrs):
     return [target[ContentsInfo] for target in _targets(ctx, *attrs) if ContentsInfo in target]
 
-def _files(ctx, *attrs):
-    return depset(transitive = [target[DefaultInfo].files for target in _targets(ctx, *attrs)])
-
-def _inherited(ctx, **more):
-    everywhere = _infos(ctx, *_EDGES)
-    return {field: everywhere for field in ["built", "imports", "libraries", "links"]} | more
-
 def _listed_in(ctx, *attrs):
-    return [listed(target, ctx.label) for target in _targets(ctx, *attrs)]
+    """Source files come as one bundle, since a target may have thousands."""
+    targets = _targets(ctx, *attrs)
+    sources = depset(transitive = [target[DefaultInfo].files for target in targets if ContentsInfo not in target])
+    rules = [listed(target) for target in targets if ContentsInfo in target]
+    return rules + [contents_info(ctx.label, "group", own = [bundle(ctx.label, sources)])]
 
-def _python(target, ctx):
+def _shipping(infos):
+    return [part for info in infos for part in [info.own, info.placed]]
+
+def _info(ctx, kind, **fields):
+    """Adds what passes along every edge."""
+    children = _infos(ctx, *_EDGES)
+    for name in ["built", "libraries", "links"]:
+        fields[name] = depset(fields.get(name, []), transitive = [getattr(child, name) for child in children])
+    importable = _infos(ctx, "data", "deps")
+    fields["imports"] = depset(fields.get("imports", []), transitive = [child.imports for child in importable])
+    return contents_info(ctx.label, kind, **fields)
+
+def _python(ctx):
     if [tag for tag in ctx.rule.attr.tags if tag.startswith("pypi_name=")]:
-        return _info({})  # Another distribution's code: pip installs that.
-    package = repository_path(target.label)
-    imports = tuple([normalize(package + "/" + root) for root in ctx.rule.attr.imports])
-    plain_data = [data[DefaultInfo].files for data in _targets(ctx, "data") if ContentsInfo not in data]
-    rules = [listed(dep) for dep in _targets(ctx, "data", "deps") if ContentsInfo in dep]
-    files = depset(transitive = [_files(ctx, "pyi_srcs", "srcs")] + plain_data)
+        return contents_info(ctx.label, "python")  # Another distribution's code: pip installs that.
+    imports = [normalize(repository_path(ctx.label) + "/" + root) for root in ctx.rule.attr.imports]
+    members = _listed_in(ctx, "data", "deps", "pyi_srcs", "srcs")
+
+    # Other Python libraries have import roots of their own. Everything else takes this one's.
+    mine = depset(transitive = _shipping([info for info in members if info.kind != "python"]))
     return _info(
-        _inherited(ctx, placed = rules),
-        imports = list(imports),
-        placed = [_bundle(target.label, files, imports = imports)],
+        ctx,
+        "python",
+        imports = imports,
+        own = [with_imports(each, imports) for each in mine.to_list()],
+        placed = depset(transitive = _shipping([info for info in members if info.kind == "python"])),
     )
 
-def _native_inherited(ctx):
+def _native_data(ctx):
     linked_against = _infos(ctx, "dynamic_deps", "shared_library", "srcs", *_LINK_EDGES)
-    return _inherited(ctx, placed = _listed_in(ctx, "data") + [
-        info
-        for info in linked_against
-        if info.own  # A filegroup of sources has none, and must not ship.
-    ])
+    return depset(transitive = _shipping(_listed_in(ctx, "data")) + [info.placed for info in linked_against])
 
-def _linking(target, ctx):
+def _static(ctx):
+    return [info.static for info in _infos(ctx, *_LINK_EDGES)]
+
+def _binary(target, ctx):
     outputs = target[DefaultInfo].files
     runfiles = target[DefaultInfo].default_runfiles.files.to_list()
     shared = [file for file in outputs.to_list() if is_shared_library(file)]
-    archives = depset(transitive = [info.static for info in _infos(ctx, *_LINK_EDGES)])
+    archives = depset(transitive = _static(ctx))
     return _info(
-        _native_inherited(ctx),
+        ctx,
+        "binary",
         built = outputs.to_list(),
         libraries = shared + [file for file in runfiles if is_solib_link(file)],
-        links = [struct(file = file, label = target.label, archives = archives) for file in shared],
-        own = [_bundle(target.label, outputs, library = ctx.rule.kind == "cc_shared_library")],
+        links = [struct(file = file, label = ctx.label, archives = archives) for file in shared],
+        own = [bundle(ctx.label, outputs, library = ctx.rule.kind == "cc_shared_library")],
+        placed = _native_data(ctx),
     )
 
 def _library(target, ctx):
-    inputs = _files(ctx, "pic_static_library", "shared_library", "srcs", "static_library").to_list()
+    holders = _targets(ctx, "pic_static_library", "shared_library", "srcs", "static_library")
+    inputs = depset(transitive = [holder[DefaultInfo].files for holder in holders]).to_list()
     shared = [file for file in inputs if is_shared_library(file)]
     code = [file for file in inputs if file.extension == "a"]
     if OutputGroupInfo in target and hasattr(target[OutputGroupInfo], "compilation_outputs"):
         code += target[OutputGroupInfo].compilation_outputs.to_list()
-    shares_state = code and _PRIVATE_STATE_TAG not in ctx.rule.attr.tags
+    may_hold_state = code and _PRIVATE_STATE_TAG not in ctx.rule.attr.tags
+    archive = [struct(label = ctx.label, files = tuple(code))] if may_hold_state else []
     return _info(
-        _native_inherited(ctx) | {"static": _infos(ctx, *_LINK_EDGES)},
+        ctx,
+        "library",
         libraries = shared,
-        own = [_bundle(target.label, depset(shared), library = True)],
-        static = [struct(label = target.label, files = tuple(code))] if shares_state else [],
+        own = [bundle(ctx.label, depset(shared), library = True)],
+        placed = _native_data(ctx),
+        static = depset(archive, transitive = _static(ctx)),
     )
 
-def _extension(target, ctx):
-    extension = target[PyExtensionInfo]
-    binary = ctx.rule.attr.src[ContentsInfo]
+def _filegroup(ctx):
+    members = _listed_in(ctx, "srcs")
     return _info(
-        _inherited(ctx, placed = [binary]),
-        built = [extension.file],
-        own = [_bundle(target.label, depset([extension.file]), abi = extension.abi)],
+        ctx,
+        "group",
+        imports = depset(transitive = [info.imports for info in members]).to_list(),
+        own = depset(transitive = [info.own for info in members]),
+        placed = depset(transitive = [info.placed for info in members] + _shipping(_listed_in(ctx, "data"))),
     )
 
-def _other(target, ctx):
-    default = target[DefaultInfo]
-    bundles = [_bundle(target.label, default.files)]
-    if default.default_runfiles:
-        bundles.append(_bundle(target.label, default.default_runfiles.files, incidental = True))
+def _copy_of_binary(target, ctx, originals):
+    """py_extension, pybind_extension and nanobind_extension give a cc_binary the module's name."""
+    files = target[DefaultInfo].files
+    abi = target[PyExtensionInfo].abi if PyExtensionInfo in target else None
+    return _info(
+        ctx,
+        "binary",
+        built = [file for file in files.to_list() if not file.is_source],
+        own = [bundle(ctx.label, files, abi = abi)],
+        placed = depset(transitive = [info.placed for info in originals] + _shipping(_listed_in(ctx, "data"))),
+    )
 
-    # pybind_extension and nanobind_extension copy a cc_binary to the module's name.
-    copies_binary = [info for info in _infos(ctx, "src", "srcs") if info.built]
-    copies = [file for file in default.files.to_list() if not file.is_source] if copies_binary else []
-    return _info(_inherited(ctx), built = copies, placed = bundles)
+def _custom_imports(target, ctx):
+    """PyInfo has them as paths in runfiles, which start with the repository's name."""
+    paths = target[PyInfo].imports.to_list() if PyInfo in target else []
+    return [
+        normalize(path.partition("/")[2] if path.partition("/")[0] == ctx.workspace_name else "../" + path)
+        for path in paths
+    ]
+
+def _custom(target, ctx):
+    default, imports = target[DefaultInfo], _custom_imports(target, ctx)
+    sources = [target[PyInfo].transitive_sources] if PyInfo in target else []
+    own = [bundle(ctx.label, depset(transitive = [default.files] + sources), imports)]
+    runfiles = default.default_runfiles.files if default.default_runfiles else depset()
+    at_run_time = [bundle(ctx.label, runfiles, imports, incidental = True)]
+    if CcInfo in target:
+        return _info(ctx, "library", own = own, placed = at_run_time, static = depset(transitive = _static(ctx)))
+    return _info(ctx, "group", imports = imports, own = own + at_run_time)
 
 def _contents_impl(target, ctx):
     kind = ctx.rule.kind
-    if PyExtensionInfo in target:
-        return _extension(target, ctx)
-    if kind in _PYTHON_KINDS:
-        return _python(target, ctx)
-    if kind in _LINKING_KINDS:
-        return _linking(target, ctx)
-    if kind in _LIBRARY_KINDS:
+    if kind in ["py_binary", "py_library"]:
+        return _python(ctx)
+    if kind in ["cc_binary", "cc_shared_library"]:
+        return _binary(target, ctx)
+    if kind in ["cc_import", "cc_library"]:
         return _library(target, ctx)
     if kind == "filegroup" and not ctx.rule.attr.output_group:
-        return _info(_inherited(ctx, placed = _listed_in(ctx, "data", "srcs")))
-    return _other(target, ctx)
+        return _filegroup(ctx)
+    originals = [info for info in _infos(ctx, "src", "srcs") if info.kind == "binary"]
+    return _copy_of_binary(target, ctx, originals) if originals else _custom(target, ctx)
 
-contents = aspect(implementation = _contents_impl, attr_aspects = _EDGES, provides = [ContentsInfo])
+contents = aspect(
+    implementation = _contents_impl,
+    apply_to_generating_rules = True,
+    attr_aspects = _EDGES,
+    provides = [ContentsInfo],
+)

@@ -36,13 +36,19 @@ _HARDENED = [
     "-fstack-clash-protection",
     "-fcf-protection=full",
 ]
-_LINKING = ["-no-canonical-prefixes", "-Wl,--build-id=sha1", "-Wl,-z,relro,-z,now"]
+_LINKING = [
+    "-no-canonical-prefixes",
+    "-Wl,--build-id=sha1",
+    "-Wl,-z,relro,-z,now",
+    # Bazel gives the linker a program's shared libraries, but not those that they need in turn.
+    "-Wl,--allow-shlib-undefined",
+]
 
 # manylinux's libstdc++ is older than this compiler, so each binary gets a hidden copy. Unwinding
 # stays with the system's libgcc_s, which lets an exception pass from one binary to another.
 _RUNTIME_LIBRARIES = [
     "-Wl,--exclude-libs=libstdc++.a:libgcc.a",
-    "-l:libstdc++.a",
+    "-lstdc++",
     "-lpthread",  # libstdc++ refers to it weakly, which --as-needed does not count.
     "-Wl,--push-state,--as-needed",
     "-lm",

@@ -75,10 +75,12 @@ def py_extension(name, limited_api = None, visibility = None, **kwargs):
       visibility: As for any rule.
       **kwargs: Attributes of cc_binary.
     """
+    if "." in name.rpartition("/")[2]:
+        fail("{}: Python cannot import a name with a dot. Leave the suffix out, and write packages as folders.".format(name))
     additions = {
         "additional_linker_inputs": [_EXPORTS],
         "copts": ["-fvisibility=hidden"],
-        "deps": [Label("//tools/pip_package/python:headers")],
+        "deps": [Label(":python_headers")],
         "linkopts": ["-Wl,--version-script=$(location {})".format(_EXPORTS)],
         "local_defines": _limited_api_defines(name, limited_api),
     }

@@ -40,15 +40,20 @@ def _wheel_test_impl(ctx):
         is_executable = True,
     )
     files = named.values() + [wheel] + ctx.files.srcs + ctx.files.data + ctx.files.requirements_file
+    runfiles = ctx.runfiles(files, ctx.attr._runtime.files).merge_all(
+        [target[DefaultInfo].default_runfiles for target in ctx.attr.data + ctx.attr.srcs],
+    )
+    environment = {name: ctx.expand_location(value, ctx.attr.data) for name, value in ctx.attr.env.items()}
     return [
-        DefaultInfo(executable = script, runfiles = ctx.runfiles(files, ctx.attr._runtime.files)),
-        RunEnvironmentInfo(inherited_environment = _PIP_ENVIRON),
+        DefaultInfo(executable = script, runfiles = runfiles),
+        RunEnvironmentInfo(environment, [name for name in _PIP_ENVIRON if name not in environment]),
     ]
 
 _wheel_test = rule(
     implementation = _wheel_test_impl,
     attrs = {
         "data": attr.label_list(allow_files = True),
+        "env": attr.string_dict(),
         "requirements": attr.string_list(),
         "requirements_file": attr.label(allow_single_file = True),
         "srcs": attr.label_list(allow_files = True, allow_empty = False, mandatory = True),
@@ -70,7 +75,7 @@ def wheel_test(name, wheel, srcs, requirements = [], tags = [], **kwargs):
       srcs: Test files. pytest runs them if it is among the requirements, else unittest.
       requirements: A list of requirements, or the label of a requirements file.
       tags: As for any test.
-      **kwargs: `data`, and the attributes of any test.
+      **kwargs: `data`, `env`, and the attributes of any test.
     """
     key = "requirements_file" if type(requirements) in ["Label", "string"] else "requirements"
     kwargs[key] = requirements

@@ -1,7 +1,7 @@
 """Concatenates the fragments into the wheel."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +34,7 @@ def run(
         _check_size(wheel.name, output.tell(), summary["max_size"], members)
 
     lines = [line for part in (summary, linking, *map(_read, reports)) for line in part["notes"]]
+    lines += _likely_mistakes(members)
     Path(notes).write_text("".join(f"{line}\n" for line in lines))
     for line in lines:
         console.say(line)
@@ -50,6 +51,17 @@ def _timestamp(epoch: Path) -> int:
     except ValueError as error:
         remedy = "Set it to a whole number of seconds since 1970, or unset it."
         raise BazelwheelError("SOURCE_DATE_EPOCH", f"is {text!r}", remedy) from error
+
+
+def _likely_mistakes(members: Sequence[Member]) -> Iterator[str]:
+    if ".dist-info/" in members[0].path:
+        yield "warning: the wheel holds only metadata\n  List what should ship in `deps`."
+    for member in members:
+        if member.path == "__init__.py":
+            yield (
+                f"warning: {member.origin} would be installed at the top of site-packages\n"
+                "  Point `imports` or `strip_prefix` at the folder above its package."
+            )
 
 
 def _check_size(wheel: str, size: int, limit: int | None, members: Sequence[Member]) -> None:

@@ -28,7 +28,7 @@ def _warnings(target: str, objects: Sequence[str], users: Mapping[str, str]) -> 
             f"warning: {target} is linked statically into {binaries},"
             f" so each has its own copy of its global state (such as {copied[0]})\n"
             "  Put it in a cc_shared_library, and name that in their `dynamic_deps`."
-            ' If the copies are meant, give it the tag "private-state".'
+            ' If the copies are meant, give it the tag "bazelwheel-private-state".'
         )
 
 

@@ -13,16 +13,20 @@ from pathlib import Path
 _HAS_PYTEST = "import importlib.util, sys; sys.exit(not importlib.util.find_spec('pytest'))"
 _RUN_UNITTEST = """
 import importlib.util, pathlib, sys, unittest
-suite = unittest.TestSuite()
-for file in map(pathlib.Path, sys.argv[1:]):
-    sys.path.append(str(file.parent))
-    spec = importlib.util.spec_from_file_location(file.stem, file)
-    module = sys.modules[file.stem] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    suite.addTest(unittest.defaultTestLoader.loadTestsFromModule(module))
-if not suite.countTestCases():
-    sys.exit("error: srcs hold no unittest.TestCase. For pytest, add it to `requirements`.")
-sys.exit(not unittest.TextTestRunner().run(suite).wasSuccessful())
+split = sys.argv.index("--")
+
+def load_tests(loader, suite, _pattern):
+    for file in map(pathlib.Path, sys.argv[1:split]):
+        sys.path.append(str(file.parent))
+        spec = importlib.util.spec_from_file_location(file.stem, file)
+        module = sys.modules[file.stem] = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(module)
+        suite.addTest(loader.loadTestsFromModule(module))
+    if not suite.countTestCases():
+        sys.exit("error: no unittest.TestCase to run. For pytest, add it to `requirements`.")
+    return suite
+
+unittest.main(argv=["unittest", *sys.argv[split + 1 :]])
 """
 
 
@@ -53,15 +57,15 @@ def _install(python: str, arguments: Sequence[str]) -> bool:
 
 def _test_command(python: str, sources: Sequence[str]) -> list[str]:
     tests = [file for file in sources if file.endswith(".py") and Path(file).stem != "conftest"]
+    selection = os.environ.get("TESTBRIDGE_TEST_ONLY")
+    arguments = [*sys.argv[2:], *(["-k", selection] if selection else [])]
     if subprocess.call([python, "-I", "-c", _HAS_PYTEST]):
-        return ["-c", _RUN_UNITTEST, *tests]
+        return ["-c", _RUN_UNITTEST, *tests, "--", *arguments]
     # Appending keeps a package beside the tests from shadowing the installed one.
     options = ["--import-mode=append", "--rootdir=.", "-p", "no:cacheprovider"]
     if report := os.environ.get("XML_OUTPUT_FILE"):
         options.append(f"--junitxml={report}")
-    if selection := os.environ.get("TESTBRIDGE_TEST_ONLY"):
-        options += ["-k", selection]
-    return ["-m", "pytest", *options, *tests, *sys.argv[2:]]
+    return ["-m", "pytest", *options, *tests, *arguments]
 
 
 if __name__ == "__main__":

@@ -44,4 +44,4 @@ def _lines(root: Path) -> Iterator[list[str]]:
 
 def _running_python() -> str | None:
     version = f"3.{sys.version_info.minor}{'t' if 't' in sys.abiflags else ''}"
-    return version if locks.path(f"python-{version}").exists() else None
+    return version if version in locks.python_versions() else None

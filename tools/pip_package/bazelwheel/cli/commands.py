@@ -11,6 +11,10 @@ import bazelwheel
 from bazelwheel import console
 from bazelwheel.bazel import defaults, invoke, workspace
 from bazelwheel.bazel.build import build_wheel
+from bazelwheel.errors import UsageError
+from bazelwheel.provision import locks
+
+_DEBUG_FLAG = re.compile(r"(^| )(-c|--compilation_mode|--config)[= ]dbg( |$)")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -49,7 +53,12 @@ def _parser() -> argparse.ArgumentParser:
         default="release",
         help="release (the default), dbg, or one from the workspace's .bazelrc",
     )
-    build.add_argument("--python", help="target versions, such as 3.11,3.12 (default: this Python)")
+    build.add_argument(
+        "--python",
+        type=_pythons,
+        default=[],
+        help="target versions, such as 3.11,3.12 (default: this Python)",
+    )
     build.set_defaults(run=_build)
 
     commands.add_parser("bazel", help="run the workspace's Bazel, as build does")
@@ -60,6 +69,13 @@ def _config(name: str) -> str:
     if not re.fullmatch(r"[\w.+-]+", name):
         raise argparse.ArgumentTypeError(f"{name!r} is not the name of a config, such as dbg")
     return name
+
+
+def _pythons(text: str) -> list[str]:
+    versions, known = [word.strip() for word in text.split(",")], locks.python_versions()
+    if not set(versions) <= set(known):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a choice among {', '.join(known)}")
+    return list(dict.fromkeys(versions))
 
 
 def _init(options: argparse.Namespace) -> None:
@@ -76,8 +92,14 @@ def _init(options: argparse.Namespace) -> None:
 def _build(options: argparse.Namespace) -> None:
     folder = "dist" if options.config == "release" else f"dist-{options.config}"
     output = options.output or options.project / folder
-    versions = dict.fromkeys(re.findall(r"[^,\s]+", options.python or ""))
-    for choice in [[f"{defaults.PYTHON_FLAG}={version}"] for version in versions] or [[]]:
+    if (
+        folder == "dist"
+        and not options.output
+        and _DEBUG_FLAG.search(" ".join(options.bazel_flags))
+    ):
+        remedy = "Put --config dbg before the --, or choose a folder with -o."
+        raise UsageError(output, "is for release wheels, and Bazel's flags ask for dbg", remedy)
+    for choice in [[f"{defaults.PYTHON_FLAG}={version}"] for version in options.python] or [[]]:
         flags = [*choice, *options.bazel_flags]
         print(build_wheel(options.project, output, options.config, flags, console.say), flush=True)
 

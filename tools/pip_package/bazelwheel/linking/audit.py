@@ -89,6 +89,13 @@ def _explain(binary: Binary, newest: Policy, breach: str) -> BazelwheelError:
     return BazelwheelError(
         binary,
         f"needs {breach}{f' (for {shown})' if shown else ''}, which manylinux_{newest.glibc} lacks",
-        "Build it against an older glibc (--@bazelwheel//tools/pip_package/config:glibc=2.17), or"
-        " raise `manylinux` in [tool.bazelwheel].",
+        f"{_remedy(breach)}, or raise `manylinux` in [tool.bazelwheel].",
     )
+
+
+def _remedy(breach: str) -> str:
+    if breach.startswith("GLIBC_"):
+        return "Build it for an older glibc (--@bazelwheel//tools/pip_package/config:glibc=2.17)"
+    if breach.startswith(("CXXABI_", "GCC_", "GLIBCXX_")):
+        return "Link the compiler's libraries statically, as bazelwheel's toolchain does libstdc++"
+    return "Ship the library that has it with `graft`"

@@ -85,6 +85,13 @@ def _final_entry(binary: Binary) -> Entry:
 
 
 def _graft_notes(binaries: Sequence[Binary]) -> Iterator[str]:
+    shipped = [binary for binary in binaries if binary.path]
     for binary in binaries:
+        origin = f"{binary.source.name} ({binary.entry.target})"
         if binary.new_soname:
-            yield f"grafted {binary.source.name} ({binary.entry.target}) as {binary.path}"
+            yield f"grafted {origin} as {binary.path}"
+        elif binary.entry.role == "graft" and not any(map(binary.equals, shipped)):
+            yield (
+                f"warning: no binary links to {origin}, so it was not grafted\n"
+                "  If it is loaded by name at run time, ship it through `files`."
+            )

@@ -2,6 +2,7 @@
 
 import importlib.util
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -26,6 +27,8 @@ def unpack(
     requirement: str, hashes: Sequence[str], target: Path, python: str, progress: Progress
 ) -> None:
     """Unpacks one wheel as it is, with no installation scheme applied."""
+    if not re.fullmatch(r"[A-Za-z0-9][\w.-]*==[\w.+!-]+", requirement):
+        raise BazelwheelError(repr(requirement), "pins no version", "Write it as NAME==VERSION.")
     with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
         lock = Path(scratch, "pinned.txt")
         lock.write_text(" ".join([requirement, *(f"--hash=sha256:{digest}" for digest in hashes)]))

@@ -1,4 +1,4 @@
-"""Makes conda-forge's GCC give the same output from any folder, a sandbox included."""
+"""Makes conda-forge's GCC give the same portable output from any folder, a sandbox included."""
 
 import re
 from pathlib import Path
@@ -15,6 +15,9 @@ def relocate(prefix: Path) -> None:
     for library in prefix.glob("*/sysroot/usr/lib64/lib*"):
         if _is_linker_script(library):
             _substitute(library, rb"(/usr)?/lib64/")
+    # Many BUILD files say -lstdc++, which must find the archive: manylinux's library is older.
+    for library in list(prefix.glob("lib/**/libstdc++.so")):
+        library.unlink()
 
 
 def _is_linker_script(file: Path) -> bool:

@@ -3,7 +3,6 @@
 import dataclasses
 import json
 import os
-from collections.abc import Mapping
 from pathlib import Path
 
 from bazelwheel import atomic
@@ -12,6 +11,7 @@ from bazelwheel.errors import UsageError
 from bazelwheel.scaffold.origin import Origin
 
 _TEMPLATES = Path(__file__).with_name("templates")
+_SET_UP = "bazelwheel_dependencies"
 
 
 @dataclasses.dataclass
@@ -30,7 +30,7 @@ class Outcome:
         """`sign` is what a file holds if it needs no addition."""
         if not file.is_file():
             self.write(file, text)
-        elif sign.encode() not in file.read_bytes():
+        elif not _holds(file, sign):
             self.to_add[file] = text
 
 
@@ -39,27 +39,40 @@ def initialize(project: Path, origin: Origin) -> Outcome:
         raise UsageError(project, "is not a folder", "Name a new or an existing folder.")
     outcome = Outcome()
     build_system = _template("build-system.toml", URL=json.dumps(f"bazelwheel @ {origin.url}"))
-    if not any(not entry.name.startswith(".") for entry in project.glob("*")):
-        _add_workspace(outcome, project, origin, is_new=True)
-        _add_sample(outcome, project, build_system)
-        return outcome
     root = workspace.enclosing(project)
-    _add_workspace(outcome, root or project, origin, is_new=root is None)
-    _add_packaging(outcome, project, build_system)
+    if all(entry.name.startswith(".") for entry in project.glob("*")):
+        # The sample must build as it is, so it joins only a workspace that is ready for it.
+        if not root or not _holds(_workspace_file(root), _SET_UP):
+            _add_workspace(outcome, project, origin, is_new=True)
+        _add_sample(outcome, project, build_system)
+    else:
+        _add_workspace(outcome, root or project, origin, is_new=root is None)
+        _add_packaging(outcome, project, build_system)
     return outcome
+
+
+def _holds(file: Path, sign: str) -> bool:
+    return file.is_file() and sign.encode() in file.read_bytes()
+
+
+def _workspace_file(root: Path) -> Path:
+    return _existing(root, "WORKSPACE.bazel", "WORKSPACE")
 
 
 def _add_workspace(outcome: Outcome, root: Path, origin: Origin, is_new: bool) -> None:
     # Stand-ins in a workspace that others have shaped could shadow its real rule sets.
     setup = _template("new.WORKSPACE" if is_new else "existing.WORKSPACE")
-    file = _existing(root, "WORKSPACE.bazel", "WORKSPACE")
-    outcome.write_or_ask(file, f"{origin.pin}\n{setup}", "bazelwheel_dependencies")
+    outcome.write_or_ask(_workspace_file(root), f"{origin.pin}\n{setup}", _SET_UP)
     outcome.write(root / ".bazelversion", f"{workspace.DEFAULT_BAZEL}\n")
 
     configs = "".join(f"build:{name} {flag}\n" for name, flag in defaults.CONFIGS.items())
     shared = f"build {defaults.STRICT_ENVIRONMENT}\n{configs}"
     if is_new:
         outcome.write_or_ask(root / ".bazelrc", f"common --noenable_bzlmod\n{shared}", "bzlmod")
+    elif (root / "MODULE.bazel").exists():
+        reason = "# bazelwheel is set up in WORKSPACE, not through Bzlmod.\n"
+        text = f"{reason}common --enable_workspace\n{shared}"
+        outcome.write_or_ask(root / ".bazelrc", text, "--enable_workspace")
     else:
         outcome.write(root / ".bazelrc", shared)
 
@@ -74,7 +87,9 @@ def _add_sample(outcome: Outcome, project: Path, build_system: str) -> None:
 
 def _add_packaging(outcome: Outcome, project: Path, build_system: str) -> None:
     pyproject = project / "pyproject.toml"
-    table = "" if pyproject.exists() else _template("project.toml", NAME=_name(project))
+    if _holds(pyproject, "[build-system]"):
+        build_system = f"# In place of the [build-system] table that is there:\n{build_system}"
+    table = "" if _holds(pyproject, "[project]") else _template("project.toml", NAME=_name(project))
     outcome.write_or_ask(pyproject, build_system + table, "bazelwheel.backend")
     build_file = _existing(project, "BUILD.bazel", "BUILD")
     outcome.write_or_ask(build_file, _template("existing.BUILD"), "build_pip_package(")
@@ -93,10 +108,7 @@ def _existing(folder: Path, preferred: str, usual: str) -> Path:
 
 
 def _template(name: str, **values: str) -> str:
-    return _filled((_TEMPLATES / f"{name}.tpl").read_text("utf-8"), values)
-
-
-def _filled(text: str, values: Mapping[str, str]) -> str:
+    text = (_TEMPLATES / f"{name}.tpl").read_text("utf-8")
     for key, value in values.items():
         text = text.replace(f"@{key}@", value)
     return text

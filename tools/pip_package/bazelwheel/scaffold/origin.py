@@ -6,7 +6,6 @@ import importlib.metadata
 import json
 import re
 import urllib.parse
-import urllib.request
 from pathlib import Path
 
 from bazelwheel.errors import UsageError
@@ -45,12 +44,10 @@ def parse(text: str) -> Origin:
     if text.startswith("git+"):
         return _git(text)
     url, _, digest = text.partition("#sha256=")
-    parts = urllib.parse.urlsplit(url)
-    if parts.scheme in ("http", "https"):
+    if url.startswith(("http://", "https://")):
         return _wheel(url, digest)
-    path = Path(
-        urllib.request.url2pathname(parts.path) if parts.scheme == "file" else url
-    ).resolve()
+    local = re.fullmatch(r"file://[^/]*(/.*)", url)
+    path = Path(urllib.parse.unquote(local[1]) if local else url).resolve()
     if (path / "tools" / "pip_package" / "defs.bzl").is_file():
         return Origin(path.as_uri(), _call("local_repository", path=str(path)))
     if path.is_file():
@@ -59,11 +56,10 @@ def parse(text: str) -> Origin:
 
 
 def _git(url: str) -> Origin:
-    match = re.fullmatch(r"git\+(\w+://\S+)@([^@/\s]+)", url)
-    if not match or not urllib.parse.urlsplit(match[1]).path.strip("/"):
-        raise UsageError(url, "names no commit or tag", _REMEDY)
-    kind = "commit" if re.fullmatch(r"[0-9a-f]{40}", match[2]) else "tag"
-    rule = _call("git_repository", **{kind: match[2]}, remote=match[1])
+    match = re.fullmatch(r"git\+(\w+://\S+)@([0-9a-f]{40})", url)
+    if not match:
+        raise UsageError(url, "does not end in a full commit hash", _REMEDY)
+    rule = _call("git_repository", commit=match[2], remote=match[1])
     # pip before 24.1 refuses a requirement whose URL has no host.
     url = url.replace("git+file:///", "git+file://localhost/", 1)
     return Origin(url, f'load("{_TOOLS}:git.bzl", "git_repository")\n\n{rule}')

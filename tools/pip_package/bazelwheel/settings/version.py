@@ -13,7 +13,7 @@ from bazelwheel.settings.document import read_text
 from bazelwheel.settings.model import VersionSource
 
 _ASSIGNMENT = re.compile(
-    r"""^(?:__version__|VERSION|version)\s*(?::[^=\n]+)?=\s*(["'])(.*?)\1\s*(?:#.*)?$""",
+    r"""^(?:__version__|VERSION|version) *(?::[^=\n]+)?= *(?:\w+ *= *)?(["'])(.*?)\1\s*(?:#.*)?$""",
     re.MULTILINE,
 )
 

@@ -3,6 +3,7 @@
 import codecs
 import dataclasses
 import itertools
+import os
 import re
 import tempfile
 import warnings
@@ -17,7 +18,10 @@ from packaging.version import Version
 
 from bazelwheel.errors import BazelwheelError, ManyErrors, raise_all
 
-_DATA_REMEDY = "Correct the path, and list the file in the `data` attribute of build_pip_package."
+_DATA_REMEDY = (
+    "List the file in the `data` attribute of build_pip_package. Name it by its path below"
+    " pyproject.toml's folder, or by its base name alone if it lies elsewhere."
+)
 _OBJECT_REFERENCE = re.compile(r"[\w.]+( *: *[\w.]+)?( *\[[\w ,.-]*\])?")
 _ENTRY_POINT_NAME = re.compile(r"[^\s\[=#;]([^=\r\n]*[^\s=])?")
 _SCRIPT_GROUPS = ("console_scripts", "gui_scripts")
@@ -42,7 +46,7 @@ def read(
         project_folder = _stage(data, Path(folder))
         project = _parse(document, pyproject, project_folder)
         project.version = project.version or version
-        raise_all(list(_check(project, pyproject)))
+        raise_all([*_check(project, pyproject), *_check_files(project, pyproject, project_folder)])
         files = _licenses(project, project_folder, data) | {"METADATA": bytes(project.as_rfc822())}
     if entry_points := _entry_points(project):
         files["entry_points.txt"] = _format_entry_points(entry_points)
@@ -78,6 +82,9 @@ def _parse(
     except UnicodeDecodeError as error:
         cause = "its readme or licence file is not UTF-8"
         raise BazelwheelError(pyproject, cause, "Save that file as UTF-8.") from error
+    except (IndexError, ValueError) as error:  # What pathlib says of a pattern such as "".
+        cause = f"license-files holds a bad pattern ({error})"
+        raise BazelwheelError(pyproject, cause, _DATA_REMEDY) from error
 
 
 def _explain(pyproject: Path, error: Exception) -> BazelwheelError:
@@ -95,11 +102,23 @@ def _check(project: pyproject_metadata.StandardMetadata, file: Path) -> Iterator
             project.license = canonicalize_license_expression(project.license)
         except InvalidLicenseExpression as error:
             yield BazelwheelError(file, str(error), 'Use an SPDX expression, such as "Apache-2.0".')
+    for group in set(_SCRIPT_GROUPS) & set(project.entrypoints):
+        remedy = "Use [project.scripts] or [project.gui-scripts]."
+        yield BazelwheelError(file, f"PEP 621 forbids [project.entry-points.{group}]", remedy)
     for group, entries in _entry_points(project).items():
         for name, reference in entries.items():
             if not _is_entry_point(group, name, reference):
                 cause = f"{name!r} = {reference!r} is not a valid entry point of {group}"
                 yield BazelwheelError(file, cause, 'Write it as name = "package.module:function".')
+
+
+def _check_files(
+    project: pyproject_metadata.StandardMetadata, pyproject: Path, folder: Path
+) -> Iterator[BazelwheelError]:
+    for part in (project.readme, project.license):
+        file = getattr(part, "file", None)
+        if file and not Path(os.path.normpath(file)).is_relative_to(folder):
+            yield BazelwheelError(pyproject, f"{file.name} is not among the inputs", _DATA_REMEDY)
 
 
 def _is_entry_point(group: str, name: str, reference: str) -> bool:

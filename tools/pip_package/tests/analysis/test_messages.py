@@ -17,9 +17,10 @@ cc_library(name = "library", hdrs = ["a.h"])
         ('files = {":headers": "pkg/include"}', 'has 2 files, and "pkg/include" names one'),
         ('files = {":library": "pkg/"}', "library in `files` has no file to ship"),
         ('deps = ["src/a.py"], strip_prefix = "sr"', 'strip_prefix "sr" matches no file'),
+        ('graft = ["a.h"]', "a.h in `graft` has no shared library"),
         ('abi = "stable"', 'abi = "stable": is not an ABI'),
     ],
-    ids=["up", "absolute", "many", "none", "prefix", "abi"],
+    ids=["up", "absolute", "many", "none", "prefix", "graft", "abi"],
 )
 def test_build_pip_package(project, attributes, message):
     assert message in project.define(TARGETS, attributes, FILES).failure()
@@ -30,8 +31,13 @@ def test_limited_api(project):
     assert 'ext: limited_api is "311". Give the oldest Python' in log
 
 
+def test_dotted_module_name(project):
+    assert "Leave the suffix out" in project.define('py_extension(name = "ext.so")').failure()
+
+
 def test_unknown_python(project):
-    assert "there is no python 2.7. Choose one of 3.11" in project.define().failure("--python=2.7")
+    log = project.define().failure("--", "--@bazelwheel//tools/pip_package/config:python=2.7")
+    assert "there is no python 2.7. Choose one of 3.11" in log
 
 
 def test_unknown_glibc(project):

@@ -16,6 +16,20 @@ def _impl(ctx):
 
 tree = rule(_impl, attrs = {"cmd": attr.string()})
 """
+CUSTOM_RULES = """
+def _generate(ctx):
+    file = ctx.actions.declare_file("_virtual_imports/pkg/x_pb2.py")
+    ctx.actions.write(file, "")
+    root = "/".join([ctx.workspace_name, ctx.label.package, "_virtual_imports"])
+    return [PyInfo(transitive_sources = depset([file]), imports = depset([root]))]
+
+def _wrap(ctx):
+    runfiles = ctx.attr.dep[DefaultInfo].default_runfiles
+    return [ctx.attr.dep[CcInfo], DefaultInfo(runfiles = runfiles)]
+
+py_generator = rule(_generate)
+cc_wrapper = rule(_wrap, attrs = {"dep": attr.label()})
+"""
 
 
 def empty(*names):
@@ -39,6 +53,50 @@ def test_follows_libraries_data_and_generated_files(project):
     assert project.build().payload == [f"pkg/{name}" for name in shipped]
 
 
+def test_one_librarys_imports_do_not_move_the_files_of_others(project):
+    targets = """
+        py_library(name = "flat", srcs = ["src/pkg/x_pb2.py"], imports = ["src/pkg"])
+        py_library(name = "rootless", srcs = ["src/pkg/rootless.py"])
+        filegroup(name = "assets", srcs = ["src/pkg/a.bin"])
+        py_library(name = "input", srcs = ["other/tool.py"], imports = ["other"])
+        genrule(name = "make", srcs = [":input"], outs = ["other/made.py", "other/unused.py"],
+                cmd = "touch $(OUTS)")
+        py_library(name = "top", srcs = ["src/pkg/__init__.py", "other/made.py"], imports = ["src"],
+                   data = [":assets"], deps = [":flat", ":rootless"])
+    """
+    names = ["__init__.py", "a.bin", "rootless.py", "x_pb2.py"]
+    files = empty("other/tool.py", *(f"src/pkg/{name}" for name in names))
+
+    assert project.define(targets, 'deps = [":top"]', files).build().payload == [
+        "other/made.py",
+        *(f"pkg/{name}" for name in names[:3]),
+        "x_pb2.py",
+    ]
+
+
+def test_custom_rules_keep_their_imports_and_data(project):
+    targets = """
+        load(":rules.bzl", "cc_wrapper", "py_generator")
+        py_generator(name = "proto")
+        cc_library(name = "value", srcs = ["//common:value.c"], data = ["pkg/table.bin"])
+        cc_wrapper(name = "wrapped", dep = ":value")
+        py_extension(name = "pkg/ext", srcs = ["//common:module.c"], limited_api = "3.11",
+                     deps = [":wrapped", "@bazelwheel//tools/pip_package/python:headers"])
+    """
+    files = {"rules.bzl": CUSTOM_RULES, **empty("pkg/table.bin")}
+    wheel = project.define(targets, 'deps = [":proto", ":pkg/ext"]', files).build()
+
+    assert wheel.payload == ["pkg/ext.abi3.so", "pkg/table.bin", "pkg/x_pb2.py"]
+
+
+def test_likely_mistakes_warn(project):
+    assert "warning: the wheel holds only metadata" in project.define().build().log
+
+    targets = 'py_library(name = "lib", srcs = ["pkg/__init__.py"], imports = ["pkg"])'
+    log = project.define(targets, 'deps = [":lib"]', empty("pkg/__init__.py")).build().log
+    assert "would be installed at the top of site-packages" in log
+
+
 def test_strip_prefix_takes_whole_components(project):
     files = empty("src/pkg/a.py", "src2/b.py")
     wheel = project.define(
@@ -52,12 +110,15 @@ def test_files_attribute_places_groups_and_renames(project):
     targets = """
         filegroup(name = "headers", srcs = ["api.h", "detail/more.h"])
         py_library(name = "lib", srcs = ["moved.py"])
+        py_library(name = "vendored", srcs = ["v/six.py"], data = ["v/six.json"], imports = ["v"])
     """
-    placement = '{":headers": "pkg/include/", "moved.py": "pkg/__init__.py", "deep/x.txt": "pkg/"}'
-    files = empty("api.h", "detail/more.h", "moved.py", "deep/x.txt")
+    placement = '{":headers": "pkg/include/", "moved.py": "pkg/__init__.py", '
+    placement += '"deep/x.txt": "pkg/", ":vendored": "pkg/vendor/"}'
+    files = empty("api.h", "detail/more.h", "moved.py", "deep/x.txt", "v/six.py", "v/six.json")
     wheel = project.define(targets, f'deps = [":lib"], files = {placement}', files).build()
 
-    expected = ["__init__.py", "include/api.h", "include/detail/more.h", "x.txt"]
+    expected = ["__init__.py", "include/api.h", "include/detail/more.h"]
+    expected += ["vendor/six.json", "vendor/six.py", "x.txt"]
     assert wheel.payload == [f"pkg/{name}" for name in expected]
 
 
@@ -78,20 +139,21 @@ def test_external_sources_ship_and_other_distributions_do_not(project, workspace
     assert environment.install(wheel).output("import lib.plain, rooted; print('ok')") == "ok"
 
 
-def test_extension_made_as_pybind_extension_makes_it(project, environment):
-    targets = """
-        cc_library(name = "value", srcs = ["//common:value.c"])
+@pytest.mark.parametrize("actual", [":copy", ":pkg/ext.so"], ids=["rule", "file"])
+def test_extension_made_as_pybind_extension_makes_it(project, environment, actual):
+    targets = f"""
+        cc_library(name = "value", srcs = ["//common:value.c"], data = ["pkg/table.bin"])
         cc_shared_library(name = "shared", deps = [":value"])
         cc_binary(name = "ext_binary.so", srcs = ["//common:module.c"], linkshared = True,
                   deps = [":value", "@bazelwheel//tools/pip_package/python:headers"],
                   dynamic_deps = [":shared"])
         genrule(name = "copy", srcs = [":ext_binary.so"], outs = ["pkg/ext.so"], cmd = "cp $< $@")
-        alias(name = "ext", actual = ":copy")
+        alias(name = "ext", actual = "{actual}")
         py_library(name = "lib", data = [":ext"])
     """
-    wheel = project.define(targets, 'deps = [":lib"]').build()
+    wheel = project.define(targets, 'deps = [":lib"]', empty("pkg/table.bin")).build()
 
-    assert wheel.payload == ["pkg.libs/libshared.so", "pkg/ext.so"]
+    assert wheel.payload == ["pkg.libs/libshared.so", "pkg/ext.so", "pkg/table.bin"]
     assert wheel.elf("pkg/ext.so").get_section_by_name(".symtab") is None
     assert environment.install(wheel).output("import pkg.ext; print(pkg.ext.value())") == "42"
 

@@ -88,14 +88,15 @@ def test_unneeded_library_stays_out_and_own_origin_entries_stay_in(project):
     shared_library(project.folder / "libunused.so", "int unused;")
     targets = """
 cc_import(name = "unused", shared_library = "libunused.so")
-cc_library(name = "value", srcs = ["//common:value.c"], linkopts = ["-Wl,--as-needed"])
 cc_binary(name = "pkg/libfirst.so", linkshared = True, srcs = ["//common:value.c"],
           linkopts = ["-Wl,-rpath,/opt/build:$$ORIGIN/../nvidia/lib:relative"])
 cc_library(name = "group", deps = [":unused"])
 """
-    wheel = project.define(targets, 'deps = [":pkg/libfirst.so", ":group"]').build()
+    attributes = 'deps = [":pkg/libfirst.so", ":group"], graft = [":unused"]'
+    wheel = project.define(targets, attributes).build()
 
     assert wheel.payload == ["pkg/libfirst.so"]
+    assert "warning: no binary links to libunused.so" in wheel.log
     assert wheel.search_path("pkg/libfirst.so") == ["$ORIGIN/../nvidia/lib"]
 
 
@@ -209,7 +210,7 @@ def test_damaged_or_disguised_binary_fails(project):
     ("body", "tags", "warns"),
     [
         ("static int calls; return ++calls;", [], True),
-        ("static int calls; return ++calls;", ["private-state"], False),
+        ("static int calls; return ++calls;", ["bazelwheel-private-state"], False),
         ('static const char* const names[] = {"a"}; return *names[0];', [], False),
     ],
     ids=["state", "meant", "constant"],

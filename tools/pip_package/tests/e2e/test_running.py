@@ -5,14 +5,19 @@ import pytest
 from support.commands import bazelwheel
 
 UNITTEST = """
+    import os
     import unittest
     import pkg
     class Test(unittest.TestCase):
         def test_is_installed(self):
             self.assertIn("site-packages", pkg.__file__)
+            self.assertTrue(os.path.isfile(os.environ["SOURCE"]))
+        def test_left_out(self):
+            self.fail()
 """
 TESTS = """
-    wheel_test(name = "passes", wheel = ":wheel", srcs = ["passes.py"], data = ["pkg.py"])
+    wheel_test(name = "passes", wheel = ":wheel", srcs = ["passes.py"], data = ["pkg.py"],
+               env = {"SOURCE": "$(rootpath pkg.py)"}, args = ["-k", "installed"])
     wheel_test(name = "fails", wheel = ":wheel", srcs = ["fails.py"], requirements = ["pytest"])
     wheel_test(name = "empty", wheel = ":wheel", srcs = ["fails.py"])
 """
@@ -27,7 +32,7 @@ def test_wheel_test_runs_against_the_installed_wheel(project):
     outcomes = {words[0].partition(":")[2]: words[1] for words in lines}
     assert outcomes == {"passes": "PASSED", "fails": "FAILED", "empty": "FAILED"}
     assert "assert 1 == 2" in result.stdout
-    assert "hold no unittest.TestCase" in result.stdout
+    assert "no unittest.TestCase to run" in result.stdout
 
 
 def test_bazel_run_copies_the_same_wheel(project):
@@ -48,6 +53,8 @@ def test_target_that_is_no_wheel(project):
         (["--config", "nonesuch"], "'nonesuch' is not defined"),
         (["--config", "../up"], "is not the name of a config"),
         (["--", "--no-such-flag"], "refused its options"),
+        (["--python", "3.12,2.7"], "is not a choice among 3.11"),
+        (["--", "-c", "dbg"], "is for release wheels"),
         (["-o", "README.md"], "is not a folder"),
     ],
 )

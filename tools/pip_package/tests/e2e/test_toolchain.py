@@ -3,7 +3,7 @@
 import shutil
 
 from bazelwheel.provision import environments
-from support.commands import binutil, compile_c, on_sysroot_loader, require
+from support.commands import binutil, compile_c, on_sysroot_loader, require, run
 from support.wheels import dynamic
 from support.workspace import BAZELRC, Project, new_workspace
 
@@ -28,7 +28,7 @@ CATCHER = """
     }
 """
 TWO_LIBRARIES = """
-    cc_library(name = "thrower", srcs = ["thrower.cc"])
+    cc_library(name = "thrower", srcs = ["thrower.cc"], linkopts = ["-lstdc++"])
     cc_shared_library(name = "shared", deps = [":thrower"])
     cc_binary(name = "pkg/libcatcher.so", srcs = ["catcher.cc"], deps = [":thrower"],
               dynamic_deps = [":shared"], linkshared = True)
@@ -72,6 +72,24 @@ def test_cxx_built_for_glibc_2_17_runs_on_it(project, environment, tmp_path):
     loader = compile_c(tmp_path / "loader", LOADER, "-ldl", "-lpthread", glibc="2.17")
     library = environment.install(wheel).site_packages / "pkg/libcatcher.so"
     assert on_sysroot_loader("2.17", loader, library, libraries=[tmp_path]).stdout == "2.17 42"
+
+
+def test_program_on_a_chain_of_shared_libraries(project, environment):
+    targets = """
+        cc_library(name = "inner", srcs = ["//common:value.c"])
+        cc_shared_library(name = "inner_so", deps = [":inner"], shared_lib_name = "libinner.so.1")
+        cc_library(name = "outer", srcs = ["outer.c"], deps = [":inner"])
+        cc_shared_library(name = "outer_so", deps = [":outer"], dynamic_deps = [":inner_so"])
+        cc_binary(name = "pkg/program", srcs = ["main.c"], dynamic_deps = [":outer_so"])
+    """
+    files = {
+        "outer.c": "int value(void); int outer(void) { return value() + 1; }",
+        "main.c": "int outer(void); int main(void) { return outer(); }",
+    }
+    wheel = project.define(targets, 'deps = [":pkg/program"]', files).build()
+
+    program = environment.install(wheel).site_packages / "pkg/program"
+    assert run(program, check=False).returncode == 43
 
 
 def test_release_is_hardened_and_stripped_and_dbg_is_not(project):

@@ -70,6 +70,23 @@ def test_project_without_bazel_gets_a_workspace_and_no_sample(tmp_path):
     assert tomllib.loads(files["pyproject.toml"].decode())["project"]["name"] == "my-project"
 
 
+def test_sample_joins_a_workspace_only_if_that_is_set_up(tmp_path):
+    write(tmp_path, {"WORKSPACE": ""})
+    initialize(tmp_path / "first", ORIGIN)
+    initialize(tmp_path / "first" / "second", ORIGIN)
+
+    assert (tmp_path / "first" / "WORKSPACE").exists()
+    assert not (tmp_path / "first" / "second" / "WORKSPACE").exists()
+
+
+def test_advice_for_bzlmod_and_another_backend(tmp_path):
+    write(tmp_path, {"MODULE.bazel": "", ".bazelrc": "", "pyproject.toml": "[build-system]"})
+    advice = initialize(tmp_path, ORIGIN).to_add
+
+    assert "--enable_workspace" in advice[tmp_path / ".bazelrc"]
+    assert advice[tmp_path / "pyproject.toml"].startswith("# In place of")
+
+
 def test_wheel_origin_gets_its_hash(tmp_path):
     wheel = tmp_path / "a folder" / "bazelwheel-1-py3-none-any.whl"
     write(wheel.parent, {wheel.name: b"wheel"})
@@ -83,7 +100,8 @@ def test_wheel_origin_gets_its_hash(tmp_path):
     [
         "bazelwheel",
         "git+https://example.org/a.git",
-        "git+ssh://git@example.org",
+        "git+ssh://git@example.org/a.git@main",
+        "http://[x",
         "https://example.org/a.whl",
     ],
 )

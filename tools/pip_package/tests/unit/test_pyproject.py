@@ -109,6 +109,9 @@ def test_licence_table_leaks_no_scratch_path(tmp_path):
     [
         ('readme = "README.md"', "`data` attribute"),
         ('readme = "../../../../etc/passwd.md"', "`data` attribute"),
+        (f'license = {{ file = "{__file__}" }}', "not among the inputs"),
+        ('license-files = [""]', "bad pattern"),
+        ('entry-points.console_scripts = { x = "a:b" }', "PEP 621 forbids"),
         ('dynamic = ["dependencies"]', "Only the version"),
         ('license = "Mine"', "SPDX"),
         ('dependencies = ["a b"]', "a b"),
@@ -130,6 +133,7 @@ def test_bad_metadata(text, message):
         b"\xef\xbb\xbfv1.2\r\n",
         b"# c\r\n__version__: str = '1.2'  # x\r\n",
         b'VERSION = "1.2"',
+        b"version: str\n__version__ = version = '1.2'",
     ],
 )
 def test_version_files(tmp_path, content):

@@ -8,6 +8,11 @@ def path(name: str) -> Path:
     return Path(__file__).with_name(f"{name}.lock")
 
 
+def python_versions() -> list[str]:
+    locks = Path(__file__).parent.glob("python-*.lock")
+    return sorted(lock.stem.removeprefix("python-") for lock in locks)
+
+
 def parse_conda(text: str) -> dict[str, str]:
     """Reads lines in the format of sha256sum."""
     return {file: digest for digest, file in map(str.split, text.splitlines())}
