@@ -1,46 +1,41 @@
 """conda-forge packages, installed by py-rattler with no conda and no root."""
 
-import asyncio
-import importlib
 import json
 import os
 import re
 import shutil
-import sys
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from bazelwheel.errors import BazelwheelError
-from bazelwheel.provision import cache, locks, pypi
+from bazelwheel.provision import cache, rattler_process
 
 # "linux-64/zlib-1.3.1-hb9d3cd8_2.conda"
 _PACKAGE = re.compile(r"([\w-]+)/(([\w.+-]+)-([\w.+!]+)-([\w.+]+)\.(?:conda|tar\.bz2))")
 _SHA256 = re.compile(r"[0-9a-f]{64}")
 _OLDEST_HOST = {"__glibc": "2.17", "__linux": "3.10", "__unix": "0"}
-_REMEDY = (
-    "Check the network and the pinned names and hashes, or set BAZELWHEEL_CONDA_CHANNEL to a "
-    "mirror of conda-forge."
-)
 
 
 def install(
     packages: Mapping[str, str], target: Path, prefix: Path, progress: cache.Progress
 ) -> None:
     """Installs exactly `packages` (file → SHA-256) in `target`, as if that were `prefix`."""
-    rattler = _rattler(progress)
-    records = [_record(rattler, file, digest) for file, digest in packages.items()]
-    installation = rattler.install(
-        records,
-        target,
-        cache_dir=cache.root() / "conda-packages",
-        alternative_target_prefix=prefix,
-        execute_link_scripts=False,
-        client=rattler.Client.default_client(),
-        reporter=_reporter(rattler, progress),
-    )
-    _finish(installation, "conda-forge download")
+    pinned = [(_parse(file, digest), digest) for file, digest in packages.items()]
+
+    async def task(rattler: Any) -> None:
+        await rattler.install(
+            [_record(rattler, *package) for package in pinned],
+            target,
+            cache_dir=cache.root() / "conda-packages",
+            alternative_target_prefix=prefix,
+            execute_link_scripts=False,
+            client=rattler.Client.default_client(),
+            reporter=_reporter(rattler, progress),
+        )
+
+    rattler_process.run(task, "conda-forge download", progress)
 
 
 def add_licenses(target: Path) -> None:
@@ -54,48 +49,34 @@ def add_licenses(target: Path) -> None:
 
 def solve(specs: Sequence[str], progress: cache.Progress) -> dict[str, str]:
     """The packages (file → SHA-256) that satisfy `specs` on an old x86-64 Linux host."""
-    rattler = _rattler(progress)
-    host = [
+
+    async def task(rattler: Any) -> dict[str, str]:
+        records = await rattler.solve(
+            [_channel(rattler)],
+            specs,
+            platforms=["linux-64", "noarch"],
+            virtual_packages=_oldest_host(rattler),
+            gateway=rattler.Gateway(cache_dir=cache.root() / "conda-index"),
+        )
+        return {f"{record.subdir}/{record.file_name}": record.sha256.hex() for record in records}
+
+    return rattler_process.run(task, " ".join(specs), progress)
+
+
+def _oldest_host(rattler: Any) -> list[object]:
+    return [
         rattler.GenericVirtualPackage(
             rattler.PackageName(name), rattler.Version(version), rattler.BuildString("0")
         )
         for name, version in _OLDEST_HOST.items()
     ]
-    solution = rattler.solve(
-        [_channel(rattler)],
-        specs,
-        platforms=["linux-64", "noarch"],
-        virtual_packages=host,
-        gateway=rattler.Gateway(cache_dir=cache.root() / "conda-index"),
-    )
-    records = _finish(solution, " ".join(specs))
-    return {f"{record.subdir}/{record.file_name}": record.sha256.hex() for record in records}
-
-
-def _finish(task: Any, subject: str) -> Any:
-    try:
-        return asyncio.run(task)
-    except Exception as error:  # py-rattler's exceptions share no base class.
-        raise BazelwheelError(subject, str(error).strip(), _REMEDY) from error
-
-
-def _rattler(progress: cache.Progress) -> Any:
-    """The locked py-rattler, whatever the running environment has installed."""
-    lock = locks.path("rattler")
-    folder = cache.ensure(
-        cache.folder("rattler", lock.read_text()),
-        lambda target: pypi.install(lock, target, "3.11", progress),
-    )
-    if str(folder) not in sys.path:
-        sys.path.insert(0, str(folder))
-    return importlib.import_module("rattler")
 
 
 def _channel(rattler: Any) -> Any:
     return rattler.Channel(os.environ.get("BAZELWHEEL_CONDA_CHANNEL") or "conda-forge")
 
 
-def _record(rattler: Any, file: str, digest: str) -> Any:
+def _parse(file: str, digest: str) -> re.Match[str]:
     match = _PACKAGE.fullmatch(file)
     if not match or not _SHA256.fullmatch(digest):
         raise BazelwheelError(
@@ -103,12 +84,16 @@ def _record(rattler: Any, file: str, digest: str) -> Any:
             "is not a conda package with its SHA-256",
             'Write it as "linux-64/NAME-VERSION-BUILD.conda": "<64 hexadecimal digits>".',
         )
-    subdir, file_name, name, version, build = match.groups()
+    return match
+
+
+def _record(rattler: Any, file: re.Match[str], digest: str) -> Any:
+    subdir, file_name, name, version, build = file.groups()
     package = rattler.PackageRecord(
         name, version, rattler.BuildString(build), 0, subdir, sha256=bytes.fromhex(digest)
     )
     channel = _channel(rattler).base_url.rstrip("/")
-    return rattler.RepoDataRecord(package, file_name, f"{channel}/{file}", channel)
+    return rattler.RepoDataRecord(package, file_name, f"{channel}/{file[0]}", channel)
 
 
 def _reporter(rattler: Any, progress: cache.Progress) -> object:
