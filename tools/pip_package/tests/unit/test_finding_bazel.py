@@ -69,13 +69,10 @@ def test_real_bazelisk_is_used(tmp_path, name):
             "PATH": f"{tmp_path / 'bin'}{os.pathsep}{os.defpath}",
             "BAZELWHEEL_BAZEL": "",
         }
-        assert locate_and_ask_version(tmp_path, environment).startswith("bazel 7.7.1")
+        answer = bazelwheel("bazel", "--version", cwd=tmp_path, env=environment).stdout
 
+    assert answer.startswith("bazel 7.7.1")
     assert "/7.7.1/bazel-7.7.1-linux-x86_64" in requests
-
-
-def locate_and_ask_version(root, environment):
-    return bazelwheel("bazel", "--version", cwd=root, env=environment).stdout
 
 
 def test_defaults_give_way_to_the_workspace(tmp_path):
