@@ -1,22 +1,50 @@
 """The command line and environment that run Bazel in a workspace."""
 
+import locale
 import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from bazelwheel.bazel import defaults
+from bazelwheel.bazel import defaults, workspace
 from bazelwheel.bazel.locate import locate
-from bazelwheel.provision import environments
+from bazelwheel.errors import BazelwheelError
+from bazelwheel.provision import cache, environments
 from bazelwheel.provision.cache import Progress
+
+_BAZEL_LOCALE = "en_US.ISO-8859-1"
 
 
 def command(
     root: Path, arguments: Sequence[str], progress: Progress
 ) -> tuple[list[str], dict[str, str]]:
     environments.require_supported_host()
+    _require_readable_paths(root)
     bazel = locate(root, progress)
     environment = {"BAZELWHEEL_PYTHON": sys.executable, **os.environ, **bazel.environment}
     if arguments[:1] == ["--version"]:  # Bazel takes it only on its own.
         return [bazel.command[0], *arguments], environment
     return [*bazel.command, f"--bazelrc={defaults.bazelrc(root)}", *arguments], environment
+
+
+def _require_readable_paths(root: Path) -> None:
+    """Bazel 7 reads paths byte for byte through one locale, and garbles them if that is absent."""
+    if not (workspace.bazel_version(root) or workspace.DEFAULT_BAZEL).startswith("7."):
+        return
+    for path in (root, cache.root()):
+        if not str(path).isascii() and not _has_locale(_BAZEL_LOCALE):
+            raise BazelwheelError(
+                path,
+                f"is not ASCII, which Bazel 7 can handle only with the locale {_BAZEL_LOCALE}",
+                f"Run `sudo localedef -i en_US -f ISO-8859-1 {_BAZEL_LOCALE}`, or move it.",
+            )
+
+
+def _has_locale(name: str) -> bool:
+    current = locale.setlocale(locale.LC_CTYPE)
+    try:
+        return bool(locale.setlocale(locale.LC_CTYPE, name))
+    except locale.Error:
+        return False
+    finally:
+        locale.setlocale(locale.LC_CTYPE, current)

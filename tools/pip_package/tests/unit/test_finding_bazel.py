@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from bazelwheel.bazel import defaults
+from bazelwheel.bazel import defaults, invoke
 from bazelwheel.bazel.locate import from_conda, locate
 from bazelwheel.errors import BazelwheelError
 from bazelwheel.provision import environments
@@ -73,6 +73,12 @@ def test_real_bazelisk_is_used(tmp_path, name):
 
     assert answer.startswith("bazel 7.7.1")
     assert "/7.7.1/bazel-7.7.1-linux-x86_64" in requests
+
+
+def test_path_that_bazel_would_garble(tmp_path, monkeypatch):
+    monkeypatch.setattr(invoke, "_BAZEL_LOCALE", "xx_XX.absent")
+    with pytest.raises(BazelwheelError, match=r"josé: is not ASCII.*\n.*localedef"):
+        invoke.command(tmp_path / "josé", ["build"], print)
 
 
 def test_defaults_give_way_to_the_workspace(tmp_path):
