@@ -1,5 +1,6 @@
 """Reads pyproject.toml, and writes each later action only the part that it needs."""
 
+import io
 import json
 from collections.abc import Mapping
 from pathlib import Path
@@ -36,6 +37,8 @@ def run(
         "notes": [f"warning: {warning}" for warning in found.warnings],
     }
     Path(project).write_text(json.dumps(summary))
-    with fragments.create(Path(fragment), preset) as writer:
-        for path, content in found.files.items():
-            writer.add_bytes(path, content, pyproject)
+    sources = (
+        fragments.Source(path, pyproject, io.BytesIO(content))
+        for path, content in found.files.items()
+    )
+    fragments.create(Path(fragment), sources, preset)

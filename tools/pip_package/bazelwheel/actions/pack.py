@@ -1,6 +1,8 @@
 """Strips, relinks and compresses one group of files into a fragment."""
 
+import shutil
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 from bazelwheel.elf import facts, reader, relink
@@ -10,40 +12,45 @@ from bazelwheel.wheel import manifest as manifests
 
 
 def run(manifest: str, compression: str, strip: str | None, fragment: str) -> None:
-    output = Path(fragment)
-    with fragments.create(output, Path(compression).read_text()) as writer:
-        for entry in manifests.read(Path(manifest)):
-            if entry.relink:
-                with tempfile.TemporaryDirectory(dir=output.parent) as scratch:
-                    _add(writer, entry, *_relinked(entry, entry.relink, strip, Path(scratch)))
-            else:
-                _add(writer, entry, Path(entry.source), {})
+    # Outside a sandbox, nothing else clears what a killed action left here.
+    scratch = Path(f"{fragment}.scratch")
+    try:
+        entries = manifests.read(Path(manifest))
+        sources = (source for entry in entries for source in _opened(entry, strip, scratch))
+        fragments.create(Path(fragment), sources, Path(compression).read_text())
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
 
 
-def _relinked(
-    entry: manifests.Entry, how: manifests.Relink, strip: str | None, scratch: Path
-) -> tuple[Path, relink.Patches]:
-    source = Path(entry.source)
-    if entry.strip and strip:
-        source = relink.strip(strip, source, scratch / "stripped")
-    return relink.relink(source, scratch / "relinked", how.search_path, how.soname, how.needed)
+def _opened(entry: manifests.Entry, strip: str | None, scratch: Path) -> Iterator[fragments.Source]:
+    if not (how := entry.relink):
+        yield from _as_source(entry, entry.source, {})
+        return
+    scratch.mkdir(exist_ok=True)
+    # A name of its own, which the tool of a killed action cannot still be writing to.
+    with tempfile.TemporaryDirectory(dir=scratch) as folder:
+        file = Path(entry.source)
+        if entry.strip and strip:
+            file = relink.strip(strip, file, Path(folder, "stripped"))
+        copy = Path(folder, "relinked")
+        file, patches = relink.relink(file, copy, how.search_path, how.soname, how.needed)
+        yield from _as_source(entry, str(file), patches)
 
 
-def _is_linked(source: Path) -> bool:
-    found = facts.read(source)
-    return found is not None and found.is_linked
-
-
-def _add(
-    writer: fragments.Writer, entry: manifests.Entry, source: Path, patches: relink.Patches
-) -> None:
+def _as_source(
+    entry: manifests.Entry, file: str, patches: relink.Patches
+) -> Iterator[fragments.Source]:
     assert entry.path
     origin = f"{entry.target} ({entry.source})"
-    with source.open("rb") as content:
-        start = content.read(len(reader.MAGIC))
-        if start == reader.MAGIC and not entry.relink and _is_linked(source):
+    with open(file, "rb") as content:
+        start = content.peek(len(reader.MAGIC))
+        if start.startswith(reader.MAGIC) and not entry.relink and _is_linked(Path(file)):
             cause = "is a binary under the name of a text file, so it was not audited"
             raise BazelwheelError(origin, cause, "Give it another suffix.")
-        content.seek(0)
         executable = entry.executable or start.startswith(b"#!")
-        writer.add(entry.path, content, origin, executable, patches)
+        yield fragments.Source(entry.path, origin, content, executable, patches)
+
+
+def _is_linked(file: Path) -> bool:
+    found = facts.read(file)
+    return found is not None and found.is_linked

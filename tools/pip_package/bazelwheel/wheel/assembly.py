@@ -69,10 +69,10 @@ def _members(file: Path) -> list[Member]:
 
 def _add_text(archive: Archive, path: str, text: str) -> Member:
     buffer = io.BytesIO()
-    writer = fragment.Writer(buffer, "balanced")
-    writer.add_bytes(path, text.encode(), "bazelwheel")
-    archive.add(writer.members[0], buffer)
-    return writer.members[0]
+    source = fragment.Source(path, "bazelwheel", io.BytesIO(text.encode()))
+    (member,) = fragment.compress(buffer, [source], "balanced")
+    archive.add(member, buffer)
+    return member
 
 
 def _wheel_file(tags: Tags) -> str:

@@ -5,113 +5,104 @@ no zip headers, so it does not depend on the time stamp or on its place in the a
 """
 
 import base64
-import contextlib
+import functools
 import hashlib
 import io
-import itertools
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from zlib_ng import zlib_ng
 
-from bazelwheel.wheel import deflate
+from bazelwheel.wheel import deflate, parallel
 
 _LENGTH_SIZE = 8
+
+
+class Source(NamedTuple):
+    path: str
+    origin: str
+    """Where it came from, for messages."""
+    content: BinaryIO
+    executable: bool = False
+    patches: Mapping[int, bytes] = {}
+    """Bytes to lay over the content at these offsets."""
 
 
 class Member(NamedTuple):
     path: str
     origin: str
-    """Where it came from, for messages."""
     executable: bool
-    deflated: bool
     size: int
     crc32: int
     sha256: str
     """In the encoding of RECORD."""
-    offset: int
-    compressed_size: int
+    deflated: bool = True
+    offset: int = 0
+    compressed_size: int = 0
 
 
-class Writer:
-    def __init__(self, output: BinaryIO, preset: str) -> None:
-        self._output = output
-        self._preset = preset
-        self.members: list[Member] = []
-
-    def add(
-        self,
-        path: str,
-        content: BinaryIO,
-        origin: str,
-        executable: bool = False,
-        patches: Mapping[int, bytes] | None = None,
-    ) -> None:
-        """Compresses `content`, with `patches` (offset → bytes) laid over it on the way."""
-        digest = _Digest()
-        blocks = map(digest.update, _blocks(content, patches or {}))
-        offset = self._output.tell()
-        deflated = self._write(blocks)
-        measures = (digest.size, digest.crc32, digest.sha256())
-        extent = (offset, self._output.tell() - offset)
-        self.members.append(Member(path, origin, executable, deflated, *measures, *extent))
-
-    def add_bytes(self, path: str, content: bytes, origin: str) -> None:
-        self.add(path, io.BytesIO(content), origin)
-
-    def _write(self, blocks: Iterator[bytes]) -> bool:
-        first, second = next(blocks, b""), next(blocks, None)
-        if second is not None:
-            whole = itertools.chain([first, second], blocks)
-            self._output.writelines(deflate.compress(whole, self._preset))
-            return True
-        compressed = deflate.compress_block(first, self._preset)
-        deflated = len(compressed) < len(first)
-        self._output.write(compressed if deflated else first)
-        return deflated
+class _Block(NamedTuple):
+    data: bytes
+    before: bytes
+    ends: Member | None
+    """On a file's last block."""
 
 
-@contextlib.contextmanager
-def create(fragment: Path, preset: str) -> Iterator[Writer]:
+def create(fragment: Path, sources: Iterable[Source], preset: str) -> None:
     with fragment.open("wb") as output:
-        writer = Writer(output, preset)
-        yield writer
-        index = json.dumps(writer.members).encode()
+        index = json.dumps(compress(output, sources, preset)).encode()
         output.write(index + len(index).to_bytes(_LENGTH_SIZE))
+
+
+def compress(output: BinaryIO, sources: Iterable[Source], preset: str) -> list[Member]:
+    """Reads each source to its end before it takes the next, so they can be opened in turn."""
+    blocks = (block for source in sources for block in _blocks(source))
+    work = functools.partial(_compressed, preset=preset)
+    written: list[Member] = []
+    start = end = 0
+    for data, member in parallel.ordered_map(work, blocks, lambda block: len(block.data)):
+        end += output.write(data)
+        if member:
+            written.append(member._replace(offset=start, compressed_size=end - start))
+            start = end
+    return written
 
 
 def members(fragment: BinaryIO) -> list[Member]:
     fragment.seek(-_LENGTH_SIZE, io.SEEK_END)
     length = int.from_bytes(fragment.read())
     fragment.seek(-_LENGTH_SIZE - length, io.SEEK_END)
-    return [Member(*fields) for fields in json.loads(fragment.read(length))]
+    return list(map(Member._make, json.loads(fragment.read(length))))
 
 
-class _Digest:
-    def __init__(self) -> None:
-        self.size = 0
-        self.crc32 = 0
-        self._sha256 = hashlib.sha256()
+def _blocks(source: Source) -> Iterator[_Block]:
+    size, crc32, sha256, before = 0, 0, hashlib.sha256(), b""
+    while True:
+        data = _patched(source.content.read(deflate.BLOCK_SIZE), size, source.patches)
+        size += len(data)
+        crc32 = zlib_ng.crc32(data, crc32)
+        sha256.update(data)
+        if len(data) < deflate.BLOCK_SIZE:
+            break
+        yield _Block(data, before, None)
+        before = data[-deflate.WINDOW :]
+    digest = base64.urlsafe_b64encode(sha256.digest()).rstrip(b"=").decode()
+    member = Member(source.path, source.origin, source.executable, size, crc32, digest)
+    yield _Block(data, before, member)
 
-    def update(self, block: bytes) -> bytes:
-        self.size += len(block)
-        self.crc32 = zlib_ng.crc32(block, self.crc32)
-        self._sha256.update(block)
-        return block
 
-    def sha256(self) -> str:
-        return base64.urlsafe_b64encode(self._sha256.digest()).rstrip(b"=").decode()
+def _patched(data: bytes, start: int, patches: Mapping[int, bytes]) -> bytes:
+    for offset, patch in patches.items():
+        low, high = max(offset, start), min(offset + len(patch), start + len(data))
+        if low < high:
+            data = data[: low - start] + patch[low - offset : high - offset] + data[high - start :]
+    return data
 
 
-def _blocks(content: BinaryIO, patches: Mapping[int, bytes]) -> Iterator[bytes]:
-    start = 0
-    while block := content.read(deflate.BLOCK_SIZE):
-        for offset, patch in patches.items():
-            low, high = max(offset, start), min(offset + len(patch), start + len(block))
-            if low < high:
-                replacement = patch[low - offset : high - offset]
-                block = block[: low - start] + replacement + block[high - start :]
-        yield block
-        start += len(block)
+def _compressed(block: _Block, preset: str) -> tuple[bytes, Member | None]:
+    data = deflate.compress(block.data, preset, block.before, last=bool(block.ends))
+    if block.ends and not block.before and len(data) >= len(block.data):
+        return block.data, block.ends._replace(deflated=False)
+    return data, block.ends

@@ -23,11 +23,14 @@ NAMES = st.text('ab/é模 ,"', min_size=1, max_size=6).map(
 )
 
 
+def source(name, content, **more):
+    return fragment.Source(name, "origin", io.BytesIO(content), **more)
+
+
 def packed(content, preset="balanced", patches=None):
     output = io.BytesIO()
-    writer = fragment.Writer(output, preset)
-    writer.add("name", io.BytesIO(content), "origin", patches=patches)
-    return writer.members[0], output.getvalue()
+    (member,) = fragment.compress(output, [source("name", content, patches=patches or {})], preset)
+    return member, output.getvalue()
 
 
 def unpacked(member, data):
@@ -37,11 +40,9 @@ def unpacked(member, data):
 def write_wheel(folder, files, preset="balanced", shards=3):
     parts = [folder / f"{shard}.fragment" for shard in range(shards)]
     for shard, part in enumerate(parts):
-        with fragment.create(part, preset) as writer:
-            for name in list(files)[shard::shards]:
-                writer.add_bytes(name, files[name], "origin")
-    with fragment.create(folder / "metadata", preset) as writer:
-        writer.add_bytes("METADATA", b"Name: pkg\n", "origin")
+        names = list(files)[shard::shards]
+        fragment.create(part, (source(name, files[name]) for name in names), preset)
+    fragment.create(folder / "metadata", [source("METADATA", b"Name: pkg\n")], preset)
     with (folder / "pkg.whl").open("wb") as output:
         assemble(output, parts, folder / "metadata", "pkg-1", Tags(), 0)
     return folder / "pkg.whl"
