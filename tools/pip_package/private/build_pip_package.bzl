@@ -30,6 +30,10 @@ def _toolchain_libraries(cc_toolchain):
         if ".so." in file.basename and file.basename.partition(".")[0].removeprefix("lib") in _COMPILER_LIBRARIES
     ]
 
+def _stripper_files(cc_toolchain):
+    """Starlark is given only all of a toolchain's files, most of which are headers."""
+    return [file for file in cc_toolchain.all_files.to_list() if "/include/" not in file.path]
+
 def _graftable(ctx, target):
     info = listed(target)
     files = depset(transitive = [bundle.files for bundle in info.own.to_list()] + [info.libraries])
@@ -61,7 +65,6 @@ def _read_metadata(ctx):
     run(
         ctx,
         "metadata",
-        name = "metadata",
         arguments = {key: file.path for key, file in outputs.items()} | {
             "data": {below(file.short_path, folder) or file.basename: file.path for file in ctx.files.data},
             "debug": ctx.var["COMPILATION_MODE"] == "dbg",
@@ -81,7 +84,6 @@ def _link(ctx, groups, manifests, settings):
     run(
         ctx,
         "link",
-        name = "link",
         arguments = {
             "abi": ctx.attr.abi,
             "audit": audit.path,
@@ -101,16 +103,14 @@ def _pack(ctx, group, manifest, compression):
     run(
         ctx,
         "pack",
-        name = group.name,
         arguments = {
             "compression": compression.path,
             "fragment": fragment.path,
             "manifest": manifest.path,
             "strip": stripper and stripper.strip_executable,
         },
-        inputs = group.files + [manifest, compression],
+        inputs = group.files + [manifest, compression] + (_stripper_files(stripper) if stripper else []),
         outputs = [fragment],
-        tools = [stripper.all_files] if stripper else [],
         progress = "Compressing " + group.files[0].basename.replace("%", "_"),
     )
     return fragment
@@ -128,7 +128,6 @@ def _find_copied_state(ctx, graph):
     run(
         ctx,
         "copied_state",
-        name = "copied_state",
         arguments = {
             "libraries": [
                 {
@@ -152,7 +151,6 @@ def _assemble(ctx, metadata, audit, fragments, reports):
     run(
         ctx,
         "assemble",
-        name = "assemble",
         arguments = {
             "audit": audit.path,
             "directory": directory.path,

@@ -9,6 +9,13 @@ TOOL_ATTRS = {
     "_tools_python": attr.label(default = "@bazelwheel_tools//:bin/python", allow_single_file = True),
 }
 
+# Elsewhere, as on a remote machine, Bazel runs the same command once for each action.
+_WORKER = {
+    "requires-worker-protocol": "json",
+    "supports-workers": "1",
+    "worker-key-mnemonic": "Wheel",
+}
+
 def scratch_file(ctx, name):
     return ctx.actions.declare_file("{}.parts/{}".format(ctx.label.name, name))
 
@@ -17,33 +24,35 @@ def write_json(ctx, name, value):
     ctx.actions.write(file, json.encode(value))
     return file
 
-def run(ctx, action, name, arguments, inputs, outputs, progress, tools = []):
+def run(ctx, action, arguments, inputs, outputs, progress):
     """Calls `run(**arguments)` of one module.
 
     Args:
       ctx: Of a rule with TOOL_ATTRS.
       action: The module's name.
-      name: Unique among the rule's actions.
       arguments: A dict. It goes in a file, which has no limit on length or characters.
-      inputs: A list of files.
+      inputs: A list of files. Further tools go here too, so that one worker serves all actions.
       outputs: A list of files.
       progress: What Bazel shows meanwhile.
-      tools: A list of depsets of further tools.
     """
-    request = write_json(ctx, name + ".request.json", arguments)
+    request = ctx.actions.args()
+    request.add(json.encode([action, arguments]))
+    request.set_param_file_format("multiline")
+    request.use_param_file("@%s", use_always = True)
     python = ctx.file._tools_python
     prefix = python.dirname.rpartition("/")[0]
     ctx.actions.run(
         executable = python,
-        arguments = ["-S", "-B", "-P", "-Xutf8", "-m", "bazelwheel.actions", action, request.path],
+        arguments = ["-S", "-B", "-P", "-Xutf8", "-m", "bazelwheel.actions", request],
         env = {
             "PATH": python.dirname,
             "PYTHONHASHSEED": "0",
             "PYTHONPATH": "{}/packages:{}".format(prefix, ctx.file._package.dirname.rpartition("/")[0]),
         },
-        inputs = inputs + [request],
+        inputs = inputs,
         outputs = outputs,
-        tools = [ctx.attr._tools.files, ctx.attr._sources.files] + tools,
+        tools = [ctx.attr._tools.files, ctx.attr._sources.files],
+        execution_requirements = _WORKER,
         mnemonic = "Wheel" + action.title().replace("_", ""),
         progress_message = progress + " for %{label}",
         toolchain = None,

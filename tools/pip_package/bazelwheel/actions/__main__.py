@@ -1,4 +1,4 @@
-"""Runs one packaging action: python -m bazelwheel.actions NAME ARGUMENTS.json."""
+"""Runs packaging actions: one, given as @FILE, or many, as Bazel's persistent worker."""
 
 import importlib
 import json
@@ -6,13 +6,16 @@ import sys
 from pathlib import Path
 
 from bazelwheel import console
+from bazelwheel.actions import worker
 
 
-def main() -> None:
-    name, arguments = sys.argv[1:]
+def perform(request: str) -> int:
+    name, arguments = json.loads(request)
     # By name, so that each action pays only for its own imports.
     action = importlib.import_module(f"bazelwheel.actions.{name}")
-    action.run(**json.loads(Path(arguments).read_bytes()))
+    return console.exit_status(lambda: action.run(**arguments))
 
 
-sys.exit(console.exit_status(main))
+if sys.argv[1] == "--persistent_worker":
+    worker.serve(perform)
+sys.exit(perform(Path(sys.argv[1].removeprefix("@")).read_text("utf-8", "surrogateescape")))

@@ -3,7 +3,7 @@
 import collections
 import functools
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,16 +11,22 @@ from bazelwheel.elf import reader, symbols
 
 
 def run(libraries: Sequence[Mapping[str, Any]], report: str) -> None:
-    notes = [note for library in libraries for note in _warnings(**library)]
+    read = functools.cache(_variables)
+    notes = [note for library in libraries for note in _warnings(read, **library)]
     Path(report).write_text(json.dumps({"notes": notes}))
 
 
-def _warnings(target: str, objects: Sequence[str], users: Mapping[str, str]) -> Iterator[str]:
-    variables = set().union(*map(_variables, objects))
+def _warnings(
+    read: Callable[[str], frozenset[str]],
+    target: str,
+    objects: Sequence[str],
+    users: Mapping[str, str],
+) -> Iterator[str]:
+    variables = set().union(*map(read, objects))
     holders = collections.defaultdict(list)
     for user, binary in users.items():
         # The linker drops what a binary does not use.
-        for variable in variables and variables & _variables(binary):
+        for variable in variables and variables & read(binary):
             holders[variable].append(user)
     if copied := sorted(variable for variable, found in holders.items() if len(found) > 1):
         binaries = " and ".join(sorted(holders[copied[0]]))
@@ -32,7 +38,6 @@ def _warnings(target: str, objects: Sequence[str], users: Mapping[str, str]) -> 
         )
 
 
-@functools.cache
 def _variables(file: str) -> frozenset[str]:
     with reader.mapped(Path(file)) as data:
         return frozenset().union(*map(symbols.mutable_variables, symbols.objects(data)))

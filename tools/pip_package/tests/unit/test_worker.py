@@ -1,0 +1,54 @@
+"""The persistent worker, spoken to as Bazel does."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from bazelwheel.wheel import fragment, manifest
+
+
+@pytest.fixture
+def worker(tmp_path):
+    command = [sys.executable, "-m", "bazelwheel.actions", "--persistent_worker"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    (tmp_path / "preset").write_text("fast")
+    manifest.write(tmp_path / "manifest", [manifest.Entry("source", "//:target", "pkg/file")])
+    with subprocess.Popen(command, cwd=tmp_path, text=True, **pipes) as process:
+        yield process
+
+
+def send(worker, action="pack"):
+    arguments = {"manifest": "manifest", "compression": "preset", "strip": None, "fragment": "out"}
+    print(json.dumps({"arguments": [json.dumps([action, arguments])]}), file=worker.stdin)
+    worker.stdin.flush()
+
+
+def ask(worker, action="pack"):
+    send(worker, action)
+    return json.loads(worker.stdout.readline())
+
+
+def test_it_survives_failures_and_keeps_nothing(worker, tmp_path):
+    missing = ask(worker)
+    assert missing["exitCode"] == 1
+    assert missing["output"].startswith("error: source: No such file")
+    assert "ModuleNotFoundError" in ask(worker, "unknown")["output"]
+
+    for content in (b"first", b"and second"):
+        (tmp_path / "source").write_bytes(content)
+        assert ask(worker) == {"exitCode": 0, "output": ""}
+        with (tmp_path / "out").open("rb") as stream:
+            assert [member.size for member in fragment.members(stream)] == [len(content)]
+
+
+def test_it_stops_in_mid_action_when_bazel_is_gone(worker, tmp_path):
+    os.mkfifo(tmp_path / "source")
+    send(worker)
+    with (tmp_path / "source").open("wb"):  # Returns once the action has begun to read.
+        worker.stdin.close()
+        assert worker.wait(timeout=60) == 0
+
+    assert not worker.stdout.read()
