@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
+_DESCRIPTORS = "/proc/self/fd"
+
 
 def replacing(path: Path) -> contextlib.AbstractContextManager[BinaryIO]:
     """Gives a file that takes the place of `path` once the block has succeeded."""
@@ -20,11 +22,36 @@ def creating(path: Path) -> contextlib.AbstractContextManager[BinaryIO]:
 @contextlib.contextmanager
 def _publishing(path: Path, publish: Callable[[Path, Path], None]) -> Iterator[BinaryIO]:
     path.parent.mkdir(parents=True, exist_ok=True)
-    # The leading dot keeps what a killed process leaves behind out of `dist/*`.
+    # The leading dot keeps what a killed process might leave behind out of `dist/*`.
     partial = path.with_name(f".{os.urandom(8).hex()}.partial")
     try:
-        with partial.open("xb") as stream:
+        nameless = _open_nameless(path.parent)
+        with nameless or partial.open("xb") as stream:
             yield stream
+            if nameless:
+                stream.flush()
+                _give_name(stream, partial)
         publish(partial, path)
+    except OSError as error:
+        # A failed write, as on a full disk, does not say to which file.
+        error.filename = error.filename or str(path)
+        raise
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _open_nameless(folder: Path) -> BinaryIO | None:
+    """A file that vanishes with its process, where the system has such files."""
+    if hasattr(os, "O_TMPFILE") and os.path.isdir(_DESCRIPTORS):
+        with contextlib.suppress(OSError):
+            return open(os.open(folder, os.O_TMPFILE | os.O_WRONLY, 0o666), "wb")
+    return None
+
+
+def _give_name(stream: BinaryIO, path: Path) -> None:
+    # Python follows the link, as open(2) prescribes, only when it is given a folder's descriptor.
+    descriptors = os.open(_DESCRIPTORS, os.O_PATH)
+    try:
+        os.link(str(stream.fileno()), path, src_dir_fd=descriptors)
+    finally:
+        os.close(descriptors)

@@ -1,10 +1,9 @@
 """Builds a project's wheel with Bazel and copies it out. The CLI and the backend share this."""
 
-import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from bazelwheel import atomic
@@ -15,6 +14,7 @@ from bazelwheel.settings import document, model
 
 _NOTES_GROUP = "notes"
 _BAZEL_USAGE_STATUS = 2
+_ATTEMPTS = 3
 
 
 def build_wheel(
@@ -23,8 +23,23 @@ def build_wheel(
     target = _target(project)
     if output.exists() and not output.is_dir():
         raise UsageError(output, "is not a folder", "Choose another place for the wheel.")
-    groups = _build(project, target, [f"--config={config}", *flags], progress)
-    wheels = [file for file in groups.get("default", ()) if file.suffix == ".whl"]
+    for _ in range(_ATTEMPTS):
+        groups = _build(project, target, [f"--config={config}", *flags], progress)
+        try:
+            return _copy_out(target, groups, output, progress)
+        except events.OutputReplacedError:
+            progress("The wheel was gone or changed before it could be copied.")
+    raise BazelwheelError(
+        target,
+        f"was built {_ATTEMPTS} times, and its wheel could not be read as Bazel reported it",
+        "Let other builds in this workspace end, and leave out --remote_download_minimal.",
+    )
+
+
+def _copy_out(
+    target: str, groups: Mapping[str, Sequence[events.Output]], output: Path, progress: Progress
+) -> Path:
+    wheels = [file for file in groups.get("default", ()) if file.path.suffix == ".whl"]
     if len(wheels) != 1 or _NOTES_GROUP not in groups:
         raise BazelwheelError(
             target,
@@ -33,11 +48,11 @@ def build_wheel(
         )
     # Bazel shows an action's words only when it runs, not when its result is cached.
     for notes in groups[_NOTES_GROUP]:
-        for line in notes.read_text("utf-8").splitlines():
+        for line in b"".join(notes.chunks()).decode().splitlines():
             progress(line)
-    destination = output / wheels[0].name
-    with wheels[0].open("rb") as wheel, atomic.replacing(destination) as copy:
-        shutil.copyfileobj(wheel, copy, 1 << 20)
+    destination = output / wheels[0].path.name
+    with atomic.replacing(destination) as copy:
+        copy.writelines(wheels[0].chunks())
     return destination
 
 
@@ -51,7 +66,7 @@ def _target(project: Path) -> str:
 
 def _build(
     project: Path, target: str, flags: Sequence[str], progress: Progress
-) -> dict[str, list[Path]]:
+) -> dict[str, list[events.Output]]:
     root = workspace.require(project)
     with tempfile.TemporaryDirectory() as scratch:
         events_file = Path(scratch, "events.json")

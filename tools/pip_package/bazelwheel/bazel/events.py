@@ -1,12 +1,40 @@
 """Reads a target's outputs from the Build Event Protocol's JSON file."""
 
+import dataclasses
+import hashlib
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+_CHUNK_SIZE = 1 << 20
 
-def output_groups(events_file: Path) -> dict[str, list[Path]]:
+
+class OutputReplacedError(Exception):
+    """Bazel's lock ends with its command, so another build may get at an output first."""
+
+
+@dataclasses.dataclass(frozen=True)
+class Output:
+    path: Path
+    sha256: str | None
+
+    def chunks(self) -> Iterator[bytes]:
+        """Ends with OutputReplacedError unless these were the bytes that Bazel reported."""
+        digest = hashlib.sha256()
+        try:
+            file = self.path.open("rb")
+        except FileNotFoundError as error:
+            raise OutputReplacedError from error
+        with file:
+            while chunk := file.read(_CHUNK_SIZE):
+                digest.update(chunk)
+                yield chunk
+        if self.sha256 not in (None, digest.hexdigest()):
+            raise OutputReplacedError
+
+
+def output_groups(events_file: Path) -> dict[str, list[Output]]:
     """The files of each output group, with directories expanded."""
     with events_file.open("rb") as lines:
         events = [json.loads(line) for line in lines]
@@ -14,18 +42,32 @@ def output_groups(events_file: Path) -> dict[str, list[Path]]:
     sets = {
         e["id"]["namedSet"]["id"]: e["namedSetOfFiles"] for e in events if "namedSetOfFiles" in e
     }
-    groups: dict[str, list[Path]] = {}
+    is_sha256 = _digests_are_sha256(events)
+    groups: dict[str, list[Output]] = {}
     for event in events:
         for group in event.get("completed", {}).get("outputGroup", ()):
-            groups.setdefault(group["name"], []).extend(_files(group, sets, root))
+            groups.setdefault(group["name"], []).extend(
+                Output(_path(file, root), file.get("digest") if is_sha256 else None)
+                for file in _files(group, sets)
+            )
     return groups
 
 
-def _files(holder: Mapping[str, Any], sets: Mapping[str, Any], root: Path) -> Iterator[Path]:
-    for file in holder.get("files", ()):
-        yield root.joinpath(*file.get("pathPrefix", ()), _text(file["name"]))
+def _digests_are_sha256(events: Sequence[Any]) -> bool:
+    options = (
+        word for e in events for word in e.get("optionsParsed", {}).get("startupOptions", ())
+    )
+    return all(word.endswith("256") for word in options if "digest_function" in word.lower())
+
+
+def _files(holder: Mapping[str, Any], sets: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
+    yield from holder.get("files", ())
     for reference in holder.get("fileSets", ()):
-        yield from _files(sets[reference["id"]], sets, root)
+        yield from _files(sets[reference["id"]], sets)
+
+
+def _path(file: Mapping[str, Any], root: Path) -> Path:
+    return root.joinpath(*file.get("pathPrefix", ()), _text(file["name"]))
 
 
 def _text(name: str) -> str:
