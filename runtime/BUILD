@@ -19,12 +19,12 @@ alias(
     visibility = ["//tools/pip_package:__pkg__"],
 )
 
-# nanobind's wheel has this notice only at the top of the headers.
+# nanobind's wheel has this notice only at the top of the headers. A remote worker may lack sed.
 genrule(
     name = "robin_map_license",
     srcs = ["@nanobind//:nanobind/ext/robin_map/include/tsl/robin_map.h"],
     outs = ["robin_map.txt"],
-    cmd = "sed '\\|\\*/|q' $< > $@",
+    cmd = 'text=$$(< $<); echo "$${text%%\\*/*}*/" > $@',
     visibility = ["//tools/pip_package:__pkg__"],
 )
 

@@ -18,11 +18,14 @@ _LINK = [
 ]
 _TOOLS = ["ar", "cpp", "gcc", "gcov", "ld", "nm", "objcopy", "objdump", "strip"]
 
+# Debug info names the working directory. Bazel hides it behind PWD=/proc/self/cwd, but a remote
+# worker may set PWD again, and only a specs file can read that.
+RELATIVE_PATHS_SPECS = "*self_spec:\n+ -fdebug-prefix-map=%:getenv(PWD =.)\n"
+
 # Neither the sandbox's path nor the time may reach an object file.
 _REPRODUCIBLE = [
     "-no-canonical-prefixes",
     "-fno-canonical-system-headers",
-    "-fdebug-prefix-map=/proc/self/cwd=.",
     "-Wno-builtin-macro-redefined",
     '-D__DATE__="redacted"',
     '-D__TIME__="redacted"',
@@ -71,6 +74,7 @@ def _mode(name, flags_by_actions):
 
 def _config_impl(ctx):
     sysroot = "{}/{}/sysroot".format(ctx.label.workspace_root, ctx.attr.target)
+    reproducible = _REPRODUCIBLE + ["-specs={}/relative_paths.specs".format(ctx.label.workspace_root)]
     return cc_common.create_cc_toolchain_config_info(
         ctx = ctx,
         toolchain_identifier = "{}-glibc-{}".format(ctx.attr.target, ctx.attr.glibc),
@@ -84,7 +88,7 @@ def _config_impl(ctx):
             for tool in _TOOLS
         ],
         features = [
-            _feature("base_flags", [(_COMPILE, _REPRODUCIBLE + ["-fPIC", "-Wall"]), (_LINK, _LINKING)]),
+            _feature("base_flags", [(_COMPILE, reproducible + ["-fPIC", "-Wall"]), (_LINK, _LINKING)]),
             _mode("opt", [(_COMPILE, _OPTIMISED + _HARDENED), (_LINK, ["-Wl,--gc-sections"])]),
             _mode("dbg", [(_COMPILE, ["-O0", "-g", "-D_GLIBCXX_ASSERTIONS"])]),
             _feature("runtime_libraries", [(_LINK, _RUNTIME_LIBRARIES)]),
@@ -109,7 +113,7 @@ def gcc_toolchain(name, glibc, target):
     def files(name, patterns):
         # Each action stages these, so each kind gets only what it reads.
         patterns = [pattern.format(target = target) for pattern in patterns]
-        native.filegroup(name = name, srcs = native.glob(patterns + ["lib/libzstd.so.1"]))
+        native.filegroup(name = name, srcs = native.glob(patterns + ["lib/libzstd.so.1", target + "/lib/libzstd.so.1"]))
         return name
 
     driver = ["bin/{target}-gcc", "lib/gcc/*/*/specs"]
@@ -117,6 +121,7 @@ def gcc_toolchain(name, glibc, target):
         "libexec/gcc/*/*/cc1",
         "libexec/gcc/*/*/cc1plus",
         "lib/gcc/*/*/include*/**",
+        "relative_paths.specs",
         "{target}/bin/as",
         "{target}/sysroot/usr/include/**",
     ])

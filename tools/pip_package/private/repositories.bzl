@@ -1,6 +1,7 @@
 """The repositories that the rules need. Bazel fetches each on first use."""
 
 load("@bazel_tools//tools/build_defs/repo:utils.bzl", "maybe")
+load(":gcc_toolchain.bzl", "RELATIVE_PATHS_SPECS")
 load(":provision.bzl", "PROVISION_ENVIRON", "provision")
 load(":versions.bzl", "GLIBC_VERSIONS", "PYTHON_VERSIONS", "gcc_repository", "python_repository")
 
@@ -49,6 +50,7 @@ def _python_impl(repository_ctx):
 def _gcc_impl(repository_ctx):
     glibc = repository_ctx.attr.glibc
     provision(repository_ctx, locks = ["gcc-glibc-" + glibc], kind = "gcc", glibc = glibc)
+    repository_ctx.file("relative_paths.specs", RELATIVE_PATHS_SPECS, executable = False)
     rules = Label(":gcc_toolchain.bzl")
     repository_ctx.file("BUILD.bazel", _GCC_BUILD.format(rules = rules, glibc = glibc))
 

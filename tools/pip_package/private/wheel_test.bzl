@@ -79,4 +79,6 @@ def wheel_test(name, wheel, srcs, requirements = [], tags = [], **kwargs):
     """
     key = "requirements_file" if type(requirements) in ["Label", "string"] else "requirements"
     kwargs[key] = requirements
-    _wheel_test(name = name, wheel = wheel, srcs = srcs, tags = tags + ["requires-network"], **kwargs)
+
+    # pip needs this machine's way to its index.
+    _wheel_test(name = name, wheel = wheel, srcs = srcs, tags = tags + ["no-remote-exec", "requires-network"], **kwargs)

@@ -1,14 +1,28 @@
 """The options that bazelwheel adds to a workspace's own, which win wherever they speak."""
 
+import os
 import shlex
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from bazelwheel.bazel import rules, workspace
 from bazelwheel.provision import cache, locks
 
 CONFIGS = {"dbg": "--compilation_mode=dbg", "release": "--compilation_mode=opt"}
+# Added to one of the above. docs/remote.md gives the reason for each flag.
+REMOTE_CONFIGS = {
+    "remote-cache": (
+        "--experimental_guard_against_concurrent_changes",
+        "--experimental_remote_cache_eviction_retries=3",
+        "--remote_timeout=10m",
+    ),
+    "remote": (
+        "--config=remote-cache",
+        "--jobs=64",
+        "--spawn_strategy=remote,worker,sandboxed,local",
+    ),
+}
 # Otherwise PATH, which pip changes for every build, is part of each action's cache key.
 STRICT_ENVIRONMENT = "--incompatible_strict_action_env"
 PYTHON_FLAG = "--@bazelwheel//tools/pip_package/config:python"
@@ -24,12 +38,16 @@ def bazelrc(root: Path) -> Path:
 
 
 def _lines(root: Path) -> Iterator[list[str]]:
-    own = list(workspace.rc_lines(root))
+    own = list(workspace.rc_lines(root / ".bazelrc", root))
     # A config adds up over all rc files, so the workspace's can only win if ours is left out.
-    defined = {words[0] for words in own}
     for name, flag in CONFIGS.items():
-        if not defined & {f"{command}:{name}" for command in ("always", "build", "common")}:
+        if not _defines(own, name):
             yield [f"build:{name}", flag]
+    # Servers are often set up for each user.
+    personal = list(workspace.rc_lines(Path(os.path.expanduser("~/.bazelrc")), root))
+    for name, flags in REMOTE_CONFIGS.items():
+        if not _defines(own + personal, name):
+            yield [f"build:{name}", *flags]
 
     unconditional = " ".join(" ".join(words) for words in own if ":" not in words[0])
     if "_strict_action_env" not in unconditional:
@@ -40,6 +58,11 @@ def _lines(root: Path) -> Iterator[list[str]]:
     if cache.root().resolve().is_relative_to("/tmp"):
         yield ["build", "--noincompatible_sandbox_hermetic_tmp"]
     yield ["common", f"--override_repository=bazelwheel={rules.snapshot()}"]
+
+
+def _defines(lines: Iterable[list[str]], config: str) -> bool:
+    headings = [f"{command}:{config}" for command in ("always", "build", "common")]
+    return any(words[0] in headings for words in lines)
 
 
 def _running_python() -> str | None:

@@ -22,6 +22,8 @@ def command(
     _require_readable_paths(root)
     bazel = locate(root, progress)
     environment = {"BAZELWHEEL_PYTHON": sys.executable, **os.environ, **bazel.environment}
+    if locale.nl_langinfo(locale.CODESET) != "UTF-8" and _has_locale("C.UTF-8"):
+        environment["LC_ALL"] = "C.UTF-8"  # Or Bazel cannot open files with other names than ASCII.
     if arguments[:1] == ["--version"]:  # Bazel takes it only on its own.
         return [bazel.command[0], *arguments], environment
     return [*bazel.command, f"--bazelrc={defaults.bazelrc(root)}", *arguments], environment

@@ -1,5 +1,6 @@
 """Where a Bazel workspace begins, and what its own files say."""
 
+import os
 import shlex
 from collections.abc import Iterator
 from pathlib import Path
@@ -32,12 +33,12 @@ def bazel_version(root: Path) -> str | None:
     return next(iter(read_text(file).split()), None) if file.is_file() else None
 
 
-def rc_lines(root: Path) -> Iterator[list[str]]:
-    """The words of each line of the workspace's .bazelrc and of the files that it imports."""
-    pending, seen = [root / ".bazelrc"], set()
+def rc_lines(bazelrc: Path, root: Path) -> Iterator[list[str]]:
+    """The words of each line of an rc file and of the files that it imports."""
+    pending, seen = [bazelrc], set()
     while pending:
         file = pending.pop().resolve()
-        if file in seen or not file.is_file():
+        if file in seen or not os.path.isfile(file):
             continue
         seen.add(file)
         text = file.read_text("utf-8", errors="replace").replace("\\\n", "")

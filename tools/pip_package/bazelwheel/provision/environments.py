@@ -9,7 +9,7 @@ from bazelwheel.errors import BazelwheelError
 from bazelwheel.provision import action_runtime, cache, conda, locks, pypi, relocate_gcc
 
 # Raise it when the same locks must give a different folder.
-_RECIPE = "1\n"
+_RECIPE = "2\n"
 # A prefix is written into some files. A fixed one gives every user the same action inputs.
 _NOWHERE = Path("/nonexistent")
 

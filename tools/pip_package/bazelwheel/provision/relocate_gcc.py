@@ -18,6 +18,9 @@ def relocate(prefix: Path) -> None:
     # Many BUILD files say -lstdc++, which must find the archive: manylinux's library is older.
     for library in list(prefix.glob("lib/**/libstdc++.so")):
         library.unlink()
+    # as and ld are links. A remote worker gets copies, which look for their library beside them.
+    for folder in prefix.glob("*-linux-gnu/lib"):
+        (folder / "libzstd.so.1").symlink_to("../../lib/libzstd.so.1")
 
 
 def _is_linker_script(file: Path) -> bool:
