@@ -59,6 +59,13 @@ def release(session: nox.Session) -> None:
 
 
 @nox.session
+def bench(session: nox.Session) -> None:
+    """Measures packaging against its peers, and fails if a target is missed."""
+    _install_bazelwheel(session, "bench")
+    session.run("python", "-m", "benchmarks.packaging_speed", *session.posargs)
+
+
+@nox.session
 def lint(session: nox.Session) -> None:
     """Runs ruff, mypy, import-linter, buildifier and clang-format."""
     _sync(session, "lint")
@@ -66,9 +73,8 @@ def lint(session: nox.Session) -> None:
     python = [*_tracked("*.py", "*.pyi"), "ci/nox"]
     session.run("ruff", "check", *python, log=False)
     session.run("ruff", "format", "--check", *python, log=False)
-    session.run(
-        "mypy", "tools/pip_package/bazelwheel", "noxfile.py", "ci/generate_locks.py", "ci/nox"
-    )
+    scripts = ["noxfile.py", "ci/generate_locks.py", "ci/nox"]
+    session.run("mypy", "tools/pip_package/bazelwheel", "benchmarks", *scripts)
     session.run("mypy", "runtime/python/axletree")
     session.run("lint-imports", "--no-logo", env={"PYTHONPATH": "tools/pip_package"})
     starlark = _tracked("*.bzl", "*BUILD", "WORKSPACE")
@@ -95,10 +101,16 @@ def _build_and_try(session: nox.Session, config: str, folder: str) -> None:
 
 
 def _install_for_tests(session: nox.Session) -> None:
-    _sync(session, "test")
-    session.install("--no-deps", "--no-build-isolation", "--reinstall", ".")
-    _add_conda_tool("gdb")
-    _add_conda_tool("nodejs")
+    _install_bazelwheel(session, "test")
+    for tool in ("bubblewrap", "gdb", "nodejs"):
+        _add_conda_tool(tool)
+
+
+def _install_bazelwheel(session: nox.Session, lock: str) -> None:
+    _sync(session, lock)
+    # Compiled, as pip would leave it: start-up time is part of what is measured.
+    options = ["--no-deps", "--no-build-isolation", "--reinstall", "--compile-bytecode"]
+    session.install(*options, ".")
 
 
 def _sync(session: nox.Session, lock: str) -> None:

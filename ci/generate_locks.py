@@ -18,6 +18,7 @@ CONDA = {
     locks.path("python-3.13"): ["python 3.13.* *_cp313"],
     locks.path("python-3.14"): ["python 3.14.* *_cp314"],
     locks.path("python-3.14t"): ["python 3.14.* *_cp314t"],
+    CI_LOCKS / "bubblewrap.lock": ["bubblewrap"],
     CI_LOCKS / "buildifier.lock": ["buildifier"],
     CI_LOCKS / "gdb.lock": ["gdb"],
     CI_LOCKS / "nodejs.lock": ["nodejs=22"],
@@ -25,6 +26,7 @@ CONDA = {
 PYPI = {
     locks.path("actions"): "actions",
     locks.path("rattler"): "rattler",
+    CI_LOCKS / "bench.lock": "bench",
     CI_LOCKS / "lint.lock": "lint",
     CI_LOCKS / "nox.lock": "nox",
     CI_LOCKS / "runtime-test.lock": "runtime-test",

@@ -1,0 +1,106 @@
+"""Prints the tables of docs/performance.md, draws its chart, and fails if a target is missed."""
+
+import argparse
+import os
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from benchmarks import published, scaling
+from benchmarks.measure import Cost
+from benchmarks.published import BUMP, EDIT, FULL, PACK, PEERS, SMALL, Results
+
+
+class Subject(NamedTuple):
+    version: str
+    full_speedup: int
+    incremental_speedup: int
+
+
+_SUBJECTS = {"jaxlib": Subject("0.10.2", 6, 20), "tensorflow-cpu": Subject("2.22.0", 10, 50)}
+_PARTS = [*_SUBJECTS, "scaling"]
+_MAX_SIZE_RATIO = 1.03
+_MAX_MEMORY = 300e6
+_MAX_GROWTH = 11
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", action="append", choices=_PARTS)
+    parser.add_argument("--chart", type=Path, help="where to draw it, such as docs/performance.svg")
+    options = parser.parse_args()
+    parts = options.only or _PARTS
+    print(f"{len(os.sched_getaffinity(0))} cores", flush=True)
+    results: dict[str, Results] = {}
+    misses: list[str] = []
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in filter(parts.__contains__, _SUBJECTS):
+            results[name] = published.compare(name, _SUBJECTS[name].version, Path(scratch))
+            _print_table(_published_rows(name, results[name]))
+            misses += _published_misses(name, results[name])
+        if "scaling" in parts:
+            costs = scaling.compare(Path(scratch))
+            _print_table(_scaling_rows(costs))
+            misses += _scaling_misses(costs)
+    if options.chart and results:
+        from benchmarks import chart  # Last, since a child's peak memory starts at its parent's.
+
+        chart.draw(results, options.chart)
+    sys.exit("\n".join(f"missed: {miss}" for miss in misses) or None)
+
+
+def _published_rows(name: str, results: Results) -> Iterator[list[str]]:
+    yield [f"{name} {_SUBJECTS[name].version}", "Time", "Times faster", "Memory", "Archive"]
+    for scenario, cost in results.costs.items():
+        speedup = f"{_speedup(results, scenario):.1f}"
+        size = results.sizes.get(scenario)
+        archive = f"{size / 1e6:.1f} MB ({size / results.sizes[PEERS] - 1:+.1%})" if size else ""
+        yield [scenario, f"{cost.seconds:.2f} s", speedup, _memory(cost), archive]
+    yield [PACK, "", "", "", f"{results.sizes[PACK] / 1e6:.1f} MB"]
+
+
+def _published_misses(name: str, results: Results) -> Iterator[str]:
+    _, full, incremental = _SUBJECTS[name]
+    for scenario, target in {FULL: full, EDIT: incremental, BUMP: incremental}.items():
+        if _speedup(results, scenario) < target:
+            yield f"{name}: {scenario} is not {target} times faster"
+    if results.sizes[FULL] > results.sizes[PEERS] * _MAX_SIZE_RATIO:
+        yield f"{name}: the archive is over {_MAX_SIZE_RATIO} times the peers'"
+    if results.sizes[SMALL] >= results.sizes[PACK]:
+        yield f"{name}: the small archive is no smaller than that of `wheel pack`"
+    for scenario, cost in results.costs.items():
+        if scenario != PEERS and cost.peak_bytes > _MAX_MEMORY:
+            yield f"{name}: {scenario} takes {_memory(cost)}"
+
+
+def _scaling_rows(costs: Mapping[str, tuple[Cost, Cost]]) -> Iterator[list[str]]:
+    yield ["Full packaging of", "Time", "Ten times as much", "Ratio", "Memory"]
+    for name, (base, tenfold) in costs.items():
+        times = [f"{base.seconds:.2f} s", f"{tenfold.seconds:.2f} s"]
+        memory = f"{_memory(base)}, {_memory(tenfold)}"
+        yield [name, *times, f"{tenfold.seconds / base.seconds:.1f}", memory]
+
+
+def _scaling_misses(costs: Mapping[str, tuple[Cost, Cost]]) -> Iterator[str]:
+    for name, (base, tenfold) in costs.items():
+        if tenfold.seconds > base.seconds * _MAX_GROWTH:
+            yield f"ten times {name} take over {_MAX_GROWTH} times as long"
+
+
+def _speedup(results: Results, scenario: str) -> float:
+    return results.costs[PEERS].seconds / results.costs[scenario].seconds
+
+
+def _memory(cost: Cost) -> str:
+    return f"{cost.peak_bytes / 1e6:,.0f} MB"
+
+
+def _print_table(rows: Iterable[list[str]]) -> None:
+    head, *body = (f"| {' | '.join(row)} |" for row in rows)
+    print("", head, "|---" + "|--:" * (head.count("|") - 2) + "|", *body, sep="\n", flush=True)
+
+
+if __name__ == "__main__":
+    main()
