@@ -48,4 +48,5 @@ class Binary:
         """By content: sandboxes and remote workers turn links into copies."""
         if self.facts != other.facts:
             return False
+        filecmp.clear_cache()  # It trusts sizes and times, and a worker outlives the build.
         return self.source.samefile(other.source) or filecmp.cmp(self.source, other.source, False)

@@ -97,3 +97,17 @@ def test_more_files_than_a_plain_zip_counts(tmp_path):
     assert b"PK\6\6" in wheel.read_bytes()[-100:]
     with zipfile.ZipFile(wheel) as reader:
         assert len(reader.namelist()) == len(files) + 3
+
+
+def test_fast_does_not_depend_on_where_the_compressor_lies_in_memory():
+    filler = random.Random(0).randbytes(1250).hex().encode()
+    kept = []
+    for _ in range(20):
+        # ISA-L files an early position under these bits of an address, as if they were data.
+        address = id(deflate.isal_zlib.compressobj(2, zlib.DEFLATED, -15)) + 16
+        repeated = (address >> 16 & 0xFFFFFFFF).to_bytes(4, "little") + b"QWERTYUIOP"
+        content = b"xy" + repeated + filler + b"#" + repeated + filler
+        first = deflate.compress(content, "fast", b"", last=True)
+        kept += [deflate.isal_zlib.compressobj(2, zlib.DEFLATED, -15) for _ in range(2)]
+
+        assert deflate.compress(content, "fast", b"", last=True) == first

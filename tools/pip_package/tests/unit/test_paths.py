@@ -9,7 +9,7 @@ from bazelwheel.wheel.paths import admit
 
 
 def member(path, content="", origin="//:target", executable=False):
-    return Member(path, origin, executable, False, 0, 0, content, 0, 0)
+    return Member(path, origin, executable, size=0, crc32=0, sha256=content)
 
 
 @given(st.lists(st.sampled_from(["a", "b/a", "b/c", "é", "d e/f"])))

@@ -7,6 +7,8 @@ import sys
 
 import pytest
 
+from bazelwheel.elf.facts import Facts
+from bazelwheel.linking.binary import Binary
 from bazelwheel.wheel import fragment, manifest
 
 
@@ -52,3 +54,15 @@ def test_it_stops_in_mid_action_when_bazel_is_gone(worker, tmp_path):
         assert worker.wait(timeout=60) == 0
 
     assert not worker.stdout.read()
+
+
+def test_libraries_are_compared_anew_though_size_and_time_are_the_same(tmp_path):
+    first, second = (
+        Binary.of(manifest.Entry(str(tmp_path / name), "//:target"), Facts("x86_64"))
+        for name in ("first.so", "second.so")
+    )
+    first.source.write_bytes(b"same")
+    for content in (b"same", b"else"):
+        second.source.write_bytes(content)
+        os.utime(second.source, (0, 0))
+        assert first.equals(second) == (content == b"same")
