@@ -87,6 +87,8 @@ def _scaling_misses(costs: Mapping[str, tuple[Cost, Cost]]) -> Iterator[str]:
     for name, (base, tenfold) in costs.items():
         if tenfold.seconds > base.seconds * _MAX_GROWTH:
             yield f"ten times {name} take over {_MAX_GROWTH} times as long"
+        if tenfold.peak_bytes > _MAX_MEMORY:
+            yield f"ten times {name} take {_memory(tenfold)}"
 
 
 def _speedup(results: Results, scenario: str) -> float:

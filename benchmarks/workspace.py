@@ -11,6 +11,7 @@ import psutil
 
 from benchmarks import measure
 
+_NO_CACHES = ["--disk_cache=", "--remote_cache="]  # Whatever ~/.bazelrc says.
 _FILES = {
     ".bazelrc": "common --noenable_bzlmod\n",
     "BUILD": """\
@@ -57,7 +58,7 @@ class Workspace:
     def build(self) -> measure.Cost:
         """The whole command. Its memory is that of the command or of the largest worker."""
         shutil.rmtree(self.root / "dist", ignore_errors=True)
-        cost = measure.command("bazelwheel", "build", self.root)
+        cost = measure.command("bazelwheel", "build", self.root, "--", *_NO_CACHES)
         return cost + measure.Cost(0, max(self._worker_peaks()))
 
     def build_all(self) -> measure.Cost:
@@ -77,7 +78,8 @@ class Workspace:
         return wheel.stat().st_size
 
     def bazel(self, *words: str) -> None:
-        subprocess.run(["bazelwheel", "bazel", *words], cwd=self.root, capture_output=True)
+        command = ["bazelwheel", "bazel", *words]
+        subprocess.run(command, cwd=self.root, capture_output=True, check=True)
 
     def _worker_peaks(self) -> Iterator[int]:
         """Workers outlive a build, so the kernel still has their high-water marks."""

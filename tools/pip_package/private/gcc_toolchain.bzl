@@ -1,7 +1,7 @@
 """conda-forge's GCC and glibc sysroot as a C++ toolchain."""
 
 load("@bazel_tools//tools/build_defs/cc:action_names.bzl", "ACTION_NAMES")
-load("@bazel_tools//tools/cpp:cc_toolchain_config_lib.bzl", "feature", "flag_group", "flag_set", "tool_path")
+load("@bazel_tools//tools/cpp:cc_toolchain_config_lib.bzl", "env_entry", "env_set", "feature", "flag_group", "flag_set", "tool_path")
 
 _COMPILE = [
     ACTION_NAMES.assemble,
@@ -89,6 +89,7 @@ def _config_impl(ctx):
         ],
         features = [
             _feature("base_flags", [(_COMPILE, reproducible + ["-fPIC", "-Wall"]), (_LINK, _LINKING)]),
+            feature(name = "pwd_for_specs", enabled = True, env_sets = [env_set(_COMPILE, [env_entry("PWD", "/proc/self/cwd")])]),
             _mode("opt", [(_COMPILE, _OPTIMISED + _HARDENED), (_LINK, ["-Wl,--gc-sections"])]),
             _mode("dbg", [(_COMPILE, ["-O0", "-g", "-D_GLIBCXX_ASSERTIONS"])]),
             _feature("runtime_libraries", [(_LINK, _RUNTIME_LIBRARIES)]),

@@ -15,6 +15,7 @@ from bazelwheel.settings import document, model
 _NOTES_GROUP = "notes"
 _BAZEL_USAGE_STATUS = 2
 _ATTEMPTS = 3
+_WANTED = r".*\.(dist(/.*)?|parts/notes\.txt)"
 
 
 def build_wheel(
@@ -32,7 +33,7 @@ def build_wheel(
     raise BazelwheelError(
         target,
         f"was built {_ATTEMPTS} times, and its wheel could not be read as Bazel reported it",
-        "Let other builds in this workspace end, and leave out --remote_download_minimal.",
+        "Let other builds in this workspace end.",
     )
 
 
@@ -70,7 +71,11 @@ def _build(
     root = workspace.require(project)
     with tempfile.TemporaryDirectory() as scratch:
         events_file = Path(scratch, "events.json")
-        reporting = [f"--build_event_json_file={events_file}", f"--output_groups=+{_NOTES_GROUP}"]
+        reporting = [
+            f"--build_event_json_file={events_file}",
+            f"--output_groups=+{_NOTES_GROUP}",
+            f"--remote_download_regex={_WANTED}",  # Even with --remote_download_minimal.
+        ]
         arguments = ["build", "--show_result=0", *flags, *reporting, "--", target]
         command, environment = invoke.command(root, arguments, progress)
         status = subprocess.call(command, cwd=project, env=environment, stdout=sys.stderr)

@@ -11,17 +11,14 @@ from bazelwheel.provision import cache, locks
 
 CONFIGS = {"dbg": "--compilation_mode=dbg", "release": "--compilation_mode=opt"}
 # Added to one of the above. docs/remote.md gives the reason for each flag.
+_REMOTE_CACHE = (
+    "--experimental_guard_against_concurrent_changes",
+    "--experimental_remote_cache_eviction_retries=3",
+    "--remote_timeout=10m",
+)
 REMOTE_CONFIGS = {
-    "remote-cache": (
-        "--experimental_guard_against_concurrent_changes",
-        "--experimental_remote_cache_eviction_retries=3",
-        "--remote_timeout=10m",
-    ),
-    "remote": (
-        "--config=remote-cache",
-        "--jobs=64",
-        "--spawn_strategy=remote,worker,sandboxed,local",
-    ),
+    "remote-cache": _REMOTE_CACHE,
+    "remote": (*_REMOTE_CACHE, "--jobs=64", "--spawn_strategy=remote,worker,sandboxed,local"),
 }
 # Otherwise PATH, which pip changes for every build, is part of each action's cache key.
 STRICT_ENVIRONMENT = "--incompatible_strict_action_env"
@@ -43,11 +40,11 @@ def _lines(root: Path) -> Iterator[list[str]]:
     for name, flag in CONFIGS.items():
         if not _defines(own, name):
             yield [f"build:{name}", flag]
-    # Servers are often set up for each user.
-    personal = list(workspace.rc_lines(Path(os.path.expanduser("~/.bazelrc")), root))
+    # Users put their server's address in these configs, often in their home folder.
+    personal = workspace.rc_lines(Path(os.path.expanduser("~/.bazelrc")), root)
+    spoken = " ".join(" ".join(words) for words in [*own, *personal])
     for name, flags in REMOTE_CONFIGS.items():
-        if not _defines(own + personal, name):
-            yield [f"build:{name}", *flags]
+        yield [f"build:{name}", *(flag for flag in flags if _bare_name(flag) not in spoken)]
 
     unconditional = " ".join(" ".join(words) for words in own if ":" not in words[0])
     if "_strict_action_env" not in unconditional:
@@ -58,6 +55,10 @@ def _lines(root: Path) -> Iterator[list[str]]:
     if cache.root().resolve().is_relative_to("/tmp"):
         yield ["build", "--noincompatible_sandbox_hermetic_tmp"]
     yield ["common", f"--override_repository=bazelwheel={rules.snapshot()}"]
+
+
+def _bare_name(flag: str) -> str:
+    return flag.partition("=")[0].removeprefix("--").removeprefix("experimental_")
 
 
 def _defines(lines: Iterable[list[str]], config: str) -> bool:

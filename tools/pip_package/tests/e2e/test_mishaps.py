@@ -2,6 +2,7 @@
 
 import os
 import random
+import shlex
 import signal
 import subprocess
 import sys
@@ -9,6 +10,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from bazelwheel.bazel.locate import locate
 from support.disk import small_disk
 from support.workspace import Project, new_workspace, write
 
@@ -83,3 +85,32 @@ def test_builds_at_once_each_get_their_own_wheel(project):
 
     assert [wheel.headers("METADATA")["Version"] for wheel in wheels] == versions
     assert {wheel.path for wheel in wheels} == set((project.folder / "dist").iterdir())
+
+
+def test_a_wheel_replaced_just_after_the_build_is_built_again(project, workspace, tmp_path):
+    expected = with_data(project, b"ours").build().path.read_bytes()
+    bazel = locate(workspace, print)
+    (wheel,) = workspace.glob(f"bazel-bin/{project.folder.name}/wheel.dist/*")
+    rival = tmp_path / "rival"
+    rival.write_text(f"""#!/bin/sh
+        {shlex.join(bazel.command)} "$@" || exit
+        mkdir "$0.ran" || exit 0
+        chmod u+w '{wheel}' && echo theirs > '{wheel}'
+    """)
+    rival.chmod(0o755)
+    again = project.build(env={"BAZELWHEEL_BAZEL": str(rival), **bazel.environment})
+
+    assert "changed before it could be copied" in again.log
+    assert again.path.read_bytes() == expected
+
+
+def test_a_process_killed_while_it_copies_leaves_nothing(tmp_path):
+    code = """if True:
+        import os, pathlib
+        from bazelwheel import atomic
+        with atomic.replacing(pathlib.Path("pkg.whl")) as copy:
+            copy.write(bytes(1 << 20))
+            os.kill(os.getpid(), 9)
+    """
+    assert subprocess.call([sys.executable, "-c", code], cwd=tmp_path) == -signal.SIGKILL
+    assert not list(tmp_path.iterdir())

@@ -29,6 +29,6 @@ def test_remote_and_then_cached_builds_give_the_local_wheel(workspace, tmp_path)
                 list(wheels(define_sample(Project(root / "sample")), flags, "remote")) == expected
             )
         with new_workspace(tmp_path / "second" / "checkout") as root:
-            flags = ["--config=remote-cache", f"--remote_cache={url}"]
+            flags = ["--config=remote-cache", f"--remote_cache={url}", "--remote_download_minimal"]
             second = define_sample(Project(root / "sample"))
             assert list(wheels(second, flags, "remote cache hit")) == expected

@@ -98,3 +98,12 @@ def test_defaults_give_way_to_the_workspace(tmp_path):
     ours = defaults.bazelrc(tmp_path).read_text()
     assert "build:release" in ours
     assert not any(word in ours for word in ("build:dbg", "strict", ":python="))
+
+
+def test_a_remote_config_with_an_address_keeps_the_other_flags(tmp_path):
+    write(tmp_path, {".bazelrc": "build:remote --remote_executor=grpc://localhost --jobs=500\n"})
+    lines = defaults.bazelrc(tmp_path).read_text().splitlines()
+    (remote,) = (line for line in lines if line.startswith("build:remote "))
+
+    assert "--experimental_guard_against_concurrent_changes" in remote
+    assert "--jobs" not in remote
