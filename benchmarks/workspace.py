@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 from collections.abc import Iterator
+from importlib import resources
 from pathlib import Path
 
 import psutil
@@ -24,20 +25,9 @@ build_pip_package(
     deps = glob(["files/**"], exclude = ["files/*.dist-info/**"]),
 )
 """,
-    "WORKSPACE": """\
-load(
-    "@bazelwheel//tools/pip_package:deps.bzl",
-    "bazelwheel_dependencies",
-    "bazelwheel_offline_stand_ins",
-    "bazelwheel_register_toolchains",
-)
-
-bazelwheel_dependencies()
-
-bazelwheel_register_toolchains()
-
-bazelwheel_offline_stand_ins()
-""",
+    "WORKSPACE": (
+        resources.files("bazelwheel.scaffold") / "templates/new.WORKSPACE.tpl"
+    ).read_text(),
 }
 
 

@@ -3,7 +3,7 @@
 import os
 import shlex
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from bazelwheel.bazel import rules, workspace
@@ -37,8 +37,9 @@ def bazelrc(root: Path) -> Path:
 def _lines(root: Path) -> Iterator[list[str]]:
     own = list(workspace.rc_lines(root / ".bazelrc", root))
     # A config adds up over all rc files, so the workspace's can only win if ours is left out.
+    defined = {words[0] for words in own}
     for name, flag in CONFIGS.items():
-        if not _defines(own, name):
+        if not defined & {f"{command}:{name}" for command in ("always", "build", "common")}:
             yield [f"build:{name}", flag]
     # Users put their server's address in these configs, often in their home folder.
     personal = workspace.rc_lines(Path(os.path.expanduser("~/.bazelrc")), root)
@@ -59,11 +60,6 @@ def _lines(root: Path) -> Iterator[list[str]]:
 
 def _bare_name(flag: str) -> str:
     return flag.partition("=")[0].removeprefix("--").removeprefix("experimental_")
-
-
-def _defines(lines: Iterable[list[str]], config: str) -> bool:
-    headings = [f"{command}:{config}" for command in ("always", "build", "common")]
-    return any(words[0] in headings for words in lines)
 
 
 def _running_python() -> str | None:

@@ -1,6 +1,5 @@
 """bazelwheel as a stranger gets it: installed outside the checkout, in an empty folder."""
 
-import shutil
 import sys
 from pathlib import Path
 
@@ -8,7 +7,7 @@ import pytest
 
 from bazelwheel.provision import environments
 from support.bazelisk import plain_bazel
-from support.commands import CHECKOUT, module, on_sysroot_loader, require, run
+from support.commands import CHECKOUT, copy_checkout, module, on_sysroot_loader, require, run
 from support.wheels import Environment, Wheel, judge
 from support.workspace import cleaned_up
 
@@ -28,10 +27,7 @@ def from_wheel(folder):
 
 def from_git(folder):
     git = [require("git"), "-c", "user.name=Test", "-c", "user.email=test@example.org"]
-    listing = run(*git, "ls-files", "-z", "-co", "--exclude-standard", cwd=CHECKOUT).stdout
-    for name in filter(lambda name: (CHECKOUT / name).is_file(), listing.split("\0")):
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy(CHECKOUT / name, folder / name)
+    copy_checkout(folder)
     for command in (["init"], ["add", "."], ["commit", "-m", "Snapshot"]):
         run(*git, *command, cwd=folder)
     return f"git+{folder.as_uri()}"

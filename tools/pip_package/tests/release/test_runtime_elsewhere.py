@@ -1,12 +1,11 @@
 """axletree built here, on a remote server, and from its cache: one and the same wheel."""
 
-import shutil
 from pathlib import Path
 
 import pytest
 
 from support.buildbox import remote_server
-from support.commands import CHECKOUT, bazelwheel, run
+from support.commands import bazelwheel, copy_checkout
 from support.spawns import log_flag, spawns
 from support.workspace import cleaned_up
 
@@ -14,11 +13,7 @@ pytestmark = pytest.mark.release
 
 
 def build_in_copy(root, config, *flags):
-    listing = run("git", "ls-files", "-z", "-co", "--exclude-standard", cwd=CHECKOUT).stdout
-    for name in filter(None, listing.split("\0")):
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(CHECKOUT / name, root / name)
-    with cleaned_up(root):
+    with cleaned_up(copy_checkout(root)):
         built = bazelwheel(
             "build", root / "runtime", "--config", config, "--", *flags, log_flag(root)
         )

@@ -40,6 +40,17 @@ def require(program):
     return (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")
 
 
+def copy_checkout(folder):
+    """As it stands, with what is not yet committed."""
+    listing = run(
+        require("git"), "ls-files", "-z", "-co", "--exclude-standard", cwd=CHECKOUT
+    ).stdout
+    for name in filter(lambda name: (CHECKOUT / name).is_file(), listing.split("\0")):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(CHECKOUT / name, folder / name)
+    return folder
+
+
 def compiler_prefix(glibc="2.28"):
     return environments.gcc(glibc, print)
 
