@@ -7,17 +7,18 @@ from bazelwheel import console
 from bazelwheel.provision import conda, locks
 
 CI_LOCKS = Path(__file__).with_name("locks")
-GCC = "gxx_impl_linux-64=14.3.0"
+PLATFORMS = {"x86_64": "linux-64", "aarch64": "linux-aarch64"}
+PYTHONS = {
+    "3.11": "python=3.11",
+    "3.12": "python=3.12",
+    "3.13": "python 3.13.* *_cp313",
+    "3.14": "python 3.14.* *_cp314",
+    "3.14t": "python 3.14.* *_cp314t",
+}
 
 CONDA = {
     locks.path("bazel-7.7.1"): ["bazel=7.7.1"],
-    locks.path("gcc-glibc-2.17"): [GCC, "sysroot_linux-64=2.17"],
-    locks.path("gcc-glibc-2.28"): [GCC, "sysroot_linux-64=2.28"],
-    locks.path("python-3.11"): ["python=3.11"],
-    locks.path("python-3.12"): ["python=3.12"],
-    locks.path("python-3.13"): ["python 3.13.* *_cp313"],
-    locks.path("python-3.14"): ["python 3.14.* *_cp314"],
-    locks.path("python-3.14t"): ["python 3.14.* *_cp314t"],
+    locks.path("bazel-9.0.0"): ["bazel=9.0.0"],
     CI_LOCKS / "bubblewrap.lock": ["bubblewrap"],
     CI_LOCKS / "buildifier.lock": ["buildifier"],
     CI_LOCKS / "gdb.lock": ["gdb"],
@@ -26,6 +27,7 @@ CONDA = {
 PYPI = {
     locks.path("actions"): "actions",
     locks.path("rattler"): "rattler",
+    locks.path("stubs"): "stubs",
     CI_LOCKS / "bench.lock": "bench",
     CI_LOCKS / "lint.lock": "lint",
     CI_LOCKS / "nox.lock": "nox",
@@ -43,12 +45,22 @@ def lock_group(group: str, lock: Path) -> None:
     )
 
 
+def lock_conda(specs: list[str], lock: Path, platform: str = "linux-64") -> None:
+    if not lock.exists():
+        lock.write_text(locks.format_conda(conda.solve(specs, console.say, platform)))
+
+
 def main() -> None:
     for lock, group in PYPI.items():
         lock_group(group, lock)
     for lock, specs in CONDA.items():
-        if not lock.exists():
-            lock.write_text(locks.format_conda(conda.solve(specs, console.say)))
+        lock_conda(specs, lock)
+    for architecture, platform in PLATFORMS.items():
+        for version, spec in PYTHONS.items():
+            lock_conda([spec], locks.path(locks.name(f"python-{version}", architecture)), platform)
+        for glibc in ("2.17", "2.28"):
+            compiler = [f"gxx_impl_{platform}=14.3.0", f"sysroot_{platform}={glibc}"]
+            lock_conda(compiler, locks.path(locks.name(f"gcc-glibc-{glibc}", architecture)))
 
 
 if __name__ == "__main__":

@@ -6,19 +6,6 @@ exports_files(
     visibility = ["//tools/pip_package:__pkg__"],
 )
 
-# The licences of third-party code in the wheel.
-alias(
-    name = "dlpack_license",
-    actual = "@dlpack//:licenses/dlpack/LICENSE",
-    visibility = ["//tools/pip_package:__pkg__"],
-)
-
-alias(
-    name = "upb_license",
-    actual = "@upb//:licenses/libprotobuf/LICENSE",
-    visibility = ["//tools/pip_package:__pkg__"],
-)
-
 # nanobind's wheel has this notice only at the top of the headers. A remote worker may lack sed.
 genrule(
     name = "robin_map_license",
@@ -28,14 +15,20 @@ genrule(
     visibility = ["//tools/pip_package:__pkg__"],
 )
 
-alias(
-    name = "nanobind_license",
-    actual = "@nanobind//:nanobind-3.1.0.dist-info/licenses/LICENSE",
-    visibility = ["//tools/pip_package:__pkg__"],
-)
-
-alias(
-    name = "openblas_license",
-    actual = "@openblas//:scipy_openblas32-0.3.34.481.6.dist-info/licenses/LICENSE.txt",
-    visibility = ["//tools/pip_package:__pkg__"],
-)
+[
+    alias(
+        name = name,
+        actual = select({
+            "@platforms//cpu:aarch64": "@%s_aarch64" % name,
+            "@platforms//cpu:x86_64": "@%s_x86_64" % name,
+        }),
+        visibility = [
+            "//runtime:__subpackages__",
+            "//tools/pip_package:__pkg__",
+        ],
+    )
+    for name in [
+        "openblas",
+        "upb",
+    ]
+]

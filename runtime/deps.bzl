@@ -2,6 +2,12 @@
 
 load("@bazelwheel//tools/pip_package:deps.bzl", "conda_cc_library", "pypi_cc_library")
 
+_OPENBLAS = {
+    "aarch64": "4692c659e2c4bd1546c10f481aebb256beb600d3db3e76a25393fd50e71926ff",
+    "x86_64": "39441e1d14e4606bfef29e4ba2460ac81da1f31de08b47e39944167867fb7511",
+}
+_UPB_HEADERS = ["include/upb/**", "include/utf8_range.h"]
+
 def axletree_dependencies():
     """Declares the repositories that //runtime builds with."""
     pypi_cc_library(
@@ -19,14 +25,16 @@ def axletree_dependencies():
             "nanobind/include",
         ],
     )
-    pypi_cc_library(
-        name = "openblas",
-        requirement = "scipy-openblas32==0.3.34.481.6",
-        sha256 = ["39441e1d14e4606bfef29e4ba2460ac81da1f31de08b47e39944167867fb7511"],
-        hdrs = ["scipy_openblas32/include/*.h"],
-        includes = ["scipy_openblas32/include"],
-        srcs = ["scipy_openblas32/lib/libscipy_openblas.so"],
-    )
+    for arch, sha256 in _OPENBLAS.items():
+        pypi_cc_library(
+            name = "openblas_" + arch,
+            arch = arch,
+            requirement = "scipy-openblas32==0.3.34.481.6",
+            sha256 = [sha256],
+            hdrs = ["scipy_openblas32/include/*.h"],
+            includes = ["scipy_openblas32/include"],
+            srcs = ["scipy_openblas32/lib/libscipy_openblas.so"],
+        )
     conda_cc_library(
         name = "dlpack",
         packages = {
@@ -38,19 +46,30 @@ def axletree_dependencies():
 
     # Protobuf's small C runtime. None of the C++ libraries in these packages is linked.
     conda_cc_library(
-        name = "upb",
+        name = "upb_x86_64",
         packages = {
             "linux-64/libprotobuf-6.33.5-h2b00c02_0.conda": "afbf195443269ae10a940372c1d37cda749355d2bd96ef9587a962abd87f2429",
             "linux-64/libprotobuf-static-6.33.5-h2b00c02_0.conda": "f488fcf0e5d3be0791888d8a87947c4ea3ef7c51f885bbb23bd705d71336ef3c",
         },
-        hdrs = [
-            "include/upb/**",
-            "include/utf8_range.h",
-        ],
+        hdrs = _UPB_HEADERS,
         includes = ["include"],
         srcs = [
             "lib/libupb.a",
             "lib/libutf8_range.a",
+        ],
+    )
+
+    # conda-forge has no static utf8_range for aarch64.
+    conda_cc_library(
+        name = "upb_aarch64",
+        packages = {
+            "linux-aarch64/libprotobuf-6.33.5-h1f88751_0.conda": "f68780642c215b93f4991c43d88ab0af8a08e66826e68affc65b8905cc21d86b",
+        },
+        hdrs = _UPB_HEADERS,
+        includes = ["include"],
+        srcs = [
+            "lib/libupb.a",
+            "lib/libutf8_range.so.33.5.0",
         ],
     )
 

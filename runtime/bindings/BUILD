@@ -12,7 +12,11 @@ py_extension(
         "-fno-strict-aliasing",
         # Shares no types or settings with other nanobind extensions in the process.
         "-DNB_DOMAIN=axletree",
-    ],
+    ] + select({
+        # The bindings keep no state of their own that the GIL would have to guard.
+        "@bazelwheel//tools/pip_package/config:python_3.14t": ["-DNB_FREE_THREADED"],
+        "//conditions:default": [],
+    }),
     dynamic_deps = ["//runtime/core:axletree"],
     limited_api = "3.12",
     visibility = ["//tools/pip_package:__pkg__"],

@@ -10,10 +10,10 @@ cc_library(
     linkopts = ["-pthread"],
     linkstatic = True,
     deps = [
+        "//runtime:upb",
         "//runtime/base",
         "//runtime/include:c_api",
         "//runtime/kernels",
-        "@upb",
     ],
 )
 

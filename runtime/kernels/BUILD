@@ -17,7 +17,7 @@ cc_library(
     linkstatic = True,
     visibility = ["//runtime/core:__pkg__"],
     deps = [
+        "//runtime:openblas",
         "//runtime/base",
-        "@openblas",
     ],
 )

@@ -8,17 +8,16 @@ build_pip_package(
         "//runtime/python:axletree/_version.py",
     ],
     files = {
-        "//runtime:dlpack_license": "axletree/licenses/dlpack.txt",
-        "//runtime:nanobind_license": "axletree/licenses/nanobind.txt",
-        "//runtime:openblas_license": "axletree/licenses/openblas.txt",
-        "//runtime:robin_map_license": "axletree/licenses/robin_map.txt",
-        "//runtime:upb_license": "axletree/licenses/upb.txt",
         "//runtime/bindings:_core": "axletree/",
         "//runtime/core:axletree": "axletree/lib/",
         "//runtime/include:headers": "axletree/include/",
     },
-    graft = ["@openblas"],
+    graft = ["//runtime:openblas"] + select({
+        "@platforms//cpu:aarch64": ["//runtime:upb"],
+        "//conditions:default": [],
+    }),
     pyproject = "//runtime:pyproject.toml",
+    third_party_licenses = {"//runtime:robin_map_license": "@nanobind"},
     deps = ["//runtime/python:axletree"],
 )
 

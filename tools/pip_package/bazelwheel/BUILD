@@ -1,6 +1,7 @@
 exports_files(
     [
         "__init__.py",
+        "actions/stubs.py",
         "actions/wheel_test.py",
     ],
     visibility = ["//tools/pip_package/private:__pkg__"],
@@ -13,6 +14,7 @@ filegroup(
         "actions/*.py",
         "elf/*.py",
         "linking/*.py",
+        "sbom/*.py",
         "settings/*.py",
         "wheel/*.py",
     ]) + [

@@ -18,6 +18,13 @@ class UsageError(BazelwheelError):
     exit_status = 2
 
 
+class UnsupportedError(BazelwheelError):
+    """No remedy lies within bazelwheel, so one sentence says it all."""
+
+    def __init__(self, sentence: str) -> None:
+        Exception.__init__(self, sentence)
+
+
 class ManyErrors(BazelwheelError):  # noqa: N818
     """Independent failures, reported together to save a round of building for each."""
 

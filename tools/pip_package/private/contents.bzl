@@ -1,32 +1,25 @@
 """The aspect that asks the graph what belongs in a wheel.
 
 It tells rules apart by kind and attributes, so that it reads the built-in rules and those of
-rules_cc and rules_python alike, and loads neither.
+rules_cc and rules_python alike.
 """
 
+load("@bazelwheel_rule_sets//:defs.bzl", "CcInfo", "PyInfo")
 load(":contents_info.bzl", "ContentsInfo", "bundle", "contents_info", "listed", "with_imports")
+load(":edges.bzl", "EDGES", "LINK_EDGES", "library_files", "targets_in")
 load(":paths.bzl", "is_shared_library", "is_solib_link", "normalize", "repository_path")
 load(":py_extension.bzl", "PyExtensionInfo")
 
 visibility("private")
 
-_LINK_EDGES = ["deps", "implementation_deps", "roots"]
-_EDGES = _LINK_EDGES + ["data", "dynamic_deps", "pyi_srcs", "shared_library", "src", "srcs"]
 _PRIVATE_STATE_TAG = "bazelwheel-private-state"
 
-def _targets(ctx, *attrs):
-    found = []
-    for name in attrs:
-        value = getattr(ctx.rule.attr, name, None)
-        found.extend(value if type(value) == "list" else [value])
-    return [item for item in found if type(item) == "Target"]
-
 def _infos(ctx, *attrs):
-    return [target[ContentsInfo] for target in _targets(ctx, *attrs) if ContentsInfo in target]
+    return [target[ContentsInfo] for target in targets_in(ctx, *attrs) if ContentsInfo in target]
 
 def _listed_in(ctx, *attrs):
     """Source files come as one bundle, since a target may have thousands."""
-    targets = _targets(ctx, *attrs)
+    targets = targets_in(ctx, *attrs)
     sources = depset(transitive = [target[DefaultInfo].files for target in targets if ContentsInfo not in target])
     rules = [listed(target) for target in targets if ContentsInfo in target]
     return rules + [contents_info(ctx.label, "group", own = [bundle(ctx.label, sources)])]
@@ -36,7 +29,7 @@ def _shipping(infos):
 
 def _info(ctx, kind, **fields):
     """Adds what passes along every edge."""
-    children = _infos(ctx, *_EDGES)
+    children = _infos(ctx, *EDGES)
     for name in ["built", "libraries", "links"]:
         fields[name] = depset(fields.get(name, []), transitive = [getattr(child, name) for child in children])
     importable = _infos(ctx, "data", "deps")
@@ -60,11 +53,11 @@ def _python(ctx):
     )
 
 def _native_data(ctx):
-    linked_against = _infos(ctx, "dynamic_deps", "shared_library", "srcs", *_LINK_EDGES)
+    linked_against = _infos(ctx, "dynamic_deps", "shared_library", "srcs", *LINK_EDGES)
     return depset(transitive = _shipping(_listed_in(ctx, "data")) + [info.placed for info in linked_against])
 
 def _static(ctx):
-    return [info.static for info in _infos(ctx, *_LINK_EDGES)]
+    return [info.static for info in _infos(ctx, *LINK_EDGES)]
 
 def _binary(target, ctx):
     outputs = target[DefaultInfo].files
@@ -82,12 +75,7 @@ def _binary(target, ctx):
     )
 
 def _library(target, ctx):
-    holders = _targets(ctx, "pic_static_library", "shared_library", "srcs", "static_library")
-    inputs = depset(transitive = [holder[DefaultInfo].files for holder in holders]).to_list()
-    shared = [file for file in inputs if is_shared_library(file)]
-    code = [file for file in inputs if file.extension == "a"]
-    if OutputGroupInfo in target and hasattr(target[OutputGroupInfo], "compilation_outputs"):
-        code += target[OutputGroupInfo].compilation_outputs.to_list()
+    shared, code = library_files(target, ctx)
     may_hold_state = code and _PRIVATE_STATE_TAG not in ctx.rule.attr.tags
     archive = [struct(label = ctx.label, files = tuple(code))] if may_hold_state else []
     return _info(
@@ -155,6 +143,6 @@ def _contents_impl(target, ctx):
 contents = aspect(
     implementation = _contents_impl,
     apply_to_generating_rules = True,
-    attr_aspects = _EDGES,
+    attr_aspects = EDGES,
     provides = [ContentsInfo],
 )

@@ -2,6 +2,8 @@
 
 load("@bazel_tools//tools/build_defs/cc:action_names.bzl", "ACTION_NAMES")
 load("@bazel_tools//tools/cpp:cc_toolchain_config_lib.bzl", "env_entry", "env_set", "feature", "flag_group", "flag_set", "tool_path")
+load("@bazelwheel_rule_sets//:defs.bzl", "CcToolchainConfigInfo", "cc_common", "cc_toolchain")
+load(":versions.bzl", "HOST_ARCHITECTURE")
 
 _COMPILE = [
     ACTION_NAMES.assemble,
@@ -18,10 +20,6 @@ _LINK = [
 ]
 _TOOLS = ["ar", "cpp", "gcc", "gcov", "ld", "nm", "objcopy", "objdump", "strip"]
 
-# Debug info names the working directory. Bazel hides it behind PWD=/proc/self/cwd, but a remote
-# worker may set PWD again, and only a specs file can read that.
-RELATIVE_PATHS_SPECS = "*self_spec:\n+ -fdebug-prefix-map=%:getenv(PWD =.)\n"
-
 # Neither the sandbox's path nor the time may reach an object file.
 _REPRODUCIBLE = [
     "-no-canonical-prefixes",
@@ -37,8 +35,8 @@ _HARDENED = [
     "-D_FORTIFY_SOURCE=2",
     "-fstack-protector-strong",
     "-fstack-clash-protection",
-    "-fcf-protection=full",
 ]
+_CONTROL_FLOW = {"aarch64": "-mbranch-protection=standard", "x86_64": "-fcf-protection=full"}
 _LINKING = [
     "-no-canonical-prefixes",
     "-Wl,--build-id=sha1",
@@ -72,25 +70,30 @@ def _feature(name, flags_by_actions, enabled = True):
 def _mode(name, flags_by_actions):
     return _feature(name, flags_by_actions, enabled = False)
 
+def _triple(architecture):
+    return architecture + "-conda-linux-gnu"
+
 def _config_impl(ctx):
-    sysroot = "{}/{}/sysroot".format(ctx.label.workspace_root, ctx.attr.target)
+    architecture, target = ctx.attr.architecture, _triple(ctx.attr.architecture)
+    sysroot = "{}/{}/sysroot".format(ctx.label.workspace_root, target)
+    hardened = _HARDENED + [_CONTROL_FLOW[architecture]]
     reproducible = _REPRODUCIBLE + ["-specs={}/relative_paths.specs".format(ctx.label.workspace_root)]
     return cc_common.create_cc_toolchain_config_info(
         ctx = ctx,
-        toolchain_identifier = "{}-glibc-{}".format(ctx.attr.target, ctx.attr.glibc),
+        toolchain_identifier = "{}-glibc-{}".format(target, ctx.attr.glibc),
         compiler = "gcc",
-        target_cpu = "k8",
+        target_cpu = "k8" if architecture == "x86_64" else architecture,
         target_libc = "glibc_" + ctx.attr.glibc,
-        target_system_name = ctx.attr.target,
+        target_system_name = target,
         builtin_sysroot = sysroot,
         tool_paths = [
-            tool_path(name = tool, path = "bin/{}-{}".format(ctx.attr.target, tool))
+            tool_path(name = tool, path = "bin/{}-{}".format(target, tool))
             for tool in _TOOLS
         ],
         features = [
             _feature("base_flags", [(_COMPILE, reproducible + ["-fPIC", "-Wall"]), (_LINK, _LINKING)]),
             feature(name = "pwd_for_specs", enabled = True, env_sets = [env_set(_COMPILE, [env_entry("PWD", "/proc/self/cwd")])]),
-            _mode("opt", [(_COMPILE, _OPTIMISED + _HARDENED), (_LINK, ["-Wl,--gc-sections"])]),
+            _mode("opt", [(_COMPILE, _OPTIMISED + hardened), (_LINK, ["-Wl,--gc-sections"])]),
             _mode("dbg", [(_COMPILE, ["-O0", "-g", "-D_GLIBCXX_ASSERTIONS"])]),
             _feature("runtime_libraries", [(_LINK, _RUNTIME_LIBRARIES)]),
         ],
@@ -98,23 +101,24 @@ def _config_impl(ctx):
 
 _config = rule(
     implementation = _config_impl,
-    attrs = {"glibc": attr.string(), "target": attr.string()},
+    attrs = {"architecture": attr.string(), "glibc": attr.string()},
     provides = [CcToolchainConfigInfo],
 )
 
-def gcc_toolchain(name, glibc, target):
+def gcc_toolchain(name, architecture, glibc):
     """Declares the toolchain, in the repository that holds the compiler.
 
     Args:
       name: Of the cc_toolchain.
+      architecture: Of the target.
       glibc: The sysroot's version.
-      target: GCC's target triple.
     """
+    target = _triple(architecture)
 
     def files(name, patterns):
         # Each action stages these, so each kind gets only what it reads.
         patterns = [pattern.format(target = target) for pattern in patterns]
-        native.filegroup(name = name, srcs = native.glob(patterns + ["lib/libzstd.so.1", target + "/lib/libzstd.so.1"]))
+        native.filegroup(name = name, srcs = native.glob(patterns + ["lib/libzstd.so.1", target + "/lib/libzstd.so.1"], allow_empty = True))
         return name
 
     driver = ["bin/{target}-gcc", "lib/gcc/*/*/specs"]
@@ -126,15 +130,14 @@ def gcc_toolchain(name, glibc, target):
         "{target}/bin/as",
         "{target}/sysroot/usr/include/**",
     ])
-    linker = files("linker", driver + [
+
+    # A cross compiler has the target's libraries in its own folder, and the host's here.
+    beside = ["lib/lib*san.so.*", "lib/libatomic.so.1", "lib/libgomp.so.1", "lib/libquadmath.so.0"]
+    linker = files("linker", driver + (beside if architecture == HOST_ARCHITECTURE else []) + [
         "lib/gcc/*/*/*.a",
         "lib/gcc/*/*/*.o",
         "lib/gcc/*/*/*.so*",
         "lib/gcc/*/*/*.spec",
-        "lib/lib*san.so.*",
-        "lib/libatomic.so.1",
-        "lib/libgomp.so.1",
-        "lib/libquadmath.so.0",
         "libexec/gcc/*/*/collect2",
         "libexec/gcc/*/*/liblto_plugin.so",
         "{target}/bin/ld",
@@ -144,10 +147,11 @@ def gcc_toolchain(name, glibc, target):
         "{target}/sysroot/usr/lib/*.so",
     ])
     binutils = files("binutils", ["bin/{target}-" + tool for tool in _TOOLS if tool != "gcc"])
-    native.filegroup(name = "everything", srcs = [binutils, compiler, linker])
+    licenses = files("licenses", ["share/licenses/*/RUNTIME.LIBRARY.EXCEPTION"])
+    native.filegroup(name = "everything", srcs = [binutils, compiler, licenses, linker])
     native.filegroup(name = "nothing")
-    _config(name = "config", glibc = glibc, target = target)
-    native.cc_toolchain(
+    _config(name = "config", architecture = architecture, glibc = glibc)
+    cc_toolchain(
         name = name,
         all_files = "everything",
         ar_files = binutils,

@@ -4,7 +4,7 @@ Analysis sees no sizes or contents, so it goes by name. A file's group depends o
 adding or removing one disturbs no other group.
 """
 
-load(":paths.bzl", "is_shared_library", "is_solib_link")
+load(":paths.bzl", "is_shared_library", "is_solib_link", "origin")
 
 visibility("private")
 
@@ -36,11 +36,6 @@ def _add(groups, name, may_be_native, file, **fields):
         groups[name] = struct(name = name, may_be_native = may_be_native, files = [], entries = [])
     groups[name].files.append(file)
     groups[name].entries.append({"source": file.path} | {key: value for key, value in fields.items() if value})
-
-def origin(label):
-    """A label as users write it."""
-    repository = "@" + label.workspace_name if label.workspace_name else ""
-    return "{}//{}:{}".format(repository, label.package, label.name)
 
 def group_files(placed, libraries, grafts, toolchain_libraries, executables, to_strip):
     """Makes the entries of bazelwheel.wheel.manifest.

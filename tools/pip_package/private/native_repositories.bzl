@@ -1,18 +1,26 @@
 """Hash-pinned PyPI wheels and conda-forge packages as cc_library targets."""
 
+load(":paths.bzl", "apparent_name")
 load(":provision.bzl", "PROVISION_ENVIRON", "provision")
+load(":versions.bzl", "ARCHITECTURES", "HOST_ARCHITECTURE")
 
 visibility("//tools/pip_package")
 
 _BUILD = """\
+load("{declaration_rule}", "package_declaration")
+load("{cc_rules}", "cc_library")
+
 package(default_visibility = ["//visibility:public"])
 
 exports_files(glob(["**"], exclude = [{name}]))
+
+{declarations}
 
 cc_library(
     name = {name},
     srcs = glob({srcs}, allow_empty = {no_srcs}),
     hdrs = glob({hdrs}, allow_empty = {no_hdrs}),
+    applicable_licenses = {packages},
     copts = {copts},
     defines = {defines},
     includes = {includes},
@@ -22,21 +30,29 @@ cc_library(
 """
 
 _LIBRARY_ATTRS = {
-    "copts": attr.string_list(),
-    "defines": attr.string_list(),
-    "deps": attr.string_list(doc = "Labels of other cc_library targets, with their repository."),
+    "copts": attr.string_list(doc = "As for `cc_library`."),
+    "defines": attr.string_list(doc = "As for `cc_library`."),
+    "deps": attr.string_list(doc = "Labels of other `cc_library` targets, with their repository."),
     "hdrs": attr.string_list(doc = "Glob patterns of headers."),
-    "includes": attr.string_list(),
-    "linkopts": attr.string_list(),
+    "includes": attr.string_list(doc = "As for `cc_library`."),
+    "linkopts": attr.string_list(doc = "As for `cc_library`."),
     "srcs": attr.string_list(doc = "Glob patterns of sources, static and shared libraries."),
 }
 
+def _declaration(name, facts):
+    return "package_declaration(name = %r, %s)" % (name, ", ".join(["%s = %r" % fact for fact in facts.items()]))
+
 def _write_build_file(repository_ctx):
     attrs = repository_ctx.attr
+    packages = {facts["package_name"] + ".package": facts for facts in json.decode(repository_ctx.read("provenance.json"))}
     repository_ctx.file("BUILD.bazel", _BUILD.format(
-        name = repr(repository_ctx.name),
+        name = repr(apparent_name(repository_ctx.name)),
+        cc_rules = Label("@bazelwheel_rule_sets//:defs.bzl"),
+        declaration_rule = Label(":package_declaration.bzl"),
+        declarations = "\n".join([_declaration(name, facts) for name, facts in packages.items()]),
         no_hdrs = not attrs.hdrs,
         no_srcs = not attrs.srcs,
+        packages = packages.keys(),
         **{name: repr(getattr(attrs, name)) for name in _LIBRARY_ATTRS}
     ))
 
@@ -48,6 +64,7 @@ def _pypi_impl(repository_ctx):
         requirement = attrs.requirement,
         hashes = attrs.sha256,
         python = attrs.python,
+        architecture = attrs.arch,
     )
     _write_build_file(repository_ctx)
 
@@ -57,10 +74,11 @@ def _conda_impl(repository_ctx):
 
 pypi_cc_library = repository_rule(
     _pypi_impl,
-    doc = "The headers and libraries of one wheel, as @NAME.",
+    doc = "The headers and libraries of one wheel, as the `cc_library` `@NAME`.",
     attrs = _LIBRARY_ATTRS | {
+        "arch": attr.string(default = HOST_ARCHITECTURE, values = ARCHITECTURES, doc = 'The processor to choose the wheel for: `"x86_64"`, the default, or `"aarch64"`.'),
         "python": attr.string(default = "3.11", doc = "The Python version to choose the wheel for."),
-        "requirement": attr.string(mandatory = True, doc = "NAME==VERSION."),
+        "requirement": attr.string(mandatory = True, doc = "`NAME==VERSION`."),
         "sha256": attr.string_list(mandatory = True, allow_empty = False, doc = "Allowed hashes."),
     },
     environ = PROVISION_ENVIRON,
@@ -68,12 +86,12 @@ pypi_cc_library = repository_rule(
 
 conda_cc_library = repository_rule(
     _conda_impl,
-    doc = "The headers and libraries of some conda-forge packages, as @NAME.",
+    doc = "The headers and libraries of some conda-forge packages, as the `cc_library` `@NAME`.",
     attrs = _LIBRARY_ATTRS | {
         "packages": attr.string_dict(
             mandatory = True,
             allow_empty = False,
-            doc = "SUBDIR/NAME-VERSION-BUILD.conda → SHA-256. Dependencies are not followed.",
+            doc = "`SUBDIR/NAME-VERSION-BUILD.conda` → its SHA-256. Dependencies are not followed.",
         ),
     },
     environ = PROVISION_ENVIRON,

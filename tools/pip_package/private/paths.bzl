@@ -7,6 +7,15 @@ def repository_path(label):
     repository = "../" + label.workspace_name if label.workspace_name else ""
     return normalize(repository + "/" + label.package)
 
+def apparent_name(repository):
+    """Bzlmod's canonical names differ between Bazel releases: "zlib~", "+_repo_rules+zlib"."""
+    return repository.replace("~", "+").rstrip("+").rpartition("+")[2]
+
+def origin(label):
+    """A label as users write it."""
+    repository = "@" + apparent_name(label.workspace_name) if label.workspace_name else ""
+    return "{}//{}:{}".format(repository, label.package, label.name)
+
 def normalize(path):
     """Resolves "." and "..". The root is the empty string.
 

@@ -99,11 +99,12 @@ def _explicitly(ctx, target, destination):
         placed.append(_entry(file, target.label, bundle, normalize(path + "/" + (names + [file.basename])[0])))
     return placed
 
-def place(ctx):
+def place(ctx, elsewhere):
     """Follows the rule's attributes through the graph.
 
     Args:
       ctx: Of a build_pip_package rule.
+      elsewhere: A dict of the files that other wheels hold. They ship only if `files` says so.
 
     Returns:
       The merged ContentsInfo, and a list of struct(file, path, label, abi). The path is None for
@@ -112,4 +113,4 @@ def place(ctx):
     graph = merge(ctx.label, ctx.attr.deps + ctx.attr.executables + ctx.attr.files.keys())
     explicit = [entry for target, path in ctx.attr.files.items() for entry in _explicitly(ctx, target, path)]
     overridden = {entry.file: None for entry in explicit}
-    return graph, explicit + [entry for entry in _by_default(ctx, graph) if entry.file not in overridden]
+    return graph, explicit + [entry for entry in _by_default(ctx, graph) if entry.file not in overridden and entry.file not in elsewhere]

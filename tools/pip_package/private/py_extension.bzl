@@ -1,5 +1,6 @@
 """A Python extension module under the file name that its ABI calls for."""
 
+load("@bazelwheel_rule_sets//:defs.bzl", "CcInfo", "cc_binary")
 load(":choice_flag.bzl", "ChoiceInfo")
 load(":versions.bzl", "PYTHON_VERSIONS", "python_abi")
 
@@ -25,7 +26,8 @@ def _module_impl(ctx):
         abi, suffix = python_abi(ctx.attr.limited_api) + "-abi3", ".abi3.so"
     else:
         abi = python_abi(python)
-        suffix = ".cpython-{}-x86_64-linux-gnu.so".format(abi.removeprefix("cp"))
+        is_aarch64 = ctx.target_platform_has_constraint(ctx.attr._aarch64[platform_common.ConstraintValueInfo])
+        suffix = ".cpython-{}-{}-linux-gnu.so".format(abi.removeprefix("cp"), "aarch64" if is_aarch64 else "x86_64")
     module = ctx.actions.declare_file(ctx.label.name + suffix)
     ctx.actions.symlink(output = module, target_file = ctx.file.src)
     needed = ctx.attr.src[DefaultInfo].default_runfiles.files.to_list()
@@ -44,6 +46,7 @@ _module = rule(
     attrs = {
         "limited_api": attr.string(),
         "src": attr.label(allow_single_file = True),
+        "_aarch64": attr.label(default = "@platforms//cpu:aarch64"),
         "_python": attr.label(default = "//tools/pip_package/config:python"),
     },
 )
@@ -66,14 +69,14 @@ def _limited_api_defines(name, limited_api):
     })
 
 def py_extension(name, limited_api = None, visibility = None, **kwargs):
-    """Builds NAME.abi3.so or NAME.cpython-*.so, exporting only the module's entry point.
+    """Builds `NAME.abi3.so` or `NAME.cpython-*.so`, exporting only the module's entry point.
 
     Args:
       name: The module's name, after its folder below this package if any.
-      limited_api: The oldest Python whose stable ABI `srcs` keep to, such as "3.11". An older or
+      limited_api: The oldest Python whose stable ABI `srcs` keep to, such as `"3.11"`. An older or
         free-threaded target Python gets a version-specific module.
       visibility: As for any rule.
-      **kwargs: Attributes of cc_binary.
+      **kwargs: The attributes of `cc_binary`.
     """
     if "." in name.rpartition("/")[2]:
         fail("{}: Python cannot import a name with a dot. Leave the suffix out, and write packages as folders.".format(name))
@@ -84,7 +87,7 @@ def py_extension(name, limited_api = None, visibility = None, **kwargs):
         "linkopts": ["-Wl,--version-script=$(location {})".format(_EXPORTS)],
         "local_defines": _limited_api_defines(name, limited_api),
     }
-    native.cc_binary(
+    cc_binary(
         name = name + ".linked.so",
         linkshared = True,
         visibility = ["//visibility:private"],

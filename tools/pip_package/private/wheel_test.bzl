@@ -24,12 +24,13 @@ _PIP_ENVIRON = [
 ]
 
 def _wheel_test_impl(ctx):
-    wheel = ctx.attr.wheel[WheelInfo].directory
+    info = ctx.attr.wheel[WheelInfo]
+    wheels = [each.directory for each in info.bases + [info]]
     request = write_json(ctx, "request.json", {
         "requirements": ctx.attr.requirements,
         "requirements_files": [file.short_path for file in ctx.files.requirements_file],
         "sources": [file.short_path for file in ctx.files.srcs],
-        "wheel_directory": wheel.short_path,
+        "wheel_directories": [wheel.short_path for wheel in wheels],
     })
     named = {"@PYTHON@": ctx.file._interpreter, "@REQUEST@": request, "@RUNNER@": ctx.file._runner}
     script = ctx.actions.declare_file(ctx.label.name + ".sh")
@@ -39,7 +40,7 @@ def _wheel_test_impl(ctx):
         substitutions = {key: shell_quote(file.short_path) for key, file in named.items()},
         is_executable = True,
     )
-    files = named.values() + [wheel] + ctx.files.srcs + ctx.files.data + ctx.files.requirements_file
+    files = named.values() + wheels + ctx.files.srcs + ctx.files.data + ctx.files.requirements_file
     runfiles = ctx.runfiles(files, ctx.attr._runtime.files).merge_all(
         [target[DefaultInfo].default_runfiles for target in ctx.attr.data + ctx.attr.srcs],
     )
@@ -71,7 +72,7 @@ def wheel_test(name, wheel, srcs, requirements = [], tags = [], **kwargs):
 
     Args:
       name: Of the test.
-      wheel: A build_pip_package target.
+      wheel: A `build_pip_package` target.
       srcs: Test files. pytest runs them if it is among the requirements, else unittest.
       requirements: A list of requirements, or the label of a requirements file.
       tags: As for any test.
@@ -79,6 +80,9 @@ def wheel_test(name, wheel, srcs, requirements = [], tags = [], **kwargs):
     """
     key = "requirements_file" if type(requirements) in ["Label", "string"] else "requirements"
     kwargs[key] = requirements
+
+    # The wheel is installed on this machine.
+    kwargs["target_compatible_with"] = [Label("@platforms//cpu:x86_64")] + kwargs.get("target_compatible_with", [])
 
     # pip needs this machine's way to its index.
     _wheel_test(name = name, wheel = wheel, srcs = srcs, tags = tags + ["no-remote-exec", "requires-network"], **kwargs)

@@ -8,7 +8,9 @@ from typing import Any
 from bazelwheel import atomic, console
 from bazelwheel.errors import BazelwheelError
 from bazelwheel.wheel.assembly import assemble
+from bazelwheel.wheel.epoch import parse as parse_epoch
 from bazelwheel.wheel.fragment import Member
+from bazelwheel.wheel.listing import File, Listing
 from bazelwheel.wheel.tags import Tags
 
 _LARGEST_SHOWN = 3
@@ -19,20 +21,31 @@ def run(
     audit: str,
     reports: Sequence[str],
     fragments: Sequence[str],
-    dist_info: str,
+    dist_info: Sequence[str],
+    bases: Sequence[str],
     epoch: str,
     directory: str,
     notes: str,
+    listing: str,
 ) -> None:
     summary, linking = _read(project), _read(audit)
     python, abi, platforms = linking["tags"]
     tags, name = Tags(python, abi, tuple(platforms)), summary["name_and_version"]
     wheel = Path(directory, f"{name}-{tags}.whl")
+    base_files = (file for base in bases for file in Listing.parse(Path(base).read_bytes()).files)
+    in_bases = {file.path: file.sha256 for file in base_files}
+    timestamp = parse_epoch(Path(epoch).read_text())
     with atomic.replacing(wheel) as output:
-        contents = [Path(fragment) for fragment in fragments]
-        members = assemble(output, contents, Path(dist_info), name, tags, _timestamp(Path(epoch)))
+        parts = list(map(Path, fragments)), list(map(Path, dist_info))
+        members = assemble(output, *parts, name, tags, timestamp, in_bases)
         _check_size(wheel.name, output.tell(), summary["max_size"], members)
 
+    files = [
+        File(member.path, member.sha256, member.executable, member.copy_of)
+        for member in members
+        if not member.path.startswith(f"{name}.dist-info/")
+    ]
+    Listing(files, linking["borrowed"], summary["bases"]).write(Path(listing))
     lines = [line for part in (summary, linking, *map(_read, reports)) for line in part["notes"]]
     lines += _likely_mistakes(members)
     Path(notes).write_text("".join(f"{line}\n" for line in lines))
@@ -42,15 +55,6 @@ def run(
 
 def _read(file: str) -> Any:
     return json.loads(Path(file).read_bytes())
-
-
-def _timestamp(epoch: Path) -> int:
-    text = epoch.read_text().strip()
-    try:
-        return int(text or 0)
-    except ValueError as error:
-        remedy = "Set it to a whole number of seconds since 1970, or unset it."
-        raise BazelwheelError("SOURCE_DATE_EPOCH", f"is {text!r}", remedy) from error
 
 
 def _likely_mistakes(members: Sequence[Member]) -> Iterator[str]:

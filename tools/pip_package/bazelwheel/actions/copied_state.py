@@ -1,43 +1,12 @@
-"""Warns of static libraries whose variables exist once in each of several shared objects."""
+"""Reports the static libraries whose state is copied into several shared objects."""
 
-import collections
-import functools
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from bazelwheel.elf import reader, symbols
+from bazelwheel.linking import copied_state
 
 
 def run(libraries: Sequence[Mapping[str, Any]], report: str) -> None:
-    read = functools.cache(_variables)
-    notes = [note for library in libraries for note in _warnings(read, **library)]
-    Path(report).write_text(json.dumps({"notes": notes}))
-
-
-def _warnings(
-    read: Callable[[str], frozenset[str]],
-    target: str,
-    objects: Sequence[str],
-    users: Mapping[str, str],
-) -> Iterator[str]:
-    variables = set().union(*map(read, objects))
-    holders = collections.defaultdict(list)
-    for user, binary in users.items():
-        # The linker drops what a binary does not use.
-        for variable in variables and variables & read(binary):
-            holders[variable].append(user)
-    if copied := sorted(variable for variable, found in holders.items() if len(found) > 1):
-        binaries = " and ".join(sorted(holders[copied[0]]))
-        yield (
-            f"warning: {target} is linked statically into {binaries},"
-            f" so each has its own copy of its global state (such as {copied[0]})\n"
-            "  Put it in a cc_shared_library, and name that in their `dynamic_deps`."
-            ' If the copies are meant, give it the tag "bazelwheel-private-state".'
-        )
-
-
-def _variables(file: str) -> frozenset[str]:
-    with reader.mapped(Path(file)) as data:
-        return frozenset().union(*map(symbols.mutable_variables, symbols.objects(data)))
+    Path(report).write_text(json.dumps({"notes": copied_state.warnings(libraries)}))

@@ -6,20 +6,33 @@ have changed.
 
 import dataclasses
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from bazelwheel.linking.plan import LinkSettings, plan
 from bazelwheel.wheel import manifest
 
 
-def run(plans: Mapping[str, str], settings: str, abi: str, python: str, audit: str) -> None:
+def run(
+    plans: Mapping[str, str],
+    base_plans: Sequence[str],
+    settings: str,
+    abi: str,
+    python: str,
+    audit: str,
+) -> None:
     groups = {output: manifest.read(Path(source)) for source, output in plans.items()}
     entries = [entry for group in groups.values() for entry in group]
-    result = plan(entries, LinkSettings(**json.loads(Path(settings).read_bytes())), abi, python)
+    base = [entry for file in base_plans for entry in manifest.listed(Path(file)) if entry.relink]
+    linking = LinkSettings(**json.loads(Path(settings).read_bytes()))
+    result = plan(entries, base, linking, abi, python)
     for output, group in groups.items():
         manifest.write(
             Path(output), (result.entries[each] for each in group if each in result.entries)
         )
-    summary = {"tags": dataclasses.astuple(result.tags), "notes": result.notes}
+    summary = {
+        "tags": dataclasses.astuple(result.tags),
+        "notes": result.notes,
+        "borrowed": result.borrowed,
+    }
     Path(audit).write_text(json.dumps(summary))

@@ -1,8 +1,7 @@
 """Reads pyproject.toml, and writes each later action only the part that it needs."""
 
-import io
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from bazelwheel.settings import document, model, version
@@ -13,32 +12,45 @@ from bazelwheel.wheel import metadata
 def run(
     pyproject: str,
     data: Mapping[str, str],
+    bases: Sequence[str],
     stamp: str,
     debug: bool,
     compression: str,
     link_settings: str,
     project: str,
     fragment: str,
+    prepared: str,
 ) -> None:
     file, files = Path(pyproject), {name: Path(path) for name, path in data.items()}
     table = document.read(file)
     settings = model.parse(table, file)
     dynamic_version = version.resolve(table, file, settings.version, files, Path(stamp))
-    found = metadata.read(table, file, files, dynamic_version)
+    summaries = [json.loads(Path(base).read_bytes()) for base in bases]
+    pins = [f"{base['name']}=={base['version']}" for base in summaries[-1:]]
+    found = metadata.read(table, file, files, dynamic_version, pins)
 
     preset = settings.compression or ("fast" if debug else "balanced")
     Path(compression).write_text(preset)
     linking = {"manylinux": settings.manylinux, "exclude_libs": settings.exclude_libs}
     Path(link_settings).write_text(json.dumps({"name": found.name, **linking}))
     summary = {
+        "name": found.name.replace("_", "-"),
+        "version": found.version,
+        "bases": [base["name"] for base in summaries],
         "name_and_version": f"{found.name}-{found.version}",
         # Debug info is no part of what users download.
         "max_size": None if debug else settings.max_size,
         "notes": [f"warning: {warning}" for warning in found.warnings],
     }
     Path(project).write_text(json.dumps(summary))
-    sources = (
-        fragments.Source(path, pyproject, io.BytesIO(content))
-        for path, content in found.files.items()
-    )
-    fragments.create(Path(fragment), sources, preset)
+    fragments.create(Path(fragment), fragments.in_memory(found.files, pyproject), preset)
+
+    # For the pip backend, which needs these before anything is compiled.
+    loose = {
+        f"{found.name}-{found.version}.dist-info/{path}": data for path, data in found.files.items()
+    }
+    if settings.version and settings.version.stamp:
+        loose["stamp.json"] = json.dumps(version.portable_stamp(Path(stamp))).encode()
+    for path, content in loose.items():
+        Path(prepared, path).parent.mkdir(parents=True, exist_ok=True)
+        Path(prepared, path).write_bytes(content)

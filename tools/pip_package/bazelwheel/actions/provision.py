@@ -13,6 +13,7 @@ _KINDS: dict[str, Callable[..., Path]] = {
     "gcc": environments.gcc,
     "pypi": environments.pypi_wheel,
     "python": environments.python,
+    "stub_generators": environments.stub_generators,
     "tools": environments.tools,
 }
 

@@ -31,7 +31,7 @@ unittest.main(argv=["unittest", *sys.argv[split + 1 :]])
 
 
 def run(
-    wheel_directory: str,
+    wheel_directories: Sequence[str],
     sources: Sequence[str],
     requirements: Sequence[str],
     requirements_files: Sequence[str],
@@ -39,10 +39,10 @@ def run(
     environment = Path(tempfile.mkdtemp(dir=os.environ.get("TEST_TMPDIR")))
     venv.create(environment, symlinks=True)
     python = str(environment / "bin" / "python")
-    (wheel,) = Path(wheel_directory).glob("*.whl")
+    wheels = [str(wheel) for folder in wheel_directories for wheel in Path(folder).glob("*.whl")]
     # Apart, since one hash in a requirements file makes pip ask for the wheel's too.
     installs = [["--requirement", file] for file in requirements_files]
-    if not all(_install(python, what) for what in [*installs, [str(wheel), *requirements]]):
+    if not all(_install(python, what) for what in [*installs, [*wheels, *requirements]]):
         print("error: pip could not install the wheel and its requirements.", file=sys.stderr)
         return 1
     os.environ["PATH"] = f"{environment / 'bin'}{os.pathsep}{os.environ.get('PATH', os.defpath)}"

@@ -1,86 +1,62 @@
-"""Builds a project's wheel with Bazel and copies it out. The CLI and the backend share this."""
+"""Builds a project's wheels and copies them out. The command line and the backend share this."""
 
-import subprocess
-import sys
-import tempfile
-from collections.abc import Mapping, Sequence
+import dataclasses
+import re
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from bazelwheel import atomic
-from bazelwheel.bazel import events, invoke, workspace
+from bazelwheel.bazel import defaults, events
+from bazelwheel.bazel.project import Groups, Project
 from bazelwheel.errors import BazelwheelError, UsageError
-from bazelwheel.provision.cache import Progress
-from bazelwheel.settings import document, model
 
-_NOTES_GROUP = "notes"
-_BAZEL_USAGE_STATUS = 2
-_ATTEMPTS = 3
-_WANTED = r".*\.(dist(/.*)?|parts/notes\.txt)"
+WHEEL_GROUPS = ("default", "notes")
+_ABI3_OR_NONE = re.compile(r"-(?:cp3(\d+)-abi3|py3-none)-[^-]+$")
 
 
-def build_wheel(
-    project: Path, output: Path, config: str, flags: Sequence[str], progress: Progress
-) -> Path:
-    target = _target(project)
+def build_wheel(project: Project, output: Path) -> Path:
     if output.exists() and not output.is_dir():
         raise UsageError(output, "is not a folder", "Choose another place for the wheel.")
-    for _ in range(_ATTEMPTS):
-        groups = _build(project, target, [f"--config={config}", *flags], progress)
-        try:
-            return _copy_out(target, groups, output, progress)
-        except events.OutputReplacedError:
-            progress("The wheel was gone or changed before it could be copied.")
-    raise BazelwheelError(
-        target,
-        f"was built {_ATTEMPTS} times, and its wheel could not be read as Bazel reported it",
-        "Let other builds in this workspace end.",
-    )
+
+    def copy_out(groups: Groups) -> Path:
+        wheel = the_wheel(project, groups)
+        with atomic.replacing(output / wheel.path.name) as copy:
+            copy.writelines(wheel.chunks())
+        return output / wheel.path.name
+
+    return project.build(WHEEL_GROUPS, copy_out)
 
 
-def _copy_out(
-    target: str, groups: Mapping[str, Sequence[events.Output]], output: Path, progress: Progress
-) -> Path:
-    wheels = [file for file in groups.get("default", ()) if file.path.suffix == ".whl"]
-    if len(wheels) != 1 or _NOTES_GROUP not in groups:
-        raise BazelwheelError(
-            target,
-            "did not give one wheel",
-            "Set `target` in [tool.bazelwheel] to a build_pip_package rule.",
-        )
-    # Bazel shows an action's words only when it runs, not when its result is cached.
-    for notes in groups[_NOTES_GROUP]:
-        for line in b"".join(notes.chunks()).decode().splitlines():
-            progress(line)
-    destination = output / wheels[0].path.name
-    with atomic.replacing(destination) as copy:
-        copy.writelines(wheels[0].chunks())
-    return destination
+def build_matrix(
+    project: Project, output: Path, pythons: Sequence[str], architectures: Sequence[str]
+) -> Iterator[Path]:
+    """Oldest Python first, since an abi3 wheel spares the builds for the later ones."""
+    for platform in [defaults.platform_flags(each) for each in architectures] or [[]]:
+        built: list[Path] = []
+        for python in sorted(pythons) or [""]:
+            if wheel := next((wheel for wheel in built if _serves(wheel, python)), None):
+                project.progress(f"{wheel.name} also serves Python {python}.")
+                continue
+            choice = [f"{defaults.PYTHON_FLAG}={python}"] if python else []
+            flags = [*platform, *choice, *project.flags]
+            built.append(build_wheel(dataclasses.replace(project, flags=flags), output))
+            yield built[-1]
 
 
-def _target(project: Path) -> str:
-    pyproject = project / "pyproject.toml"
-    if not pyproject.is_file():
-        remedy = "Name the project's folder, or start one with `bazelwheel init`."
-        raise UsageError(pyproject, "does not exist", remedy)
-    return model.parse(document.read(pyproject), pyproject).target
+def the_wheel(project: Project, groups: Groups) -> events.Output:
+    """Also repeats its warnings, which Bazel shows only when an action runs."""
+    wheels = [file for file in groups["default"] if file.path.suffix == ".whl"]
+    if len(wheels) != 1:
+        remedy = "Set `target` in [tool.bazelwheel] to a build_pip_package rule."
+        raise BazelwheelError(project.settings.target, "did not give one wheel", remedy)
+    for notes in groups["notes"]:
+        for line in notes.read().decode().splitlines():
+            project.progress(line)
+    return wheels[0]
 
 
-def _build(
-    project: Path, target: str, flags: Sequence[str], progress: Progress
-) -> dict[str, list[events.Output]]:
-    root = workspace.require(project)
-    with tempfile.TemporaryDirectory() as scratch:
-        events_file = Path(scratch, "events.json")
-        reporting = [
-            f"--build_event_json_file={events_file}",
-            f"--output_groups=+{_NOTES_GROUP}",
-            f"--remote_download_regex={_WANTED}",  # Even with --remote_download_minimal.
-        ]
-        arguments = ["build", "--show_result=0", *flags, *reporting, "--", target]
-        command, environment = invoke.command(root, arguments, progress)
-        status = subprocess.call(command, cwd=project, env=environment, stdout=sys.stderr)
-        if status == _BAZEL_USAGE_STATUS:
-            raise UsageError("Bazel", "refused its options", "Correct the one that it names above.")
-        if status:
-            raise BazelwheelError(target, "did not build", "Bazel's reasons are above.")
-        return events.output_groups(events_file)
+def _serves(wheel: Path, python: str) -> bool:
+    tags = _ABI3_OR_NONE.search(wheel.name)
+    if not tags or not tags[1]:
+        return bool(tags)
+    return not python.endswith("t") and int(tags[1]) <= int(python.removeprefix("3."))

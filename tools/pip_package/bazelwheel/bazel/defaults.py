@@ -1,14 +1,17 @@
 """The options that bazelwheel adds to a workspace's own, which win wherever they speak."""
 
 import os
+import re
 import shlex
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from bazelwheel import host
 from bazelwheel.bazel import rules, workspace
 from bazelwheel.provision import cache, locks
 
+CONFIG_NAME = re.compile(r"[\w.+-]+")
 CONFIGS = {"dbg": "--compilation_mode=dbg", "release": "--compilation_mode=opt"}
 # Added to one of the above. docs/remote.md gives the reason for each flag.
 _REMOTE_CACHE = (
@@ -25,8 +28,17 @@ STRICT_ENVIRONMENT = "--incompatible_strict_action_env"
 PYTHON_FLAG = "--@bazelwheel//tools/pip_package/config:python"
 
 
-def bazelrc(root: Path) -> Path:
-    text = "".join(f"{shlex.join(words)}\n" for words in _lines(root))
+def platform_flags(architecture: str) -> list[str]:
+    if architecture == host.ARCHITECTURE:
+        return []
+    # --cpu gives the outputs a folder of their own, and many BUILD files still select on it.
+    platform = f"@bazelwheel//tools/pip_package/platforms:linux_{architecture}"
+    return [f"--platforms={platform}", f"--cpu={architecture}"]
+
+
+def bazelrc(root: Path, common: Sequence[str] = ()) -> Path:
+    lines = [*_lines(root), *([["common", *common]] if common else [])]
+    text = "".join(f"{shlex.join(words)}\n" for words in lines)
 
     def fill(folder: Path) -> None:
         (folder / "bazelrc").write_text(text, "utf-8")
@@ -55,7 +67,8 @@ def _lines(root: Path) -> Iterator[list[str]]:
     # The sandbox's private /tmp would hide the rules, and a provisioned Bazel's own helpers.
     if cache.root().resolve().is_relative_to("/tmp"):
         yield ["build", "--noincompatible_sandbox_hermetic_tmp"]
-    yield ["common", f"--override_repository=bazelwheel={rules.snapshot()}"]
+    kind = "module" if workspace.depends_on_module(root) else "repository"
+    yield ["common", f"--override_{kind}=bazelwheel={rules.snapshot()}"]
 
 
 def _bare_name(flag: str) -> str:

@@ -1,11 +1,13 @@
 """Reads a target's outputs from the Build Event Protocol's JSON file."""
 
+import contextlib
 import dataclasses
 import hashlib
+import io
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 _CHUNK_SIZE = 1 << 20
 
@@ -22,16 +24,29 @@ class Output:
     def chunks(self) -> Iterator[bytes]:
         """Ends with OutputReplacedError unless these were the bytes that Bazel reported."""
         digest = hashlib.sha256()
-        try:
-            file = self.path.open("rb")
-        except FileNotFoundError as error:
-            raise OutputReplacedError from error
-        with file:
+        with self._open() as file:
             while chunk := file.read(_CHUNK_SIZE):
                 digest.update(chunk)
                 yield chunk
         if self.sha256 not in (None, digest.hexdigest()):
             raise OutputReplacedError
+
+    def read(self) -> bytes:
+        return b"".join(self.chunks())
+
+    @contextlib.contextmanager
+    def opened(self) -> Iterator[BinaryIO]:
+        """Checked first. Bazel replaces a file and never rewrites it, so it stays as it is."""
+        with self._open() as file:
+            if self.sha256 not in (None, hashlib.file_digest(file, "sha256").hexdigest()):
+                raise OutputReplacedError
+            yield file
+
+    def _open(self) -> io.BufferedReader:
+        try:
+            return self.path.open("rb")
+        except FileNotFoundError as error:
+            raise OutputReplacedError from error
 
 
 def output_groups(events_file: Path) -> dict[str, list[Output]]:
@@ -67,10 +82,10 @@ def _files(holder: Mapping[str, Any], sets: Mapping[str, Any]) -> Iterator[Mappi
 
 
 def _path(file: Mapping[str, Any], root: Path) -> Path:
-    return root.joinpath(*file.get("pathPrefix", ()), _text(file["name"]))
+    return root.joinpath(*file.get("pathPrefix", ()), repaired(file["name"]))
 
 
-def _text(name: str) -> str:
+def repaired(name: str) -> str:
     """Some Bazel versions send each byte of a UTF-8 name as a character."""
     try:
         return name.encode("latin-1").decode()

@@ -6,19 +6,21 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from bazelwheel import host
 from bazelwheel.bazel import defaults, workspace
 from bazelwheel.bazel.locate import locate
 from bazelwheel.errors import BazelwheelError
-from bazelwheel.provision import cache, environments
+from bazelwheel.provision import cache
 from bazelwheel.provision.cache import Progress
 
 _BAZEL_LOCALE = "en_US.ISO-8859-1"
 
 
 def command(
-    root: Path, arguments: Sequence[str], progress: Progress
+    root: Path, arguments: Sequence[str], progress: Progress, if_known: Sequence[str] = ()
 ) -> tuple[list[str], dict[str, str]]:
-    environments.require_supported_host()
+    """`if_known` has flags that apply only if this command of Bazel's has them."""
+    host.require_supported()
     _require_readable_paths(root)
     bazel = locate(root, progress)
     environment = {"BAZELWHEEL_PYTHON": sys.executable, **os.environ, **bazel.environment}
@@ -26,7 +28,11 @@ def command(
         environment["LC_ALL"] = "C.UTF-8"  # Or Bazel cannot open files with other names than ASCII.
     if arguments[:1] == ["--version"]:  # Bazel takes it only on its own.
         return [bazel.command[0], *arguments], environment
-    return [*bazel.command, f"--bazelrc={defaults.bazelrc(root)}", *arguments], environment
+    return [
+        *bazel.command,
+        f"--bazelrc={defaults.bazelrc(root, if_known)}",
+        *arguments,
+    ], environment
 
 
 def _require_readable_paths(root: Path) -> None:

@@ -7,7 +7,16 @@ import bazelwheel
 from bazelwheel.provision import cache
 
 _PACKAGE = Path(bazelwheel.__file__).parent
-_PARTS = ("bazelwheel", "config", "defs.bzl", "deps.bzl", "private", "python", "toolchains")
+_PARTS = (
+    "bazelwheel",
+    "config",
+    "defs.bzl",
+    "deps.bzl",
+    "platforms",
+    "private",
+    "python",
+    "toolchains",
+)
 
 
 def snapshot() -> Path:
@@ -35,4 +44,5 @@ def repository_files() -> dict[str, bytes]:
         for file in sorted(found)
         if file.is_file() and file.parent.name != "__pycache__"
     }
-    return {"WORKSPACE": b"", "tools/pip_package/BUILD": b"", **files}
+    module = (source.parents[1] / "MODULE.bazel").read_bytes()
+    return {"MODULE.bazel": module, "WORKSPACE": b"", "tools/pip_package/BUILD": b"", **files}

@@ -1,8 +1,9 @@
 """Where a Bazel workspace begins, and what its own files say."""
 
 import os
+import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from bazelwheel.errors import UsageError
@@ -10,6 +11,8 @@ from bazelwheel.settings.document import read_text
 
 MARKERS = ("WORKSPACE.bazel", "WORKSPACE", "MODULE.bazel", "REPO.bazel")
 DEFAULT_BAZEL = "7.7.1"
+_MODULE_DEPENDENCY = re.compile(r"""(?m)^\s*bazel_dep\([^)]*\bname\s*=\s*["']bazelwheel["']""")
+_INCLUDE = re.compile(r"""(?m)^include\(\s*["']//:?([^"']+)""")
 
 
 def enclosing(folder: Path) -> Path | None:
@@ -33,20 +36,55 @@ def bazel_version(root: Path) -> str | None:
     return next(iter(read_text(file).split()), None) if file.is_file() else None
 
 
+def depends_on_module(root: Path) -> bool:
+    """Whether bazelwheel comes through Bzlmod, and not through WORKSPACE."""
+    pending, seen = [root / "MODULE.bazel"], set()
+    while pending:
+        if (file := pending.pop()) not in seen and os.path.isfile(file):
+            seen.add(file)
+            text = file.read_text("utf-8", errors="replace")
+            if _MODULE_DEPENDENCY.search(text):
+                return True
+            pending += [root / label.replace(":", "/") for label in _INCLUDE.findall(text)]
+    return False
+
+
+def build_flags(root: Path, flags: Sequence[str]) -> list[str]:
+    """The workspace's `build` lines and `flags`, with configs expanded. `query` reads neither."""
+    lines = list(rc_lines(root / ".bazelrc", root))
+
+    def expand(words: Sequence[str], active: frozenset[str]) -> Iterator[str]:
+        for before, word in zip(["", *words], words, strict=False):
+            if "--config" not in (before, word.partition("=")[0]):
+                yield word
+            elif word != "--config" and (name := word.removeprefix("--config=")) not in active:
+                kinds = (f"build:{name}", f"common:{name}")
+                defined = [each for line in lines if line[0] in kinds for each in line[1:]]
+                yield from expand(defined, active | {name})
+
+    always = [word for line in lines if line[0] == "build" for word in line[1:]]
+    return list(expand([*always, *flags], frozenset()))
+
+
 def rc_lines(bazelrc: Path, root: Path) -> Iterator[list[str]]:
     """The words of each line of an rc file and of the files that it imports."""
+    return (words for _, lines in rc_files(bazelrc, root, optional=True) for words in lines)
+
+
+def rc_files(bazelrc: Path, root: Path, optional: bool) -> Iterator[tuple[Path, list[list[str]]]]:
+    """`optional` says whether to follow `try-import`. An absent file has no lines."""
     pending, seen = [bazelrc], set()
     while pending:
-        file = pending.pop().resolve()
-        if file in seen or not os.path.isfile(file):
+        file = Path(os.path.normpath(pending.pop()))
+        if file.resolve() in seen:
             continue
-        seen.add(file)
-        text = file.read_text("utf-8", errors="replace").replace("\\\n", "")
-        for words in filter(None, map(_words, text.splitlines())):
-            if words[0] in ("import", "try-import"):
-                pending += [root / name.replace("%workspace%", ".") for name in words[1:]]
-            else:
-                yield words
+        seen.add(file.resolve())
+        text = file.read_text("utf-8", errors="replace") if os.path.isfile(file) else ""
+        lines = list(filter(None, map(_words, text.replace("\\\n", "").splitlines())))
+        for kind, *names in lines:
+            if kind == "import" or (optional and kind == "try-import"):
+                pending += [root / name.replace("%workspace%", ".") for name in names]
+        yield file, [words for words in lines if words[0] not in ("import", "try-import")]
 
 
 def _words(line: str) -> list[str]:

@@ -4,13 +4,14 @@ import argparse
 import os
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import bazelwheel
 from bazelwheel import console
 from bazelwheel.bazel import defaults, invoke, workspace
-from bazelwheel.bazel.build import build_wheel
+from bazelwheel.bazel.build import build_matrix
+from bazelwheel.bazel.project import Project
 from bazelwheel.errors import UsageError
 from bazelwheel.provision import locks
 
@@ -55,9 +56,15 @@ def _parser() -> argparse.ArgumentParser:
     )
     build.add_argument(
         "--python",
-        type=_pythons,
+        type=_choices(locks.python_versions()),
         default=[],
         help="target versions, such as 3.11,3.12 (default: this Python)",
+    )
+    build.add_argument(
+        "--arch",
+        type=_choices(locks.ARCHITECTURES),
+        default=[],
+        help="target processors, such as aarch64 or x86_64,aarch64 (default: this machine's)",
     )
     build.set_defaults(run=_build)
 
@@ -66,16 +73,19 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _config(name: str) -> str:
-    if not re.fullmatch(r"[\w.+-]+", name):
+    if not defaults.CONFIG_NAME.fullmatch(name):
         raise argparse.ArgumentTypeError(f"{name!r} is not the name of a config, such as dbg")
     return name
 
 
-def _pythons(text: str) -> list[str]:
-    versions, known = [word.strip() for word in text.split(",")], locks.python_versions()
-    if not set(versions) <= set(known):
-        raise argparse.ArgumentTypeError(f"{text!r} is not a choice among {', '.join(known)}")
-    return list(dict.fromkeys(versions))
+def _choices(known: Sequence[str]) -> Callable[[str], list[str]]:
+    def parse(text: str) -> list[str]:
+        chosen = [word.strip() for word in text.split(",")]
+        if not set(chosen) <= set(known):
+            raise argparse.ArgumentTypeError(f"{text!r} is not a choice among {', '.join(known)}")
+        return list(dict.fromkeys(chosen))
+
+    return parse
 
 
 def _init(options: argparse.Namespace) -> None:
@@ -99,9 +109,9 @@ def _build(options: argparse.Namespace) -> None:
     ):
         remedy = "Put --config dbg before the --, or choose a folder with -o."
         raise UsageError(output, "is for release wheels, and Bazel's flags ask for dbg", remedy)
-    for choice in [[f"{defaults.PYTHON_FLAG}={version}"] for version in options.python] or [[]]:
-        flags = [*choice, *options.bazel_flags]
-        print(build_wheel(options.project, output, options.config, flags, console.say), flush=True)
+    project = Project.open(options.project, options.config, options.bazel_flags, console.say)
+    for wheel in build_matrix(project, output, options.python, options.arch):
+        print(wheel, flush=True)
 
 
 def _bazel(arguments: list[str]) -> None:

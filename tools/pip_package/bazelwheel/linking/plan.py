@@ -7,7 +7,7 @@ from pathlib import Path
 
 from bazelwheel.elf import facts
 from bazelwheel.errors import raise_all
-from bazelwheel.linking import audit, search_path
+from bazelwheel.linking import audit, foreign, search_path
 from bazelwheel.linking.binary import Binary
 from bazelwheel.linking.resolve import Resolver, collapse_chains
 from bazelwheel.wheel.manifest import Entry, Relink
@@ -29,9 +29,14 @@ class Plan:
     """What becomes of each input that ships."""
     tags: Tags
     notes: list[str]
+    borrowed: list[str]
+    """The folders in which other wheels supply libraries."""
 
 
-def plan(entries: Sequence[Entry], settings: LinkSettings, abi: str, python: str) -> Plan:
+def plan(
+    entries: Sequence[Entry], base: Sequence[Entry], settings: LinkSettings, abi: str, python: str
+) -> Plan:
+    """`base` has the binaries of the wheel's bases, from their plans."""
     libs = f"{settings.name}.libs"
     located = {entry: _with_default_folder(entry, libs) for entry in entries}
     binaries = {
@@ -39,8 +44,13 @@ def plan(entries: Sequence[Entry], settings: LinkSettings, abi: str, python: str
         for entry in located
         if (found := facts.read(Path(entry.source)))
     }
+    foreign.refuse(binaries.values(), (located[each] for each in located if each not in binaries))
+    in_base = list(_base_binaries(base))
+    for entry, binary in binaries.items():
+        if not entry.path and any(map(binary.equals, in_base)):
+            binary.path = None
     collapse_chains([binary for binary in binaries.values() if binary.path])
-    platforms = _link(list(binaries.values()), libs, settings)
+    platforms = _link(list(binaries.values()), in_base, libs, settings)
 
     shipped = {entry: binary for entry, binary in binaries.items() if binary.path}
     modules = {str(each.path): each.entry.abi for each in shipped.values() if each.facts.is_module}
@@ -50,8 +60,20 @@ def plan(entries: Sequence[Entry], settings: LinkSettings, abi: str, python: str
     return Plan(
         entries=data | {entry: _final_entry(binary) for entry, binary in shipped.items()},
         tags=Tags(*python_and_abi(modules, abi, python), platforms),
-        notes=list(_graft_notes(list(binaries.values()))),
+        notes=list(_graft_notes(list(binaries.values()), in_base)),
+        borrowed=sorted(
+            {folder for binary in shipped.values() for folder in binary.folders}
+            - {binary.folder for binary in shipped.values()}
+        ),
     )
+
+
+def _base_binaries(entries: Sequence[Entry]) -> Iterator[Binary]:
+    for entry in entries:
+        if found := facts.read(Path(entry.source)):
+            binary = Binary.of(dataclasses.replace(entry, role="base"), found)
+            binary.names.add(binary.source.name)
+            yield binary
 
 
 def _with_default_folder(entry: Entry, libs: str) -> Entry:
@@ -60,13 +82,17 @@ def _with_default_folder(entry: Entry, libs: str) -> Entry:
     return dataclasses.replace(entry, path=f"{libs}/{posixpath.basename(entry.source)}")
 
 
-def _link(binaries: Sequence[Binary], libs: str, settings: LinkSettings) -> tuple[str, ...]:
+def _link(
+    binaries: Sequence[Binary], in_base: Sequence[Binary], libs: str, settings: LinkSettings
+) -> tuple[str, ...]:
     """Returns the platform tags."""
     placed = [binary for binary in binaries if binary.path]
     if not placed:
         return Tags().platforms
     policies = audit.allowed_policies(placed, settings.manylinux)
-    errors = Resolver(binaries, libs, settings.exclude_libs, policies[-1]).resolve_all()
+    errors = Resolver(
+        [*binaries, *in_base], libs, settings.exclude_libs, policies[-1]
+    ).resolve_all()
     shipped = [binary for binary in binaries if binary.path]
     raise_all([*errors, *audit.loading_faults(shipped)])
     return audit.oldest_policy(shipped, policies).tags
@@ -84,8 +110,8 @@ def _final_entry(binary: Binary) -> Entry:
     )
 
 
-def _graft_notes(binaries: Sequence[Binary]) -> Iterator[str]:
-    shipped = [binary for binary in binaries if binary.path]
+def _graft_notes(binaries: Sequence[Binary], in_base: Sequence[Binary]) -> Iterator[str]:
+    shipped = [binary for binary in (*binaries, *in_base) if binary.path]
     for binary in binaries:
         origin = f"{binary.source.name} ({binary.entry.target})"
         if binary.new_soname:

@@ -39,7 +39,9 @@ class Resolver:
         self, binaries: Sequence[Binary], libs: str, excluded: Mapping[str, str], system: Policy
     ) -> None:
         self._libs, self._excluded, self._system = libs, excluded, system
-        self._pending = collections.deque(binary for binary in binaries if binary.path)
+        self._pending = collections.deque(
+            binary for binary in binaries if binary.path and binary.entry.role != "base"
+        )
         self._by_name: dict[tuple[str, str], list[Binary]] = collections.defaultdict(list)
         for binary in binaries:
             is_dropped_copy = binary.entry.role == "placed" and not binary.path
@@ -64,7 +66,7 @@ class Resolver:
         name = posixpath.basename(needed)
         new_name: str | None = name
         excluded = [at for glob, at in self._excluded.items() if fnmatch.fnmatchcase(name, glob)]
-        provider = self._nearest_placed(binary, name)
+        provider = self._nearest_placed(binary, name) or self._in_base(binary, name)
         if provider or (not excluded and (provider := self._unplaced(binary, name))):
             binary.folders.append(provider.folder)
             new_name = provider.name
@@ -89,6 +91,15 @@ class Resolver:
                 if candidate.folder == folder:
                     return candidate
         return _the_one(candidates, binary, name)
+
+    def _in_base(self, binary: Binary, name: str) -> Binary | None:
+        provider = _the_one(self._by_name["base", name], binary, name)
+        # The loader would give the base's library in place of another of that name.
+        if provider and provider.name == name:
+            _the_one([provider, *self._by_name["library", name]], binary, name)
+        elif provider and not all(map(provider.equals, self._by_name["graft", name])):
+            return None
+        return provider
 
     def _unplaced(self, binary: Binary, name: str) -> Binary | None:
         comes_with_host = self._system.supplies(name) or _is_libpython(binary, name)

@@ -1,11 +1,13 @@
 """The per-user cache: folders that are filled once and never change."""
 
-import fcntl
+import contextlib
 import hashlib
 import os
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
+
+from bazelwheel import host
 
 Progress = Callable[[str], None]
 
@@ -31,11 +33,20 @@ def ensure(destination: Path, fill: Callable[[Path], None]) -> Path:
         return destination
     work = destination.parent / ".work"
     work.mkdir(parents=True, exist_ok=True)
-    with (work / f"{destination.name}.lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with locked(work / f"{destination.name}.lock"):
         if not destination.is_dir():
             _fill_and_rename(work / destination.name, destination, fill)
     return destination
+
+
+@contextlib.contextmanager
+def locked(file: Path) -> Iterator[None]:
+    host.require_supported()
+    import fcntl  # Only now, so that Windows gets the sentence above and no traceback.
+
+    with file.open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
 
 
 def _fill_and_rename(partial: Path, destination: Path, fill: Callable[[Path], None]) -> None:

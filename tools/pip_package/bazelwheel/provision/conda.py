@@ -1,9 +1,7 @@
 """conda-forge packages, installed by py-rattler with no conda and no root."""
 
-import json
 import os
 import re
-import shutil
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -15,7 +13,7 @@ from bazelwheel.provision import cache, rattler_process
 # "linux-64/zlib-1.3.1-hb9d3cd8_2.conda"
 _PACKAGE = re.compile(r"([\w-]+)/(([\w.+-]+)-([\w.+!]+)-([\w.+]+)\.(?:conda|tar\.bz2))")
 _SHA256 = re.compile(r"[0-9a-f]{64}")
-_OLDEST_HOST = {"__glibc": "2.17", "__linux": "3.10", "__unix": "0"}
+_OLDEST_HOST = {"__glibc": "2.28", "__linux": "4.18", "__unix": "0"}
 
 
 def install(
@@ -38,23 +36,16 @@ def install(
     rattler_process.run(task, "conda-forge download", progress)
 
 
-def add_licenses(target: Path) -> None:
-    """Copies each installed package's licence files to licenses/NAME, as installing does not."""
-    for file in target.glob("conda-meta/*.json"):
-        record = json.loads(file.read_bytes())
-        source = Path(record["extracted_package_dir"], "info", "licenses")
-        if source.is_dir():
-            shutil.copytree(source, target / "licenses" / record["name"])
-
-
-def solve(specs: Sequence[str], progress: cache.Progress) -> dict[str, str]:
-    """The packages (file → SHA-256) that satisfy `specs` on an old x86-64 Linux host."""
+def solve(
+    specs: Sequence[str], progress: cache.Progress, platform: str = "linux-64"
+) -> dict[str, str]:
+    """The packages (file → SHA-256) that satisfy `specs` on an old Linux host."""
 
     async def task(rattler: Any) -> dict[str, str]:
         records = await rattler.solve(
             [_channel(rattler)],
             specs,
-            platforms=["linux-64", "noarch"],
+            platforms=[platform, "noarch"],
             virtual_packages=_oldest_host(rattler),
             gateway=rattler.Gateway(cache_dir=cache.root() / "conda-index"),
         )

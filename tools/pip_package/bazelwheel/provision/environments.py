@@ -1,35 +1,32 @@
 """Everything that bazelwheel provisions, each as a folder in the cache."""
 
-import platform
-import sys
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from bazelwheel.errors import BazelwheelError
-from bazelwheel.provision import action_runtime, cache, conda, locks, pypi, relocate_gcc
+from bazelwheel import host
+from bazelwheel.provision import action_runtime, cache, conda, locks, provenance, pypi, relocate_gcc
 
 # Raise it when the same locks must give a different folder.
-_RECIPE = "2\n"
+_RECIPE = "3\n"
 # A prefix is written into some files. A fixed one gives every user the same action inputs.
 _NOWHERE = Path("/nonexistent")
 
 
-def require_supported_host() -> None:
-    glibc = sys.platform == "linux" and platform.libc_ver()[0] == "glibc"
-    if not glibc or platform.machine() != "x86_64":
-        raise BazelwheelError(
-            f"this machine ({sys.platform}, {platform.machine()})",
-            "is not a supported host",
-            "Build on x86-64 Linux with glibc.",
-        )
+def python(version: str, progress: cache.Progress, architecture: str = host.ARCHITECTURE) -> Path:
+    return _locked(locks.name(f"python-{version}", architecture), progress, lambda _target: None)
 
 
-def python(version: str, progress: cache.Progress) -> Path:
-    return _locked(f"python-{version}", progress, lambda _target: None)
+def gcc(glibc: str, progress: cache.Progress, architecture: str = host.ARCHITECTURE) -> Path:
+    return _locked(locks.name(f"gcc-glibc-{glibc}", architecture), progress, relocate_gcc.relocate)
 
 
-def gcc(glibc: str, progress: cache.Progress) -> Path:
-    return _locked(f"gcc-glibc-{glibc}", progress, relocate_gcc.relocate)
+def stub_generators(progress: cache.Progress) -> Path:
+    lock = locks.path("stubs")
+    return _ensure(
+        cache.folder("stubs", _RECIPE + lock.read_text()),
+        lambda target: pypi.install(lock, target, "3.11", progress),
+        progress,
+    )
 
 
 def tools(progress: cache.Progress) -> Path:
@@ -65,17 +62,22 @@ def programs(name: str, packages: Mapping[str, str], progress: cache.Progress) -
 
 
 def conda_packages(packages: Mapping[str, str], progress: cache.Progress) -> Path:
-    return _as_inputs("conda", packages, progress, conda.add_licenses)
+    return _as_inputs("conda", packages, progress, provenance.record_conda)
 
 
 def pypi_wheel(
-    requirement: str, hashes: Sequence[str], python: str, progress: cache.Progress
+    requirement: str,
+    hashes: Sequence[str],
+    python: str,
+    progress: cache.Progress,
+    architecture: str = host.ARCHITECTURE,
 ) -> Path:
-    return _ensure(
-        cache.folder("pypi", _RECIPE + " ".join([requirement, python, *hashes])),
-        lambda target: pypi.unpack(requirement, hashes, target, python, progress),
-        progress,
-    )
+    def fill(target: Path) -> None:
+        pypi.unpack(requirement, hashes, target, python, architecture, progress)
+        provenance.record_wheel(target)
+
+    recipe = _RECIPE + " ".join([requirement, python, architecture, *hashes])
+    return _ensure(cache.folder("pypi", recipe), fill, progress)
 
 
 def _locked(name: str, progress: cache.Progress, finish: Callable[[Path], None]) -> Path:
@@ -96,6 +98,6 @@ def _as_inputs(
 
 def _ensure(folder: Path, fill: Callable[[Path], None], progress: cache.Progress) -> Path:
     if not folder.is_dir():
-        require_supported_host()
+        host.require_supported()
         progress(f"Provisioning {folder}")
     return cache.ensure(folder, fill)

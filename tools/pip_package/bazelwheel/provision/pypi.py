@@ -10,21 +10,27 @@ import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 
+from bazelwheel import host
 from bazelwheel.errors import BazelwheelError
 from bazelwheel.provision.cache import Progress
 
 # pip takes a --platform literally: a newer manylinux tag does not imply the older ones.
-_PLATFORMS = [f"manylinux_2_{minor}_x86_64" for minor in range(5, 50)] + ["manylinux2014_x86_64"]
+_PLATFORMS = [f"manylinux_2_{minor}" for minor in range(5, 50)] + ["manylinux2014"]
 
 
 def install(lock: Path, target: Path, python: str, progress: Progress) -> None:
     """Installs exactly the wheels of `lock` for CPython version `python`."""
     arguments = ["install", "--no-compile", "--target", str(target)]
-    _run_pip(lock.name, [*arguments, *_selection(lock, python)], progress)
+    _run_pip(lock.name, [*arguments, *_selection(lock, python, host.ARCHITECTURE)], progress)
 
 
 def unpack(
-    requirement: str, hashes: Sequence[str], target: Path, python: str, progress: Progress
+    requirement: str,
+    hashes: Sequence[str],
+    target: Path,
+    python: str,
+    architecture: str,
+    progress: Progress,
 ) -> None:
     """Unpacks one wheel as it is, with no installation scheme applied."""
     if not re.fullmatch(r"[A-Za-z0-9][\w.-]*==[\w.+!-]+", requirement):
@@ -32,7 +38,8 @@ def unpack(
     with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
         lock = Path(scratch, "pinned.txt")
         lock.write_text(" ".join([requirement, *(f"--hash=sha256:{digest}" for digest in hashes)]))
-        _run_pip(requirement, ["download", "--dest", scratch, *_selection(lock, python)], progress)
+        selection = _selection(lock, python, architecture)
+        _run_pip(requirement, ["download", "--dest", scratch, *selection], progress)
         (wheel,) = Path(scratch).glob("*.whl")
         with zipfile.ZipFile(wheel) as archive:
             archive.extractall(target)
@@ -52,11 +59,11 @@ def pip_command() -> list[str]:
     )
 
 
-def _selection(lock: Path, python: str) -> list[str]:
+def _selection(lock: Path, python: str, architecture: str) -> list[str]:
     return [
         *("--requirement", str(lock), "--require-hashes", "--no-deps", "--only-binary=:all:"),
         f"--python-version={python}",
-        *(f"--platform={platform}" for platform in _PLATFORMS),
+        *(f"--platform={platform}_{architecture}" for platform in _PLATFORMS),
     ]
 
 

@@ -14,7 +14,7 @@ def relocate(prefix: Path) -> None:
     # it, which in a sandbox of symlinks it does not. It would then link the host's glibc.
     for library in prefix.glob("*/sysroot/usr/lib64/lib*"):
         if _is_linker_script(library):
-            _substitute(library, rb"(/usr)?/lib64/")
+            _substitute(library, rb"(/usr)?/lib(64)?/")
     # Many BUILD files say -lstdc++, which must find the archive: manylinux's library is older.
     for library in list(prefix.glob("lib/**/libstdc++.so")):
         library.unlink()

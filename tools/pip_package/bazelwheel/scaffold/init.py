@@ -42,7 +42,7 @@ def initialize(project: Path, origin: Origin) -> Outcome:
     root = workspace.enclosing(project)
     if all(entry.name.startswith(".") for entry in project.glob("*")):
         # The sample must build as it is, so it joins only a workspace that is ready for it.
-        if not root or not _holds(_workspace_file(root), _SET_UP):
+        if not root or not _is_set_up(root):
             _add_workspace(outcome, project, origin, is_new=True)
         _add_sample(outcome, project, build_system)
     else:
@@ -55,24 +55,38 @@ def _holds(file: Path, sign: str) -> bool:
     return file.is_file() and sign.encode() in file.read_bytes()
 
 
+def _is_set_up(root: Path) -> bool:
+    return _holds(_workspace_file(root), _SET_UP) or workspace.depends_on_module(root)
+
+
+def _uses_bzlmod(root: Path) -> bool:
+    """A workspace that has both files may have turned Bzlmod off."""
+    words = {word for line in workspace.rc_lines(root / ".bazelrc", root) for word in line}
+    is_off = {"--noenable_bzlmod", "--enable_bzlmod=false"} & words
+    return (
+        (root / "MODULE.bazel").is_file()
+        and not is_off
+        and not _holds(_workspace_file(root), _SET_UP)
+    )
+
+
 def _workspace_file(root: Path) -> Path:
     return _existing(root, "WORKSPACE.bazel", "WORKSPACE")
 
 
 def _add_workspace(outcome: Outcome, root: Path, origin: Origin, is_new: bool) -> None:
-    # Stand-ins in a workspace that others have shaped could shadow its real rule sets.
-    setup = _template("new.WORKSPACE" if is_new else "existing.WORKSPACE")
-    outcome.write_or_ask(_workspace_file(root), f"{origin.pin}\n{setup}", _SET_UP)
+    if not _uses_bzlmod(root):
+        # Stand-ins in a workspace that others have shaped could shadow its real rule sets.
+        setup = _template("new.WORKSPACE" if is_new else "existing.WORKSPACE")
+        outcome.write_or_ask(_workspace_file(root), f"{origin.pin}\n{setup}", _SET_UP)
+    elif not workspace.depends_on_module(root):
+        outcome.to_add[root / "MODULE.bazel"] = _template("MODULE.bazel", OVERRIDE=origin.override)
     outcome.write(root / ".bazelversion", f"{workspace.DEFAULT_BAZEL}\n")
 
     configs = "".join(f"build:{name} {flag}\n" for name, flag in defaults.CONFIGS.items())
     shared = f"build {defaults.STRICT_ENVIRONMENT}\n{configs}"
     if is_new:
         outcome.write_or_ask(root / ".bazelrc", f"common --noenable_bzlmod\n{shared}", "bzlmod")
-    elif (root / "MODULE.bazel").exists():
-        reason = "# bazelwheel is set up in WORKSPACE, not through Bzlmod.\n"
-        text = f"{reason}common --enable_workspace\n{shared}"
-        outcome.write_or_ask(root / ".bazelrc", text, "--enable_workspace")
     else:
         outcome.write(root / ".bazelrc", shared)
 

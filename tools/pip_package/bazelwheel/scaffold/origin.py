@@ -1,5 +1,6 @@
 """Where a project gets bazelwheel. It is not on PyPI, so its bare name could be a stranger's."""
 
+import base64
 import dataclasses
 import hashlib
 import importlib.metadata
@@ -23,6 +24,8 @@ class Origin:
     """For a requirement: bazelwheel @ URL."""
     pin: str
     """Starlark that declares the repository."""
+    override: str
+    """Likewise for MODULE.bazel."""
 
 
 def installed() -> Origin:
@@ -49,7 +52,11 @@ def parse(text: str) -> Origin:
     local = re.fullmatch(r"file://[^/]*(/.*)", url)
     path = Path(urllib.parse.unquote(local[1]) if local else url).resolve()
     if (path / "tools" / "pip_package" / "defs.bzl").is_file():
-        return Origin(path.as_uri(), _call("local_repository", path=str(path)))
+        pin, override = (
+            _call("local_repository", path=str(path)),
+            _override("local_path", path=str(path)),
+        )
+        return Origin(path.as_uri(), pin, override)
     if path.is_file():
         return _wheel(path.as_uri(), digest or hashlib.sha256(path.read_bytes()).hexdigest())
     raise UsageError(text, "is not a wheel or a checkout of bazelwheel", _REMEDY)
@@ -62,7 +69,8 @@ def _git(url: str) -> Origin:
     rule = _call("git_repository", commit=match[2], remote=match[1])
     # pip before 24.1 refuses a requirement whose URL has no host.
     url = url.replace("git+file:///", "git+file://localhost/", 1)
-    return Origin(url, f'load("{_TOOLS}:git.bzl", "git_repository")\n\n{rule}')
+    pin = f'load("{_TOOLS}:git.bzl", "git_repository")\n\n{rule}'
+    return Origin(url, pin, _override("git", commit=match[2], remote=match[1]))
 
 
 def _wheel(url: str, digest: str) -> Origin:
@@ -71,10 +79,19 @@ def _wheel(url: str, digest: str) -> Origin:
     rule = _call(
         "http_archive", sha256=digest, strip_prefix="bazelwheel/repository", type="zip", url=url
     )
-    return Origin(f"{url}#sha256={digest}", f'load("{_TOOLS}:http.bzl", "http_archive")\n\n{rule}')
+    pin = f'load("{_TOOLS}:http.bzl", "http_archive")\n\n{rule}'
+    integrity = f"sha256-{base64.b64encode(bytes.fromhex(digest)).decode()}"
+    override = _override(
+        "archive", integrity=integrity, strip_prefix="bazelwheel/repository", urls=[url]
+    )
+    return Origin(f"{url}#sha256={digest}", pin, override)
 
 
-def _call(rule: str, **attributes: str) -> str:
-    pairs = {"name": "bazelwheel", **attributes}.items()
+def _override(kind: str, **attributes: object) -> str:
+    return _call(f"{kind}_override", "module_name", **attributes)
+
+
+def _call(rule: str, name_key: str = "name", /, **attributes: object) -> str:
+    pairs = {name_key: "bazelwheel", **attributes}.items()
     lines = (f"    {key} = {json.dumps(value, ensure_ascii=False)},\n" for key, value in pairs)
     return f"{rule}(\n{''.join(lines)})\n"

@@ -3,7 +3,7 @@
 import dataclasses
 import difflib
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -47,29 +47,59 @@ def _version_source(value: Any) -> VersionSource:
     return VersionSource(**{key: _matching(r".+")(text) for key, text in value.items()})
 
 
-def _setting(parse: Callable[[Any], object], expected: str, default: object = None) -> Any:
-    metadata = {"parse": parse, "expected": expected}
+def _patterns(value: Any) -> list[str]:
+    if not isinstance(value, list):
+        raise ValueError
+    return [_matching(r"[^\0]+")(pattern) for pattern in value]
+
+
+def _setting(
+    parse: Callable[[Any], object], expected: str, doc: str, default: object = None
+) -> Any:
+    metadata = {"parse": parse, "expected": expected, "doc": doc}
     return dataclasses.field(default_factory=lambda: default, metadata=metadata)
 
 
 @dataclasses.dataclass(frozen=True)
 class Settings:
     target: str = _setting(
-        _matching(r"(:|//|@)\S.*"), 'a Bazel label, such as ":wheel" or "//python:wheel"', ":wheel"
+        _matching(r"(:|//|@)\S.*"),
+        'a Bazel label, such as ":wheel" or "//python:wheel"',
+        'The `build_pip_package` rule to build. Default: `":wheel"`.',
+        ":wheel",
     )
-    manylinux: str | None = _setting(_matching(r"2_\d+"), 'a glibc version, such as "2_17"')
-    max_size: int | None = _setting(_size, 'a size, such as "15 MB" or "100 MiB"')
+    manylinux: str | None = _setting(
+        _matching(r"2_\d+"),
+        'a glibc version, such as "2_17"',
+        "The newest glibc allowed. It is a check: the tag still comes from the binaries.",
+    )
+    max_size: int | None = _setting(
+        _size,
+        'a size, such as "15 MB" or "100 MiB"',
+        "The largest wheel allowed, in bytes, kB, MB, GB, KiB, MiB or GiB. Not with `-c dbg`.",
+    )
     compression: str | None = _setting(
-        _matching("fast|balanced|small"), '"fast", "balanced" or "small"'
+        _matching("fast|balanced|small"),
+        '"fast", "balanced" or "small"',
+        'ISA-L, zlib-ng 6 or zlib-ng 9. Default: `"balanced"`, or `"fast"` with `-c dbg`.',
     )
     exclude_libs: Mapping[str, str] = _setting(
         _excluded_libraries,
         'a table from a library\'s name to its folder in site-packages, or to "", such as'
         ' { "libcudart.so.*" = "nvidia/cuda_runtime/lib", "libcuda.so.1" = "" }',
+        "Libraries that another wheel or the machine supplies. A name may be a glob.",
         {},
     )
     version: VersionSource | None = _setting(
-        _version_source, '{ file = "PATH" }, { stamp = "STABLE_KEY" }, or both in one table'
+        _version_source,
+        '{ file = "PATH" }, { stamp = "STABLE_KEY" }, or both in one table',
+        "The source of a dynamic version.",
+    )
+    sdist_include: Sequence[str] = _setting(
+        _patterns,
+        'a list of glob patterns, such as ["docs/*.md", "../third_party/patches"]',
+        "Further files and folders for the sdist, relative to `pyproject.toml`.",
+        (),
     )
 
 

@@ -50,6 +50,14 @@ def resolve(
     )
 
 
+def portable_stamp(stamp: Path) -> dict[str, str]:
+    """What an sdist keeps of the stamp: all but who built it, and where."""
+    values = _stamp_values(stamp).items()
+    return {
+        key: value for key, value in values if key not in ("BUILD_HOST", "BUILD_USER") and value
+    }
+
+
 def _stamp_values(stamp: Path) -> dict[str, str]:
     lines = (line.partition(" ") for line in stamp.read_text(errors="replace").splitlines())
     return {key: value.strip() for key, _, value in lines}

@@ -11,8 +11,6 @@ from typing import BinaryIO
 
 from bazelwheel.wheel.fragment import Member
 
-EARLIEST_TIME = 315532800  # 1980-01-01: a zip file can say nothing earlier,
-LATEST_TIME = 4354819198  # and nothing after 2107.
 # Some readers take the 32-bit fields as signed, so zip64 starts where zipfile starts it.
 ZIP64_LIMIT = (1 << 31) - 1
 COUNT_LIMIT = (1 << 16) - 1
@@ -28,9 +26,7 @@ class Archive:
     def __init__(self, output: BinaryIO, timestamp: int) -> None:
         self._output = output
         self._directory: list[bytes] = []
-        year, month, day, hour, minute, second = time.gmtime(
-            min(max(timestamp, EARLIEST_TIME), LATEST_TIME)
-        )[:6]
+        year, month, day, hour, minute, second = time.gmtime(timestamp)[:6]
         self._time = hour << 11 | minute << 5 | second // 2
         self._date = (year - 1980) << 9 | month << 5 | day
 

@@ -3,7 +3,7 @@
 import contextlib
 import csv
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
@@ -17,18 +17,23 @@ from bazelwheel.wheel.tags import Tags
 def assemble(
     output: BinaryIO,
     contents: Sequence[Path],
-    dist_info: Path,
+    dist_info: Sequence[Path],
     name_and_version: str,
     tags: Tags,
     timestamp: int,
+    in_bases: Mapping[str, str] = {},
 ) -> list[Member]:
-    """Writes the wheel, with the `dist_info` fragment last as the wheel specification advises."""
+    """Writes the wheel, with the `dist_info` fragments last as the wheel specification advises.
+
+    `in_bases` has the SHA-256 of each path that the wheel's bases install.
+    """
     homes = {member: file for file in contents for member in _members(file)}
-    ordered = [(member, homes[member]) for member in paths.admit(homes)]
+    ordered = [(member, homes[member]) for member in paths.beside(in_bases, paths.admit(homes))]
     folder = f"{name_and_version}.dist-info"
     ordered += [
-        (member._replace(path=f"{folder}/{member.path}"), dist_info)
-        for member in sorted(_members(dist_info))
+        (member._replace(path=f"{folder}/{member.path}"), file)
+        for file in dist_info
+        for member in sorted(_members(file))
     ]
 
     archive = Archive(output, timestamp)
@@ -69,8 +74,8 @@ def _members(file: Path) -> list[Member]:
 
 def _add_text(archive: Archive, path: str, text: str) -> Member:
     buffer = io.BytesIO()
-    source = fragment.Source(path, "bazelwheel", io.BytesIO(text.encode()))
-    (member,) = fragment.compress(buffer, [source], "balanced")
+    sources = fragment.in_memory({path: text.encode()}, "bazelwheel")
+    (member,) = fragment.compress(buffer, sources, "balanced")
     archive.add(member, buffer)
     return member
 

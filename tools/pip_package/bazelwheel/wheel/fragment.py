@@ -28,6 +28,8 @@ class Source(NamedTuple):
     executable: bool = False
     patches: Mapping[int, bytes] = {}
     """Bytes to lay over the content at these offsets."""
+    copy_of: str | None = None
+    """The input file, if the content is just that."""
 
 
 class Member(NamedTuple):
@@ -38,6 +40,7 @@ class Member(NamedTuple):
     crc32: int
     sha256: str
     """In the encoding of RECORD."""
+    copy_of: str | None = None
     deflated: bool = True
     offset: int = 0
     compressed_size: int = 0
@@ -48,6 +51,10 @@ class _Block(NamedTuple):
     before: bytes
     ends: Member | None
     """On a file's last block."""
+
+
+def in_memory(files: Mapping[str, bytes], origin: str) -> Iterator[Source]:
+    return (Source(path, origin, io.BytesIO(content)) for path, content in files.items())
 
 
 def create(fragment: Path, sources: Iterable[Source], preset: str) -> None:
@@ -89,7 +96,8 @@ def _blocks(source: Source) -> Iterator[_Block]:
         yield _Block(data, before, None)
         before = data[-deflate.WINDOW :]
     digest = base64.urlsafe_b64encode(sha256.digest()).rstrip(b"=").decode()
-    member = Member(source.path, source.origin, source.executable, size, crc32, digest)
+    path, origin, _, executable, _, copy_of = source
+    member = Member(path, origin, executable, size, crc32, digest, copy_of)
     yield _Block(data, before, member)
 
 

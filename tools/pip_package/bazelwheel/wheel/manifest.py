@@ -28,8 +28,8 @@ class Entry:
     target: str
     path: str | None = None
     """None for a library, until linking decides."""
-    role: Literal["placed", "library", "graft", "toolchain"] = "placed"
-    """All but placed files ship only if a binary needs them."""
+    role: Literal["placed", "library", "graft", "toolchain", "base"] = "placed"
+    """All but placed files ship only if a binary needs them, and those of the base never."""
     abi: str | None = None
     executable: bool = False
     strip: bool = False
@@ -38,6 +38,11 @@ class Entry:
 
 def read(manifest: Path) -> list[Entry]:
     """The entries, with directories replaced by their files."""
+    return [file for entry in listed(manifest) for file in _expand(entry, [])]
+
+
+def listed(manifest: Path) -> Iterator[Entry]:
+    """The entries as they stand. A plan holds no directories."""
     document = json.loads(manifest.read_bytes())
     if document["format"] != FORMAT:
         raise BazelwheelError(
@@ -45,11 +50,10 @@ def read(manifest: Path) -> list[Entry]:
             f"has format {document['format']}, not {FORMAT}",
             "Use the rules and the Python package of one bazelwheel release.",
         )
-    entries = (
+    return (
         Entry(**fields | {"relink": fields.get("relink") and Relink(**fields["relink"])})
         for fields in document["entries"]
     )
-    return [file for entry in entries for file in _expand(entry, [])]
 
 
 def write(manifest: Path, entries: Iterable[Entry]) -> None:

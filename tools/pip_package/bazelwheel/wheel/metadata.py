@@ -7,12 +7,13 @@ import os
 import re
 import tempfile
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import pyproject_metadata
 from packaging.licenses import InvalidLicenseExpression, canonicalize_license_expression
+from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
@@ -38,7 +39,11 @@ class Metadata:
 
 
 def read(
-    document: Mapping[str, Any], pyproject: Path, data: Mapping[str, Path], version: Version | None
+    document: Mapping[str, Any],
+    pyproject: Path,
+    data: Mapping[str, Path],
+    version: Version | None,
+    requirements: Sequence[str] = (),
 ) -> Metadata:
     """`data` holds the files that `document` may refer to, and `version` is its dynamic one."""
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(record=True) as caught:
@@ -46,6 +51,9 @@ def read(
         project_folder = _stage(data, Path(folder))
         project = _parse(document, pyproject, project_folder)
         project.version = project.version or version
+        project.dependencies += map(Requirement, requirements)
+        if project.auto_metadata_version == "2.1":
+            project.metadata_version = "2.2"  # An sdist may have no older one.
         raise_all([*_check(project, pyproject), *_check_files(project, pyproject, project_folder)])
         files = _licenses(project, project_folder, data) | {"METADATA": bytes(project.as_rfc822())}
     if entry_points := _entry_points(project):

@@ -2,7 +2,7 @@
 
 import posixpath
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from bazelwheel.errors import BazelwheelError, raise_all
 from bazelwheel.wheel.fragment import Member
@@ -16,7 +16,7 @@ def admit(members: Iterable[Member]) -> list[Member]:
     """Sorts by path and drops exact copies, or raises every collision at once."""
     by_path: dict[str, Member] = {}
     errors: list[BazelwheelError] = []
-    for member in sorted(members):
+    for member in sorted(members, key=lambda member: (member.path, member.origin)):
         errors.extend(_check_name(member))
         first = by_path.setdefault(_folded(member.path), member)
         if (first.path, first.sha256) != (member.path, member.sha256):
@@ -26,6 +26,21 @@ def admit(members: Iterable[Member]) -> list[Member]:
     errors.extend(_check_folders(by_path.values(), by_path))
     raise_all(errors)
     return list(by_path.values())
+
+
+def beside(in_bases: Mapping[str, str], members: Sequence[Member]) -> list[Member]:
+    """Leaves out what the bases install. Installers let one wheel overwrite another's files."""
+    remedy = "Move it with the `files` attribute, or leave it out."
+    raise_all(
+        [
+            BazelwheelError(
+                f"{member.path} from {member.origin}", "differs from the base's", remedy
+            )
+            for member in members
+            if in_bases.get(member.path, member.sha256) != member.sha256
+        ]
+    )
+    return [member for member in members if member.path not in in_bases]
 
 
 def _folded(path: str) -> str:

@@ -8,12 +8,17 @@ import tempfile
 import zipfile
 from pathlib import Path
 
+from cyclonedx.schema import SchemaVersion
+from cyclonedx.validation.json import JsonStrictValidator
 from elftools.elf.elffile import ELFFile
 from installer.sources import WheelFile
 from packaging.metadata import Metadata
 from packaging.utils import parse_wheel_filename
 
+from bazelwheel.provision import environments
 from support.commands import module, run
+
+_SBOM_SCHEMA = JsonStrictValidator(SchemaVersion.V1_6)
 
 
 @dataclasses.dataclass
@@ -87,14 +92,15 @@ def check_zip_layout(path):
         assert file.tell() == archive.start_dir
 
 
-def judge(wheel, excludes_libraries=False):
+def judge(wheel, excludes_libraries=False, has_readme=True):
     """What holds for every wheel, in the opinion of other people's tools."""
     check_zip_layout(wheel.path)
     with WheelFile.open(wheel.path) as source:
         source.validate_record()
     with tempfile.TemporaryDirectory() as folder:
         module("wheel", "unpack", "--dest", folder, wheel.path)
-    module("twine", "check", "--strict", wheel.path)
+    module("twine", "check", *(["--strict"] if has_readme else []), wheel.path)
+    assert not _SBOM_SCHEMA.validate_str(wheel.dist_info("sboms/bazelwheel.cdx.json"))
     Metadata.from_email(wheel.dist_info("METADATA"))
     tags = parse_wheel_filename(wheel.path.name)[3]
     assert wheel.headers("WHEEL").get_all("Tag") == sorted(map(str, tags))
@@ -108,6 +114,18 @@ def judge(wheel, excludes_libraries=False):
     if binaries and not excludes_libraries:
         verdict = json.loads(module("auditwheel", "show", "--json", wheel.path).stdout)
         assert verdict["overall_tag"] in {tag.platform for tag in tags}
+
+
+def built(result, **expectations):
+    """The wheels that `bazelwheel build` printed, each judged."""
+    wheels = [Wheel(Path(line), result.stderr) for line in result.stdout.splitlines()]
+    for wheel in wheels:
+        judge(wheel, **expectations)
+    return wheels
+
+
+def provisioned_python(version):
+    return environments.python(version, print) / "bin" / f"python{version}"
 
 
 class Environment:
@@ -132,5 +150,5 @@ class Environment:
         self.uv_install("--no-index", "--no-deps", "--no-cache", *(each.path for each in wheels))
         return self
 
-    def output(self, code):
-        return run(self.python, "-I", "-c", code, cwd=self.folder).stdout.strip()
+    def output(self, code, env=None):
+        return run(self.python, "-I", "-c", code, cwd=self.folder, env=env).stdout.strip()

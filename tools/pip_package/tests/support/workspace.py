@@ -1,18 +1,22 @@
 import contextlib
 import re
 import shutil
+import sys
 import textwrap
 from pathlib import Path
 
+from installer.sources import WheelFile
+
 from bazelwheel.provision import locks
-from support.commands import bazelwheel
-from support.wheels import Wheel, judge
+from support.commands import bazelwheel, run
+from support.wheels import Wheel, built
 
 _LOAD = """\
 load("@bazelwheel//tools/pip_package:defs.bzl", "build_pip_package", "py_extension", "wheel_test")
 """
 _WHEEL = """
-build_pip_package(name = "wheel", pyproject = "pyproject.toml", data = ["README.md"] + {data}, {})
+build_pip_package(name = "wheel", pyproject = "pyproject.toml", data = ["README.md"] + {data},
+                  visibility = ["//visibility:public"], {})
 """
 _PYPROJECT = """\
 [project]
@@ -24,14 +28,20 @@ readme = "README.md"
 """
 _WORKSPACE = """\
 load("@bazelwheel//tools/pip_package:deps.bzl", "bazelwheel_dependencies",
-     "bazelwheel_offline_stand_ins", "bazelwheel_register_toolchains", "conda_cc_library")
+     "bazelwheel_offline_stand_ins", "bazelwheel_register_toolchains", "conda_cc_library",
+     "pypi_cc_library")
 bazelwheel_dependencies()
 {toolchains}
 local_repository(name = "outside", path = "outside")
 conda_cc_library(name = "bzip2", packages = {bzip2}, hdrs = ["include/bzlib.h"],
                  includes = ["include"], srcs = ["lib/libbz2.so.1.0"])
+pypi_cc_library(name = "pybind11", requirement = "pybind11==3.0.1", sha256 = ["{pybind11}"],
+                hdrs = ["pybind11/include/**"], includes = ["pybind11/include"])
 bazelwheel_offline_stand_ins()
 """
+_PYBIND11 = "aa8f0aa6e0a94d3b64adfc38f560f33f15e589be2175e103c0a33c6bce55ee89"
+_PACKAGES = locks.parse_conda(locks.path("python-3.11").read_text())
+BZIP2 = {file: digest for file, digest in _PACKAGES.items() if "/bzip2-" in file}
 BAZELRC = "common --noenable_bzlmod --experimental_repository_disable_download\n"
 
 
@@ -67,10 +77,28 @@ class Project:
         return self
 
     def build(self, *arguments, env=None, **expectations):
-        result = bazelwheel("build", self.folder, *arguments, env=env)
-        wheel = Wheel(Path(result.stdout.strip()), result.stderr)
-        judge(wheel, **expectations)
+        (wheel,) = built(bazelwheel("build", self.folder, *arguments, env=env), **expectations)
         return wheel
+
+    def hook(self, name, settings=None):
+        """Calls the backend, and gives what it made."""
+        return self.folder / "dist-hook" / self._call_hook(name, settings).stdout.strip()
+
+    def hook_failure(self, name, settings=None):
+        result = self._call_hook(name, settings, check=False)
+        assert result.returncode
+        assert "Traceback" not in result.stderr
+        return result.stderr
+
+    def editable(self, settings=None):
+        wheel = self.hook("build_editable", settings)
+        with WheelFile.open(wheel) as source:
+            source.validate_record()
+        return Wheel(wheel)
+
+    def _call_hook(self, name, settings, **options):
+        code = f"from bazelwheel import backend; print(backend.{name}('dist-hook', {settings!r}))"
+        return run(sys.executable, "-c", code, cwd=self.folder, **options)
 
     def failure(self, *arguments):
         result = bazelwheel("build", self.folder, *arguments, check=False)
@@ -95,10 +123,8 @@ def cleaned_up(root):
 
 @contextlib.contextmanager
 def new_workspace(root, toolchains="bazelwheel_register_toolchains()"):
-    packages = locks.parse_conda(locks.path("python-3.11").read_text())
-    bzip2 = {file: digest for file, digest in packages.items() if "/bzip2-" in file}
     files = {
-        "WORKSPACE": _WORKSPACE.format(toolchains=toolchains, bzip2=bzip2),
+        "WORKSPACE": _WORKSPACE.format(toolchains=toolchains, bzip2=BZIP2, pybind11=_PYBIND11),
         ".bazelrc": BAZELRC,
         ".bazelversion": "7.7.1\n",
         "outside/WORKSPACE": "",

@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bazelwheel.wheel import archive, deflate, fragment
+from bazelwheel.wheel import archive, deflate, epoch, fragment
 from bazelwheel.wheel.assembly import assemble
 from bazelwheel.wheel.tags import Tags
 from support.wheels import check_zip_layout
@@ -44,7 +44,7 @@ def write_wheel(folder, files, preset="balanced", shards=3):
         fragment.create(part, (source(name, files[name]) for name in names), preset)
     fragment.create(folder / "metadata", [source("METADATA", b"Name: pkg\n")], preset)
     with (folder / "pkg.whl").open("wb") as output:
-        assemble(output, parts, folder / "metadata", "pkg-1", Tags(), 0)
+        assemble(output, parts, [folder / "metadata"], "pkg-1", Tags(), epoch.EARLIEST)
     return folder / "pkg.whl"
 
 

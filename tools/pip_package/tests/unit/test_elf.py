@@ -44,7 +44,7 @@ def relinked(library, entries):
 
 def planned(*files, manylinux=None):
     entries = [Entry(str(file), "//:target", f"pkg/{file.name}") for file in files]
-    return plan(entries, LinkSettings("pkg", manylinux, {}), "", "cp311")
+    return plan(entries, [], LinkSettings("pkg", manylinux, {}), "", "cp311")
 
 
 def test_agrees_with_pyelftools_on_the_compilers_files():

@@ -83,7 +83,8 @@ def test_advice_for_bzlmod_and_another_backend(tmp_path):
     write(tmp_path, {"MODULE.bazel": "", ".bazelrc": "", "pyproject.toml": "[build-system]"})
     advice = initialize(tmp_path, ORIGIN).to_add
 
-    assert "--enable_workspace" in advice[tmp_path / ".bazelrc"]
+    assert 'module_name = "bazelwheel"' in advice[tmp_path / "MODULE.bazel"]
+    assert not (tmp_path / "WORKSPACE").exists()
     assert advice[tmp_path / "pyproject.toml"].startswith("# In place of")
 
 

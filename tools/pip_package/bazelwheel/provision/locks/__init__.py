@@ -3,6 +3,14 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from bazelwheel import host
+
+ARCHITECTURES = (host.ARCHITECTURE, "aarch64")
+
+
+def name(subject: str, architecture: str) -> str:
+    return subject if architecture == host.ARCHITECTURE else f"{architecture}-{subject}"
+
 
 def path(name: str) -> Path:
     return Path(__file__).with_name(f"{name}.lock")

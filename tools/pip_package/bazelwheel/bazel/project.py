@@ -1,0 +1,121 @@
+"""A project and the flags to build it with: the one way in which this package runs Bazel on it."""
+
+import dataclasses
+import hashlib
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+from bazelwheel import host
+from bazelwheel.bazel import events, invoke, workspace
+from bazelwheel.errors import BazelwheelError, UsageError
+from bazelwheel.provision.cache import Progress
+from bazelwheel.settings import document, model, sdist_record
+
+Groups = Mapping[str, Sequence[events.Output]]
+_Result = TypeVar("_Result")
+
+_BAZEL_USAGE_STATUS = 2
+_BAZEL_PARTIAL_STATUS = 3
+_ATTEMPTS = 3
+_WANTED = r".*\.(dist(/.*)?|parts/(notes\.txt|listing\.json|prepared(/.*)?))"
+
+
+@dataclasses.dataclass(frozen=True)
+class Project:
+    folder: Path
+    root: Path
+    """Of its workspace."""
+    settings: model.Settings
+    config: str
+    flags: Sequence[str]
+    progress: Progress
+
+    @classmethod
+    def open(cls, folder: Path, config: str, flags: Sequence[str], progress: Progress) -> "Project":
+        host.require_supported()
+        if record := sdist_record.read(folder):
+            folder, flags = folder / record.project, [*record.bazel_flags(), *flags]
+        pyproject = folder / "pyproject.toml"
+        if not pyproject.is_file():
+            remedy = "Name the project's folder, or start one with `bazelwheel init`."
+            raise UsageError(pyproject, "does not exist", remedy)
+        settings = model.parse(document.read(pyproject), pyproject)
+        return cls(folder.resolve(), workspace.require(folder), settings, config, flags, progress)
+
+    def build(self, groups: Sequence[str], use: Callable[[Groups], _Result]) -> _Result:
+        """Builds these output groups, and again if another build replaces them during `use`."""
+        for _ in range(_ATTEMPTS):
+            built = self._build(groups)
+            if not set(groups) <= set(built):
+                raise BazelwheelError(
+                    self.settings.target,
+                    "did not give one wheel",
+                    "Set `target` in [tool.bazelwheel] to a build_pip_package rule.",
+                )
+            try:
+                return use(built)
+            except events.OutputReplacedError:
+                self.progress("The wheel was gone or changed before it could be copied.")
+        raise BazelwheelError(
+            self.settings.target,
+            f"was built {_ATTEMPTS} times, and its wheel could not be read as Bazel reported it",
+            "Let other builds in this workspace end.",
+        )
+
+    def cquery(self, expression: str) -> bytes:
+        return self._run(["cquery", f"--config={self.config}", *self.flags, "--", expression])
+
+    def query(self, expression: str, *options: str) -> bytes:
+        """Packages that fail to load are left out."""
+        with tempfile.TemporaryDirectory() as scratch:
+            file = Path(scratch, "query")
+            file.write_text(expression, "utf-8")
+            words = ["query", "--keep_going", f"--query_file={file}", *options]
+            chosen = [f"--config={self.config}", *self.flags]
+            return self._run(words, if_known=workspace.build_flags(self.root, chosen))
+
+    def discard(self) -> None:
+        """Stops Bazel's server and deletes its outputs, unless other workspaces may share them."""
+        base = Path(os.fsdecode(self._run(["info", "output_base"]).rstrip(b"\n")))
+        if base.name == hashlib.md5(os.fsencode(self.root), usedforsecurity=False).hexdigest():
+            self._run(["clean", "--expunge"])
+
+    def _build(self, groups: Sequence[str]) -> Groups:
+        with tempfile.TemporaryDirectory() as scratch:
+            events_file = Path(scratch, "events.json")
+            # Beside the wheel, the user's flags may ask for further groups.
+            chosen = [f"+{name}" for name in groups] if "default" in groups else groups
+            reporting = [
+                f"--build_event_json_file={events_file}",
+                f"--output_groups={','.join(chosen)}",
+                f"--remote_download_regex={_WANTED}",  # Even with --remote_download_minimal.
+            ]
+            flags = ["--show_result=0", f"--config={self.config}", *self.flags, *reporting]
+            self._run(["build", *flags, "--", self.settings.target])
+            return events.output_groups(events_file)
+
+    def _run(self, words: Sequence[str], if_known: Sequence[str] = ()) -> bytes:
+        command, environment = invoke.command(self.root, words, self.progress, if_known)
+        is_build = words[0] == "build"
+        result = subprocess.run(
+            command,
+            cwd=self.folder,
+            env=environment,
+            stdout=sys.stderr if is_build else subprocess.PIPE,
+            stderr=None if is_build else subprocess.PIPE,
+        )
+        if not result.returncode or (words[0], result.returncode) == (
+            "query",
+            _BAZEL_PARTIAL_STATUS,
+        ):
+            return result.stdout
+        if result.stderr:
+            self.progress(result.stderr.decode(errors="replace").rstrip())
+        if result.returncode == _BAZEL_USAGE_STATUS:
+            raise UsageError("Bazel", "refused its options", "Correct the one that it names above.")
+        raise BazelwheelError(self.settings.target, "did not build", "Bazel's reasons are above.")

@@ -1,0 +1,58 @@
+"""Records what a fetched folder holds, as attributes of package_declaration.bzl."""
+
+import email
+import json
+import re
+import shutil
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+_LICENSE_FILE = re.compile(r"LICEN[CS]E|COPYING|NOTICE", re.IGNORECASE)
+_MAX_LICENSE_NAME = 100
+
+
+def record_conda(folder: Path) -> None:
+    """Also copies each package's licence files to licenses/NAME, as installing does not."""
+    packages = []
+    for file in sorted(folder.glob("conda-meta/*.json")):
+        info = Path(json.loads(file.read_bytes())["extracted_package_dir"], "info")
+        index = json.loads((info / "index.json").read_bytes())
+        name, version = index["name"], index["version"]
+        licenses = folder / "licenses" / name
+        if (info / "licenses").is_dir():
+            shutil.copytree(info / "licenses", licenses)
+        where = f"build={index['build']}&channel=conda-forge&subdir={index['subdir']}"
+        purl = f"pkg:conda/{name}@{version}?{where}"
+        terms = index.get("license", "")
+        packages.append(_facts(name, version, purl, terms, licenses.rglob("*"), folder))
+    _write(folder, packages)
+
+
+def record_wheel(folder: Path) -> None:
+    dist_info = min(folder.glob("*.dist-info"))
+    headers = email.message_from_string((dist_info / "METADATA").read_text("utf-8", "replace"))
+    name, version = re.sub(r"[-_.]+", "-", headers["Name"]).lower(), headers["Version"]
+    # The older field often holds the whole text.
+    terms = headers.get("License-Expression") or headers.get("License", "").partition("\n")[0]
+    files = [
+        *dist_info.glob("licenses/**/*"),
+        *(file for file in dist_info.iterdir() if _LICENSE_FILE.match(file.name)),
+    ]
+    purl = f"pkg:pypi/{name}@{version.replace('+', '%2B')}"
+    _write(folder, [_facts(name, version, purl, terms[:_MAX_LICENSE_NAME], files, folder)])
+
+
+def _facts(
+    name: str, version: str, purl: str, terms: str, files: Iterable[Path], folder: Path
+) -> Mapping[str, object]:
+    return {
+        "license_expression": terms,
+        "license_text": sorted(str(file.relative_to(folder)) for file in files if file.is_file()),
+        "package_name": name,
+        "package_version": version,
+        "purl": purl,
+    }
+
+
+def _write(folder: Path, packages: list[Mapping[str, object]]) -> None:
+    (folder / "provenance.json").write_text(json.dumps(packages, ensure_ascii=False), "utf-8")

@@ -1,0 +1,1 @@
+"""The software bill of materials (PEP 770): which libraries a wheel holds, and their licences."""

@@ -1,0 +1,43 @@
+"""The attributes along which files and code reach a wheel."""
+
+load(":paths.bzl", "is_shared_library")
+
+visibility("private")
+
+LINK_EDGES = ["deps", "implementation_deps", "roots"]
+EDGES = LINK_EDGES + ["data", "dynamic_deps", "pyi_srcs", "shared_library", "src", "srcs"]
+
+def targets_in(ctx, *attrs):
+    """For an aspect: the targets in those of `attrs` that the rule has.
+
+    Args:
+      ctx: Of the aspect.
+      *attrs: Their names.
+
+    Returns:
+      A list of Target.
+    """
+    found = []
+    for name in attrs:
+        value = getattr(ctx.rule.attr, name, None)
+        found.extend(value if type(value) == "list" else [value])
+    return [item for item in found if type(item) == "Target"]
+
+def files_in(ctx, *attrs):
+    return depset(transitive = [target[DefaultInfo].files for target in targets_in(ctx, *attrs)]).to_list()
+
+def library_files(target, ctx):
+    """What a cc_library or a cc_import is made of: its shared libraries, and its code to link in.
+
+    Args:
+      target: The library.
+      ctx: Of the aspect.
+
+    Returns:
+      Two lists of File.
+    """
+    inputs = files_in(ctx, "pic_static_library", "shared_library", "srcs", "static_library")
+    code = [file for file in inputs if file.extension == "a"]
+    if OutputGroupInfo in target and hasattr(target[OutputGroupInfo], "compilation_outputs"):
+        code += target[OutputGroupInfo].compilation_outputs.to_list()
+    return [file for file in inputs if is_shared_library(file)], code

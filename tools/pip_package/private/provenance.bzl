@@ -1,0 +1,96 @@
+"""The aspect that finds whose code is in each binary, for the SBOM.
+
+A component is named by a key: the label of a declaration in `applicable_licenses`, else the
+external repository, else the target itself. Declarations are read by their attributes, so that
+those of rules_license count without loading it.
+"""
+
+load("@bazelwheel_rule_sets//:defs.bzl", "CcInfo")
+load(":edges.bzl", "EDGES", "LINK_EDGES", "files_in", "library_files", "targets_in")
+load(":paths.bzl", "origin")
+
+visibility("private")
+
+ProvenanceInfo = provider(
+    "All but `declaration` are depsets.",
+    fields = {
+        "binaries": "struct(file, parts) for each binary linked here or below.",
+        "declaration": "What this target says of a package, if it is a declaration.",
+        "declared": "struct(label, files, declarations) for each target here or below that has any.",
+        "parts": "struct(label, keys, has_code) for each library that linking this one takes in.",
+    },
+)
+
+_DECLARATION_EDGES = ["applicable_licenses", "package_metadata"]
+_TOOL_REPOSITORIES = ("@bazel_tools", "@bazelwheel_python_", "@rules_python")
+
+def _infos(ctx, *attrs):
+    return [target[ProvenanceInfo] for target in targets_in(ctx, *attrs) if ProvenanceInfo in target]
+
+def _declaration(ctx):
+    attrs = ctx.rule.attr
+    if not hasattr(attrs, "package_name"):
+        return None
+    kinds = [kind.label.name for kind in targets_in(ctx, "license_kinds") if kind.label.package.endswith("spdx")]
+    return struct(
+        key = origin(ctx.label),
+        name = attrs.package_name,
+        version = getattr(attrs, "package_version", ""),
+        purl = getattr(attrs, "purl", ""),
+        url = getattr(attrs, "package_url", ""),
+        license = getattr(attrs, "license_expression", " AND ".join(kinds)),
+        files = tuple(files_in(ctx, "license_text")),
+    )
+
+def _own_parts(target, ctx, declarations):
+    key = origin(ctx.label).partition("//")[0] or origin(ctx.label)
+    shared, code = library_files(target, ctx)
+
+    # A prebuilt shared library counts if it ships, which only linking can tell.
+    if key.startswith(_TOOL_REPOSITORIES) or (shared and not code):
+        return []
+    keys = [each.key for each in declarations] or [key]
+    return [struct(label = ctx.label, keys = tuple(keys), has_code = bool(code))]
+
+def _linked_in(ctx, parts):
+    """What `dynamic_deps` hold is not linked again, though its headers may still be compiled in."""
+    loaded = depset(transitive = [info.binaries for info in _infos(ctx, "dynamic_deps")]).to_list()
+    elsewhere = {part.label: None for binary in loaded for part in binary.parts.to_list() if part.has_code}
+    return depset([part for part in parts.to_list() if part.label not in elsewhere]) if elsewhere else parts
+
+def _binary_parts(target, ctx, parts):
+    """None unless the target links a binary, or gives one another name."""
+    if ctx.rule.kind in ["cc_binary", "cc_shared_library"]:
+        return _linked_in(ctx, parts)
+    if ctx.rule.kind in ["cc_library", "filegroup", "py_library"] or not target[DefaultInfo].files:
+        return None
+    sources = {file: None for file in files_in(ctx, "src", "srcs")}
+    below = depset(transitive = [info.binaries for info in _infos(ctx, "src", "srcs")]).to_list()
+    originals = [binary.parts for binary in below if binary.file in sources]
+    return depset(transitive = originals) if originals else None
+
+def _provenance_impl(target, ctx):
+    children = _infos(ctx, *EDGES)
+    declarations = tuple([info.declaration for info in _infos(ctx, *_DECLARATION_EDGES) if info.declaration])
+    is_library = CcInfo in target and ctx.rule.kind != "cc_binary"
+    parts = depset(
+        _own_parts(target, ctx, declarations) if is_library else [],
+        transitive = [info.parts for info in _infos(ctx, *LINK_EDGES)],
+    )
+    linked = _binary_parts(target, ctx, parts)
+    binaries = [] if linked == None else [struct(file = file, parts = linked) for file in target[DefaultInfo].files.to_list()]
+    declared = []
+    if declarations:
+        declared = [struct(label = ctx.label, files = tuple(library_files(target, ctx)[0]), declarations = declarations)]
+    return ProvenanceInfo(
+        binaries = depset(binaries, transitive = [child.binaries for child in children]),
+        declaration = _declaration(ctx),
+        declared = depset(declared, transitive = [child.declared for child in children]),
+        parts = parts,
+    )
+
+provenance = aspect(
+    implementation = _provenance_impl,
+    apply_to_generating_rules = True,
+    attr_aspects = EDGES + _DECLARATION_EDGES,
+)

@@ -1,0 +1,140 @@
+"""The actions of build_pip_package. docs/architecture.md has a picture of them."""
+
+load(":choice_flag.bzl", "ChoiceInfo")
+load(":paths.bzl", "below", "origin")
+load(":tools.bzl", "run", "scratch_file")
+load(":versions.bzl", "python_abi")
+
+visibility("private")
+
+def read_metadata(ctx, bases):
+    """Splits pyproject.toml by reader, so that a new version, say, disturbs only the last actions.
+
+    Args:
+      ctx: Of a build_pip_package rule.
+      bases: The WheelInfo of each of its bases.
+
+    Returns:
+      A struct of the parts.
+    """
+    outputs = {name: scratch_file(ctx, name) for name in ["compression", "fragment", "link_settings", "project"]}
+    outputs["prepared"] = ctx.actions.declare_directory(ctx.label.name + ".parts/prepared")
+    folder = ctx.file.pyproject.short_path.rpartition("/")[0]
+    run(
+        ctx,
+        "metadata",
+        arguments = {key: file.path for key, file in outputs.items()} | {
+            "bases": [base.project.path for base in bases],
+            "data": {below(file.short_path, folder) or file.basename: file.path for file in ctx.files.data},
+            "debug": ctx.var["COMPILATION_MODE"] == "dbg",
+            "pyproject": ctx.file.pyproject.path,
+            "stamp": ctx.info_file.path,
+        },
+        inputs = [ctx.file.pyproject, ctx.info_file] + ctx.files.data + [base.project for base in bases],
+        outputs = outputs.values(),
+        progress = "Reading the metadata",
+    )
+    return struct(**outputs)
+
+def link(ctx, groups, manifests, settings, bases):
+    # A plan is a manifest that also says how to relink the group's binaries.
+    plans = {group.name: scratch_file(ctx, group.name + ".plan.json") for group in groups}
+    audit = scratch_file(ctx, "audit.json")
+    run(
+        ctx,
+        "link",
+        arguments = {
+            "abi": ctx.attr.abi,
+            "audit": audit.path,
+            "base_plans": [plan.path for base in bases for plan in base.plans],
+            "plans": {manifests[name].path: plan.path for name, plan in plans.items()},
+            "python": python_abi(ctx.attr._python[ChoiceInfo].value),
+            "settings": settings.path,
+        },
+        inputs = [settings] +
+                 [file for group in groups for file in group.files + [manifests[group.name]]] +
+                 [file for base in bases for file in base.plans + base.planned],
+        outputs = [audit] + plans.values(),
+        progress = "Auditing the binaries",
+    )
+    return audit, plans
+
+def pack(ctx, group, manifest, compression, cc_toolchain, toolchain_files):
+    fragment = scratch_file(ctx, group.name + ".fragment")
+    stripper = cc_toolchain if [entry for entry in group.entries if "strip" in entry] else None
+    run(
+        ctx,
+        "pack",
+        arguments = {
+            "compression": compression.path,
+            "fragment": fragment.path,
+            "manifest": manifest.path,
+            "strip": stripper and stripper.strip_executable,
+        },
+        inputs = group.files + [manifest, compression] + (toolchain_files if stripper else []),
+        outputs = [fragment],
+        progress = "Compressing " + group.files[0].basename.replace("%", "_"),
+    )
+    return fragment
+
+def find_copied_state(ctx, graph):
+    """Examines the libraries that several shared objects link statically.
+
+    Args:
+      ctx: Of a build_pip_package rule.
+      graph: The merged ContentsInfo.
+
+    Returns:
+      A list of reports.
+    """
+    users = {}
+    for link in graph.links.to_list():
+        for archive in link.archives.to_list():
+            users.setdefault(archive, []).append(link)
+    shared = {archive: links for archive, links in users.items() if len(links) > 1}
+    if not shared:
+        return []
+    report = scratch_file(ctx, "copied_state.json")
+    run(
+        ctx,
+        "copied_state",
+        arguments = {
+            "libraries": [
+                {
+                    "objects": [file.path for file in archive.files],
+                    "target": origin(archive.label),
+                    "users": {origin(link.label).removesuffix(".linked.so"): link.file.path for link in links},
+                }
+                for archive, links in shared.items()
+            ],
+            "report": report.path,
+        },
+        inputs = [file for archive, links in shared.items() for file in list(archive.files) + [link.file for link in links]],
+        outputs = [report],
+        progress = "Looking for copied global state",
+    )
+    return [report]
+
+def assemble(ctx, project, audit, fragments, dist_info, reports, bases):
+    directory = ctx.actions.declare_directory(ctx.label.name + ".dist")
+    notes, listing = scratch_file(ctx, "notes.txt"), scratch_file(ctx, "listing.json")
+    run(
+        ctx,
+        "assemble",
+        arguments = {
+            "audit": audit.path,
+            "bases": [base.listing.path for base in bases],
+            "directory": directory.path,
+            "dist_info": [fragment.path for fragment in dist_info],
+            "epoch": ctx.file._epoch.path,
+            "fragments": [fragment.path for fragment in fragments],
+            "listing": listing.path,
+            "notes": notes.path,
+            "project": project.path,
+            "reports": [report.path for report in reports],
+        },
+        inputs = [project, audit, ctx.file._epoch] + fragments + dist_info + reports + [base.listing for base in bases],
+        outputs = [directory, notes, listing],
+        progress = "Writing the wheel",
+    )
+    return struct(directory = directory, listing = listing, notes = notes)

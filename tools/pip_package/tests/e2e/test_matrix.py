@@ -1,0 +1,91 @@
+"""Every Python and both processors, from one command."""
+
+import pytest
+
+from bazelwheel.provision import locks
+from support.commands import bazelwheel, module, shared_library
+from support.emulation import output_on_aarch64
+from support.wheels import Environment, built, provisioned_python
+
+TARGETS = """
+    cc_library(name = "core", srcs = ["core.cc"], copts = ["-fopenmp"], linkopts = ["-fopenmp"])
+    py_extension(name = "ext", srcs = ["//common:module.c"], deps = [":core"], limited_api = {})
+"""
+CORE = """
+    #warning compiling the core
+    #include <omp.h>
+    #include <stdexcept>
+    #include <string>
+    extern "C" int value() {
+      try { throw std::runtime_error("41"); }
+      catch (const std::exception& error) { return std::stoi(error.what()) + !omp_in_parallel(); }
+    }
+"""
+VALUE = "import ext; print(ext.value())"
+
+
+@pytest.mark.parametrize(
+    ("limited_api", "abis"),
+    [
+        (None, ["cp311-cp311", "cp312-cp312", "cp313-cp313", "cp314-cp314", "cp314-cp314t"]),
+        ("3.12", ["cp311-cp311", "cp312-abi3", "cp314-cp314t"]),
+    ],
+)
+def test_every_python(project, tmp_path, limited_api, abis):
+    project.define(TARGETS.format(repr(limited_api)), 'deps = [":ext"]', {"core.cc": CORE})
+    versions = locks.python_versions()
+    result = bazelwheel("build", project.folder, "--python", ",".join(reversed(versions)))
+    wheels = built(result)
+
+    assert [wheel.tags.rpartition("-")[0] for wheel in wheels] == abis
+    assert result.stderr.count("warning: #warning compiling the core") == 1
+    for version in versions:
+        environment = Environment(tmp_path / version, provisioned_python(version))
+        environment.uv_install(
+            "--no-index", "--no-cache", "--find-links", project.folder / "dist", "pkg"
+        )
+        assert environment.output(VALUE) == "42"
+    if limited_api:
+        module("abi3audit", "--strict", wheels[1].path)
+
+
+def test_aarch64(project, tmp_path):
+    project.define(TARGETS.format(None), 'deps = [":ext"]', {"core.cc": CORE})
+    options = ["--python", "3.12", "--arch", "x86_64,aarch64"]
+    native, cross = built(bazelwheel("build", project.folder, *options))
+
+    assert native.tags.endswith("_x86_64")
+    assert cross.tags.endswith("_aarch64")
+    assert "ext.cpython-312-aarch64-linux-gnu.so" in cross.payload
+    assert output_on_aarch64(cross, "3.12", VALUE, tmp_path) == "42"
+    assert "compiling the core" not in bazelwheel("build", project.folder, *options).stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "system"),
+    [("ext.so", b"\xcf\xfa\xed\xfe\x0c\0\0\1", "macOS"), ("ext.pyd", b"MZ\x90\0", "Windows")],
+)
+def test_a_module_for_another_system_gets_no_tag(project, name, content, system):
+    failure = project.define("", f'deps = ["{name}"]', {name: content}).failure()
+
+    assert f"is built for {system}, and bazelwheel makes wheels only for Linux" in failure
+
+
+def test_a_windows_program_is_mere_data(project):
+    wheel = project.define("", 'deps = ["launcher.exe"]', {"launcher.exe": b"MZ\x90\0"}).build()
+
+    assert wheel.tags == "py3-none-any"
+
+
+def test_a_library_for_musl_is_refused(project, tmp_path):
+    musl = shared_library(tmp_path / "libc.musl-x86_64.so.1", "int puts;", "-nostdlib")
+    shared_library(project.folder / "libx.so", "", "-nostdlib", "-Wl,--no-as-needed", musl)
+
+    assert "is built for musl, and" in project.define("", 'deps = ["libx.so"]').failure()
+
+
+def test_a_target_platform_that_is_not_linux(project):
+    project.define('platform(name = "mac", constraint_values = ["@platforms//os:macos"])')
+    failure = project.failure("--", f"--platforms=//{project.folder.name}:mac")
+
+    assert "the target platform is not Linux" in failure
