@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks import published, scaling
+from benchmarks import editable, published, scaling
 from benchmarks.measure import Cost
 from benchmarks.published import BUMP, EDIT, FULL, PACK, PEERS, SMALL, Results
 
@@ -20,10 +20,11 @@ class Subject(NamedTuple):
 
 
 _SUBJECTS = {"jaxlib": Subject("0.10.2", 6, 20), "tensorflow-cpu": Subject("2.22.0", 10, 50)}
-_PARTS = [*_SUBJECTS, "scaling"]
+_PARTS = [*_SUBJECTS, "scaling", "editable"]
 _MAX_SIZE_RATIO = 1.03
 _MAX_MEMORY = 300e6
 _MAX_GROWTH = 11
+_MAX_CHECK_SECONDS = 0.05
 
 
 def main() -> None:
@@ -44,6 +45,14 @@ def main() -> None:
             costs = scaling.compare(Path(scratch))
             _print_table(_scaling_rows(costs))
             misses += _scaling_misses(costs)
+        if "editable" in parts:
+            times = editable.compare(Path(scratch))
+            _print_table(_editable_rows(times))
+            misses += [
+                f"the editable check of {count} files adds 50 ms or more"
+                for count, (plain, checked) in times.items()
+                if checked - plain >= _MAX_CHECK_SECONDS
+            ]
     if options.chart and results:
         from benchmarks import chart  # Last, since a child's peak memory starts at its parent's.
 
@@ -89,6 +98,15 @@ def _scaling_misses(costs: Mapping[str, tuple[Cost, Cost]]) -> Iterator[str]:
             yield f"ten times {name} take over {_MAX_GROWTH} times as long"
         if tenfold.peak_bytes > _MAX_MEMORY:
             yield f"ten times {name} take {_memory(tenfold)}"
+
+
+def _editable_rows(times: Mapping[int, tuple[float, float]]) -> Iterator[list[str]]:
+    yield ["Watched files", "Ordinary install", "Editable", "Added"]
+    for count, (plain, checked) in times.items():
+        yield [
+            f"{count:,}",
+            *(f"{time * 1e3:.0f} ms" for time in (plain, checked, checked - plain)),
+        ]
 
 
 def _speedup(results: Results, scenario: str) -> float:

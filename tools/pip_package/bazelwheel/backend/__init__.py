@@ -1,5 +1,17 @@
-"""The build backend (PEP 517). It builds wheels; sdists and editable installs are unsupported."""
+"""The build backend: PEP 517 and 660."""
 
-from bazelwheel.backend.hooks import UnsupportedOperation, build_sdist, build_wheel
+from bazelwheel.backend.hooks import (
+    build_editable,
+    build_sdist,
+    build_wheel,
+    prepare_metadata_for_build_editable,
+    prepare_metadata_for_build_wheel,
+)
 
-__all__ = ["UnsupportedOperation", "build_sdist", "build_wheel"]
+__all__ = [
+    "build_editable",
+    "build_sdist",
+    "build_wheel",
+    "prepare_metadata_for_build_editable",
+    "prepare_metadata_for_build_wheel",
+]

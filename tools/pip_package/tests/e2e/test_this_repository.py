@@ -46,6 +46,12 @@ def test_release_is_stripped_and_exports_only_the_c_abi(bazel, environment):
     assert environment.install(wheel).output(ADD) == "[2.0, 4.0]"
 
 
+def test_pip_installs_the_runtime_with_the_checkouts_own_bazelwheel(environment):
+    environment.pip("install", CHECKOUT / "runtime", env={"PYTHONPATH": ""})
+
+    assert environment.output(ADD) == "[2.0, 4.0]"
+
+
 def test_gdb_stops_on_a_source_line_of_the_core(bazel, environment):
     wheel = build(bazel, "--config=dbg")
     judge(wheel)

@@ -1,0 +1,42 @@
+"""Writes an sdist whose bytes depend on nothing but its files."""
+
+import gzip
+import io
+import os
+import stat
+import tarfile
+from pathlib import Path
+
+from bazelwheel import atomic
+from bazelwheel.bazel import metadata
+from bazelwheel.bazel.project import Project
+from bazelwheel.sdist import contents
+from bazelwheel.wheel import epoch
+
+
+def build(project: Project, output: Path) -> Path:
+    timestamp = epoch.parse(os.environ.get("SOURCE_DATE_EPOCH", ""))
+    prepared = metadata.prepare(project)
+    files = contents.collect(project, prepared)
+    sdist = output / f"{prepared.name_and_version}.tar.gz"
+    with (
+        atomic.replacing(sdist) as stream,
+        gzip.GzipFile("", "wb", fileobj=stream, mtime=0) as compressed,
+        tarfile.open(fileobj=compressed, mode="w|", format=tarfile.PAX_FORMAT) as archive,
+    ):
+        for path, content in sorted(files.items()):
+            _add(archive, f"{prepared.name_and_version}/{path}", content, timestamp)
+    return sdist
+
+
+def _add(archive: tarfile.TarFile, name: str, content: Path | bytes, timestamp: int) -> None:
+    info = tarfile.TarInfo(name)
+    info.mtime = timestamp
+    if isinstance(content, bytes):
+        info.size = len(content)
+        archive.addfile(info, io.BytesIO(content))
+        return
+    with content.open("rb") as file:
+        status = os.fstat(file.fileno())
+        info.size, info.mode = status.st_size, 0o755 if status.st_mode & stat.S_IXUSR else 0o644
+        archive.addfile(info, file)
