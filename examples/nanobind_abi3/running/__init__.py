@@ -1,0 +1,5 @@
+"""Statistics of a stream."""
+
+from running._core import Mean
+
+__all__ = ["Mean"]

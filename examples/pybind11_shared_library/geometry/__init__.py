@@ -1,0 +1,5 @@
+"""Plane geometry."""
+
+from geometry._core import Polygon
+
+__all__ = ["Polygon"]
