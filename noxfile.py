@@ -15,6 +15,7 @@ nox.options.reuse_venv = "yes"
 nox.options.sessions = ["lint", "tests"]
 
 LOCKS = Path("ci", "locks")
+FROM_SOURCE = {"PYTHONPATH": "tools/pip_package"}
 # The rules depend on neither rules_cc nor rules_python, so they use Bazel 7's built-in ones.
 BUILT_IN_RULE_WARNINGS = [
     "-native-py",
@@ -53,7 +54,7 @@ def tests(session: nox.Session) -> None:
 
 @nox.session
 def release(session: nox.Session) -> None:
-    """Runs the slow checks: multi-gigabyte wheels, and published wheels packaged again."""
+    """Builds and tries axletree's wheels and sdist, in dist/, and runs the other slow checks."""
     _install_for_tests(session)
     session.run("pytest", "-m", "release", *session.posargs)
 
@@ -73,11 +74,12 @@ def lint(session: nox.Session) -> None:
     python = [*_tracked("*.py", "*.pyi"), "ci/nox"]
     session.run("ruff", "check", *python, log=False)
     session.run("ruff", "format", "--check", *python, log=False)
-    scripts = ["noxfile.py", "ci/generate_locks.py", "ci/nox"]
+    scripts = ["noxfile.py", *_tracked("ci/*.py"), "ci/nox"]
     session.run("mypy", "tools/pip_package/bazelwheel", "benchmarks", *scripts)
     session.run("mypy", "runtime/python/axletree")
-    session.run("lint-imports", "--no-logo", env={"PYTHONPATH": "tools/pip_package"})
-    starlark = _tracked("*.bzl", "*BUILD", "WORKSPACE")
+    session.run("lint-imports", "--no-logo", env=FROM_SOURCE)
+    session.run("python", "ci/generate_reference.py", "--check", env=FROM_SOURCE)
+    starlark = _tracked("*.bzl", "*BUILD", "*WORKSPACE", "MODULE.bazel")
     checks = ["-mode=check", "-lint=warn", "-warnings=" + ",".join(BUILT_IN_RULE_WARNINGS)]
     session.run("buildifier", *checks, *starlark, external=True, log=False)
     session.run("clang-format", "--dry-run", "--Werror", *_tracked("*.c", "*.cc", "*.h"), log=False)
@@ -85,8 +87,9 @@ def lint(session: nox.Session) -> None:
 
 @nox.session(venv_backend="none")
 def generate(session: nox.Session) -> None:
-    """Writes the lock files. Delete one first to upgrade what it pins."""
-    session.run("python3", "ci/generate_locks.py", env={"PYTHONPATH": "tools/pip_package"})
+    """Writes the reference and the lock files. Delete a lock first to upgrade what it pins."""
+    for script in ("ci/generate_reference.py", "ci/generate_locks.py"):
+        session.run("python3", script, env=FROM_SOURCE)
 
 
 def _build_and_try(session: nox.Session, config: str, folder: str) -> None:

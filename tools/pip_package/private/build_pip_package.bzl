@@ -133,7 +133,7 @@ build_pip_package = rule(
         "files": attr.label_keyed_string_dict(
             allow_files = True,
             aspects = _ASPECTS,
-            doc = "Target \342\206\222 its path in the wheel, or its folder if that ends with `/`. It overrides the default place.",
+            doc = "For each target, its path in the wheel, or its folder if that ends with `/`. It overrides the default place.",
         ),
         "graft": attr.label_list(
             allow_files = True,
