@@ -1,13 +1,10 @@
 """The small wheel that pip installs in place of the real one."""
 
-import base64
-import csv
 import hashlib
-import io
 import json
 import sys
 import zipfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
 from bazelwheel import atomic
@@ -16,6 +13,7 @@ from bazelwheel.bazel.project import Project
 from bazelwheel.editable import hook, tree
 from bazelwheel.errors import BazelwheelError
 from bazelwheel.provision import cache
+from bazelwheel.wheel import record
 
 
 def build(project: Project, output: Path, rebuilds: bool) -> Path:
@@ -45,16 +43,11 @@ def build(project: Project, output: Path, rebuilds: bool) -> Path:
 
 
 def _write(wheel: Path, files: Mapping[str, bytes]) -> None:
-    *names, record = files
-    rows: list[Sequence[object]] = [
-        (name, _digest(files[name]), len(files[name])) for name in names
-    ]
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows([*rows, (record, "", "")])
+    *names, own_path = files
+    rows = (
+        (name, record.encoded(hashlib.sha256(files[name]).digest()), len(files[name]))
+        for name in names
+    )
     with atomic.replacing(wheel) as stream, zipfile.ZipFile(stream, "w") as archive:
-        for name, data in {**files, record: text.getvalue().encode()}.items():
+        for name, data in {**files, own_path: record.text(rows, own_path).encode()}.items():
             archive.writestr(zipfile.ZipInfo(name), data)
-
-
-def _digest(data: bytes) -> str:
-    return "sha256=" + base64.urlsafe_b64encode(hashlib.sha256(data).digest()).rstrip(b"=").decode()

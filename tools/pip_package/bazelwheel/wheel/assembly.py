@@ -1,14 +1,13 @@
 """Joins fragments into a wheel, and adds the two files that describe the whole."""
 
 import contextlib
-import csv
 import io
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
 import bazelwheel
-from bazelwheel.wheel import fragment, paths
+from bazelwheel.wheel import fragment, paths, record
 from bazelwheel.wheel.archive import Archive
 from bazelwheel.wheel.fragment import Member
 from bazelwheel.wheel.tags import Tags
@@ -42,7 +41,8 @@ def assemble(
             archive.add(member, fragments.get(home))
     members = [member for member, _ in ordered]
     members.append(_add_text(archive, f"{folder}/WHEEL", _wheel_file(tags)))
-    _add_text(archive, f"{folder}/RECORD", _record(members, f"{folder}/RECORD"))
+    rows = ((member.path, member.sha256, member.size) for member in members)
+    _add_text(archive, f"{folder}/RECORD", record.text(rows, f"{folder}/RECORD"))
     archive.finish()
     return members
 
@@ -88,10 +88,3 @@ def _wheel_file(tags: Tags) -> str:
         *(f"Tag: {tag}" for tag in tags.expanded()),
     ]
     return "".join(f"{field}\n" for field in fields)
-
-
-def _record(members: Iterable[Member], own_path: str) -> str:
-    text = io.StringIO()
-    rows = [(member.path, f"sha256={member.sha256}", member.size) for member in members]
-    csv.writer(text, lineterminator="\n").writerows([*rows, (own_path, "", "")])
-    return text.getvalue()

@@ -4,7 +4,6 @@ A fragment is the compressed bytes, a JSON index, and the index's length in eigh
 no zip headers, so it does not depend on the time stamp or on its place in the archive.
 """
 
-import base64
 import functools
 import hashlib
 import io
@@ -15,7 +14,7 @@ from typing import BinaryIO, NamedTuple
 
 from zlib_ng import zlib_ng
 
-from bazelwheel.wheel import deflate, parallel
+from bazelwheel.wheel import deflate, parallel, record
 
 _LENGTH_SIZE = 8
 
@@ -95,7 +94,7 @@ def _blocks(source: Source) -> Iterator[_Block]:
             break
         yield _Block(data, before, None)
         before = data[-deflate.WINDOW :]
-    digest = base64.urlsafe_b64encode(sha256.digest()).rstrip(b"=").decode()
+    digest = record.encoded(sha256.digest())
     path, origin, _, executable, _, copy_of = source
     member = Member(path, origin, executable, size, crc32, digest, copy_of)
     yield _Block(data, before, member)
