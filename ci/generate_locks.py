@@ -19,13 +19,15 @@ PYTHONS = {
 CONDA = {
     locks.path("bazel-7.7.1"): ["bazel=7.7.1"],
     locks.path("bazel-9.0.0"): ["bazel=9.0.0"],
+    locks.path("binutils"): ["binutils_impl_linux-64"],
+    locks.path("gdb"): ["gdb"],
     CI_LOCKS / "bubblewrap.lock": ["bubblewrap"],
     CI_LOCKS / "buildifier.lock": ["buildifier"],
-    CI_LOCKS / "gdb.lock": ["gdb"],
     CI_LOCKS / "nodejs.lock": ["nodejs=22"],
 }
 PYPI = {
     locks.path("actions"): "actions",
+    locks.path("reading"): "reading",
     locks.path("rattler"): "rattler",
     locks.path("stubs"): "stubs",
     CI_LOCKS / "bench.lock": "bench",

@@ -1,5 +1,6 @@
 """Everything that bazelwheel provisions, each as a folder in the cache."""
 
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
@@ -53,6 +54,25 @@ def bazel(version: str, progress: cache.Progress) -> Path:
     return programs(name, locks.parse_conda(lock.read_text()), progress)
 
 
+def addr2line(progress: cache.Progress) -> Path:
+    """It reads the debug info of any architecture."""
+    return _program("binutils", progress) / "x86_64-conda-linux-gnu-addr2line"
+
+
+def gdb(progress: cache.Progress) -> Path:
+    return _program("gdb", progress) / "gdb"
+
+
+def libraries(name: str, progress: cache.Progress) -> Path:
+    """The packages of a lock, for the running Python."""
+    lock, python = locks.path(name), f"{sys.implementation.cache_tag}{sys.abiflags}"
+    return _ensure(
+        cache.folder(name, _RECIPE + python + lock.read_text()),
+        lambda target: pypi.install_for_this_python(lock, target, progress),
+        progress,
+    )
+
+
 def programs(name: str, packages: Mapping[str, str], progress: cache.Progress) -> Path:
     """conda packages that run where they are, and are no action's input."""
     folder = cache.folder(name, _RECIPE + locks.format_conda(packages))
@@ -78,6 +98,10 @@ def pypi_wheel(
 
     recipe = _RECIPE + " ".join([requirement, python, architecture, *hashes])
     return _ensure(cache.folder("pypi", recipe), fill, progress)
+
+
+def _program(name: str, progress: cache.Progress) -> Path:
+    return programs(name, locks.parse_conda(locks.path(name).read_text()), progress) / "bin"
 
 
 def _locked(name: str, progress: cache.Progress, finish: Callable[[Path], None]) -> Path:

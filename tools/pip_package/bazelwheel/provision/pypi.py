@@ -24,6 +24,10 @@ def install(lock: Path, target: Path, python: str, progress: Progress) -> None:
     _run_pip(lock.name, [*arguments, *_selection(lock, python, host.ARCHITECTURE)], progress)
 
 
+def install_for_this_python(lock: Path, target: Path, progress: Progress) -> None:
+    _run_pip(lock.name, ["install", "--target", str(target), *_exactly(lock)], progress)
+
+
 def unpack(
     requirement: str,
     hashes: Sequence[str],
@@ -59,9 +63,13 @@ def pip_command() -> list[str]:
     )
 
 
+def _exactly(lock: Path) -> list[str]:
+    return ["--requirement", str(lock), "--require-hashes", "--no-deps", "--only-binary=:all:"]
+
+
 def _selection(lock: Path, python: str, architecture: str) -> list[str]:
     return [
-        *("--requirement", str(lock), "--require-hashes", "--no-deps", "--only-binary=:all:"),
+        *_exactly(lock),
         f"--python-version={python}",
         *(f"--platform={platform}_{architecture}" for platform in _PLATFORMS),
     ]
