@@ -1,12 +1,12 @@
 """What packaging has to know about one binary."""
 
 import dataclasses
+import itertools
 from pathlib import Path
 
 from bazelwheel.elf import reader, symbols
 from bazelwheel.elf.reader import Elf, Tag
 
-_PF_X = 1
 _DF_1_PIE = 0x08000000
 _NT_GNU_PROPERTY = 5
 _X86_ISA_1_NEEDED = 0xC0008002
@@ -73,21 +73,19 @@ def _is_program(elf: Elf) -> bool:
 
 def _has_executable_stack(elf: Elf, is_program: bool) -> bool:
     if stack := elf.segment(reader.PT_GNU_STACK):
-        return bool(stack.flags & _PF_X)
+        return bool(stack.flags & reader.PF_X)
     # On x86 a library that does not say gets one.
     return not is_program and elf.architecture in ("i686", "x86_64")
 
 
 def _x86_level(elf: Elf) -> int:
     """The N of x86-64-vN that the loader will insist on (x86-64 psABI, program properties)."""
-    for note in elf.segments:
-        if note.type != reader.PT_NOTE or note.alignment != 8:
-            continue
-        _, size, kind = elf.unpack("III", note.offset)
-        offset, end = note.offset + 16, note.offset + 16 + size
-        while kind == _NT_GNU_PROPERTY and offset < end:
+    for offset, end in itertools.islice(elf.notes(_NT_GNU_PROPERTY), 1):
+        while offset < end:
             name, length = elf.unpack("II", offset)
+            if not name:
+                break
             if name == _X86_ISA_1_NEEDED:
                 return max(1, elf.unpack("I", offset + 8)[0].bit_length())
-            offset += 8 + -(-length // 8) * 8
+            offset += 8 + reader.aligned(length, 8)
     return 1

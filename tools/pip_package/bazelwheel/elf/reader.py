@@ -7,18 +7,25 @@ Layouts follow the System V gABI, and the Linux Standard Base for symbol version
 import contextlib
 import enum
 import functools
+import itertools
 import mmap
 import struct
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from bazelwheel.errors import BazelwheelError
+
+_Record = TypeVar("_Record")
 
 MAGIC = b"\x7fELF"
 ET_REL, ET_EXEC, ET_DYN = 1, 2, 3
 PT_LOAD, PT_DYNAMIC, PT_INTERP, PT_NOTE, PT_GNU_STACK = 1, 2, 3, 4, 0x6474E551
+PF_X = 1
 SHT_SYMTAB, SHT_DYNSYM = 2, 11
+MAX_ROWS = 1 << 22
+MAX_DYNAMIC_ENTRIES = 1 << 14
+MAX_TEXT_BYTES = 1 << 28
 _SHN_XINDEX = 0xFFFF
 _VERSION_INDEX_LIMIT = 0x8000
 
@@ -47,8 +54,10 @@ class Tag(enum.IntEnum):
     SONAME = 14
     RPATH = 15
     REL = 17
+    TEXTREL = 22
     JMPREL = 23
     RUNPATH = 29
+    FLAGS = 30
     GNU_HASH = 0x6FFFFEF5
     VERSYM = 0x6FFFFFF0
     FLAGS_1 = 0x6FFFFFFB
@@ -99,6 +108,8 @@ class Elf:
         self._segment_size, self._segment_count = header[8:10]
         self._section_size, self._section_count, self._section_names = header[10:]
         self.architecture = _ARCHITECTURES.get((machine, self.bits, self._order == "<"))
+        # Many entries of a damaged table may name one long string.
+        self._text_left = min(MAX_TEXT_BYTES, (1 << 20) + 16 * len(data))
 
     def layout(self, fields: str) -> struct.Struct:
         """A struct format in this file's byte order, where W is its word."""
@@ -108,9 +119,10 @@ class Elf:
         return self.layout(fields).unpack_from(self.data, offset)
 
     def string(self, offset: int) -> str:
-        end = self.data.find(b"\0", offset)
+        end = self.data.find(b"\0", offset, offset + self._text_left)
         if end < 0:
-            raise ValueError("a string has no end")
+            raise ValueError("a string has no end, or its names are absurdly long")
+        self._text_left -= end - offset
         return self.data[offset:end].decode(errors="surrogateescape")
 
     @functools.cached_property
@@ -142,10 +154,12 @@ class Elf:
         segment = self.segment(PT_DYNAMIC)
         size = self.layout("WW").size
         rows = self._rows("WW", segment.offset, size, segment.size // size) if segment else ()
-        entries = []
+        entries: list[tuple[int, int]] = []
         for tag, value in rows:
             if tag == Tag.NULL:
                 break
+            if len(entries) == MAX_DYNAMIC_ENTRIES:
+                raise ValueError("its dynamic section has no end")
             entries.append((tag, value))
         return entries
 
@@ -171,7 +185,24 @@ class Elf:
     def names(self, tag: Tag) -> list[str]:
         return [self.name(offset) for offset in self.values(tag)]
 
+    def notes(self, kind: int) -> Iterator[tuple[int, int]]:
+        """Where the contents of each GNU note of that kind start and end."""
+        return (span for found, span in _limited(self._gnu_notes()) if found == kind)
+
+    def _gnu_notes(self) -> Iterator[tuple[int | None, tuple[int, int]]]:
+        for segment in (segment for segment in self.segments if segment.type == PT_NOTE):
+            offset, step = segment.offset, 8 if segment.alignment == 8 else 4
+            while offset + 12 <= segment.offset + segment.size:
+                name_size, size, kind = self.unpack("III", offset)
+                start = offset + aligned(12 + name_size, step)
+                is_gnu = self.data[offset + 12 : offset + 16] == b"GNU\0"
+                yield kind if is_gnu else None, (start, start + size)
+                offset = start + aligned(size, step)
+
     def version_needs(self) -> Iterator[VersionNeed]:
+        return _limited(self._version_needs())
+
+    def _version_needs(self) -> Iterator[VersionNeed]:
         for need in self._chain(self.table(Tag.VERNEED), link_at=12):
             library, first = self.unpack("II", need + 4)
             for version in self._chain(need + first, link_at=12):
@@ -186,18 +217,28 @@ class Elf:
 
     def symbols(self, offset: int, size: int) -> Iterator[Symbol]:
         layout = self.layout("IBxH16x" if self.bits == 64 else "I8xBxH")
-        table = self.data[offset : offset + size - size % layout.size]
-        return map(Symbol._make, layout.iter_unpack(table))
+        return map(Symbol._make, self._table(layout, offset, size))
 
     def dynamic_symbols(self) -> Iterator[Symbol]:
         return self.symbols(*self._dynamic_symbol_table())
+
+    def dynamic_ranges(self) -> Iterator[range]:
+        """The addresses of each of `dynamic_symbols`."""
+        layout = self.layout("8xQQ" if self.bits == 64 else "4xII4x")
+        rows = self._table(layout, *self._dynamic_symbol_table())
+        return (range(address, address + size) for address, size in rows)
+
+    def _table(self, layout: struct.Struct, offset: int, size: int) -> Iterator[tuple[int, ...]]:
+        if size // layout.size > MAX_ROWS * 4:
+            raise ValueError("a symbol table is absurdly long")
+        return layout.iter_unpack(self.data[offset : offset + size - size % layout.size])
 
     def _dynamic_symbol_table(self) -> tuple[int, int]:
         """Its offset and size."""
         start = self.table(Tag.SYMTAB)
         if start is None:
             return 0, 0
-        for section in self.sections:
+        for section in () if self._has_lost_only_sections() else self.sections:
             if section.type == SHT_DYNSYM:
                 return start, section.size
         # Without section headers nothing records its size, but another table follows it.
@@ -205,10 +246,17 @@ class Elf:
         offsets = [self.table(tag) or 0 for tag in (*others, Tag.RELA, Tag.REL, Tag.JMPREL)]
         return start, min((offset for offset in offsets if offset > start), default=start) - start
 
+    def _has_lost_only_sections(self) -> bool:
+        """The loader reads only segments."""
+        ends = (load.offset + load.size for load in self.segments if load.type == PT_LOAD)
+        return max(ends, default=0) <= len(self.data) <= self._sections_at
+
     def _rows(self, fields: str, start: int, step: int, count: int) -> Iterator[tuple[int, ...]]:
         layout = self.layout(fields)
         if count and (step < layout.size or start + step * count > len(self.data)):
             raise ValueError("a table lies outside the file")
+        if count > MAX_ROWS:
+            raise ValueError("a table is absurdly long")
         return (layout.unpack_from(self.data, start + step * row) for row in range(count))
 
     def _chain(self, offset: int | None, link_at: int) -> Iterator[int]:
@@ -220,6 +268,17 @@ class Elf:
             (step,) = self.unpack("I", offset + link_at)
             offset = offset + step if step else None
         raise ValueError("a version table has no end")
+
+
+def aligned(size: int, step: int) -> int:
+    return -(-size // step) * step
+
+
+def _limited(records: Iterator[_Record]) -> Iterator[_Record]:
+    """Chains of records can overlap, so that their number grows with the square of the file."""
+    yield from itertools.islice(records, _VERSION_INDEX_LIMIT)
+    if next(records, None):
+        raise ValueError("a chain of records has no end")
 
 
 def starts_with(path: Path, magic: bytes) -> bool:

@@ -11,6 +11,7 @@ _ARCHIVE_HEADER = 60
 _SHF_WRITE = 1
 _DATA_TYPES = (1, 6)  # STT_OBJECT, STT_TLS
 _VERSION_MASK = 0x7FFF
+_MAX_MATCHES = 1 << 20
 # What the compiler makes for itself: every binary may have its own.
 _COMPILER_STATE = re.compile(r"DW\.ref\.|_ZGV|_ZStL8__ioinit|__dso_handle|__gcov|__odr_asan|\.L")
 
@@ -76,6 +77,8 @@ def _dynamic_named(elf: Elf, prefixes: list[bytes]) -> Iterator[Symbol]:
         found = elf.strings_at - 1
         while (found := elf.data.find(prefix, found + 1, end)) >= 0:
             offsets.add(found - elf.strings_at)
+            if len(offsets) > _MAX_MATCHES:
+                raise ValueError("its string table is absurd")
     return (
         (symbol for symbol in elf.dynamic_symbols() if symbol.name in offsets)
         if offsets

@@ -10,7 +10,12 @@ _BUILD_TREE = re.compile(r"(^|/)_solib_|\.runfiles(/|$)")
 
 def reached(entries: Iterable[str], folder: str) -> dict[str, str]:
     """The entries that still mean something for a binary in `folder`, and where each leads."""
-    matches = (_ORIGIN.fullmatch(entry) for entry in entries if not _BUILD_TREE.search(entry))
+    return resolved((entry for entry in entries if not _BUILD_TREE.search(entry)), folder)
+
+
+def resolved(entries: Iterable[str], folder: str) -> dict[str, str]:
+    """Where each entry that starts with $ORIGIN leads."""
+    matches = map(_ORIGIN.fullmatch, entries)
     return {match[0]: _resolve(folder, match[1] or "") for match in matches if match}
 
 

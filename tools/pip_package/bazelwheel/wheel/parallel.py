@@ -15,21 +15,34 @@ _MAX_THREADS = 64
 _SPARE_BATCHES = 8
 _BATCH_BYTES = 1 << 19
 _BATCH_ITEMS = 64
+_CHUNKS_AHEAD = 8
 
 
 def ordered_map(
-    function: Callable[[_Item], _Result], items: Iterable[_Item], size: Callable[[_Item], int]
+    function: Callable[[_Item], _Result],
+    items: Iterable[_Item],
+    size: Callable[[_Item], int],
+    ahead: int = _SPARE_BATCHES,
 ) -> Iterator[_Result]:
-    """Holds only a few items at a time, however many there are."""
+    """Holds only `ahead` batches beyond those in work, however many items there are."""
     threads = min(len(os.sched_getaffinity(0)), _MAX_THREADS)
     pending: collections.deque[Future[list[_Result]]] = collections.deque()
     with ThreadPoolExecutor(threads) as pool:
         for batch in _batches(items, size):
             pending.append(pool.submit(list, map(function, batch)))
-            if len(pending) > threads + _SPARE_BATCHES:
+            if len(pending) > threads + ahead:
                 yield from pending.popleft().result()
         while pending:
             yield from pending.popleft().result()
+
+
+def read_ahead(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    """Another thread makes the next few chunks while the caller uses this one."""
+    with ThreadPoolExecutor(1) as pool:
+        pending = collections.deque(pool.submit(next, chunks, None) for _ in range(_CHUNKS_AHEAD))
+        while (chunk := pending.popleft().result()) is not None:
+            pending.append(pool.submit(next, chunks, None))
+            yield chunk
 
 
 def _batches(items: Iterable[_Item], size: Callable[[_Item], int]) -> Iterator[list[_Item]]:

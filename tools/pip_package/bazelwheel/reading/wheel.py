@@ -1,0 +1,148 @@
+"""An open wheel: its name, its files and its metadata, each as far as it can be made out."""
+
+import contextlib
+import functools
+import posixpath
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from packaging import metadata, utils
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.tags import Tag
+
+from bazelwheel.errors import UsageError
+from bazelwheel.linking.survey import Survey
+from bazelwheel.reading import members, zip_file
+from bazelwheel.reading.members import Member
+from bazelwheel.wheel import origins
+
+MAX_TEXT_BYTES = 32 << 20
+MAX_METADATA_BYTES = 2 << 20
+_LIBRARY = re.compile(r"(.*/)?lib[^./]*\.so")
+_ENTRY_POINTS = ("PyInit", "PyModExport")
+
+
+class Wheel:
+    def __init__(self, archive: zip_file.ZipFile, with_exports: bool) -> None:
+        self.archive, self.path = archive, archive.path
+        self.members = members.scan(archive, with_exports)
+        self.by_path = {member.path: member for member in self.members}
+        self.binaries = {member.path: member.binary for member in self.members if member.binary}
+
+    @functools.cached_property
+    def tags(self) -> frozenset[Tag]:
+        """From the file's name. Empty if that is malformed."""
+        try:
+            return utils.parse_wheel_filename(self.path.name)[3]
+        except ValueError:
+            return frozenset()
+
+    @functools.cached_property
+    def top_folders(self) -> set[str]:
+        return {member.path.partition("/")[0] for member in self.members if "/" in member.path}
+
+    @functools.cached_property
+    def sonames(self) -> set[str]:
+        """Every name by which one of its libraries might be asked for."""
+        declared = {binary.facts.soname or "" for binary in self.binaries.values()}
+        return declared | set(map(posixpath.basename, self.binaries))
+
+    @functools.cached_property
+    def dist_info_folders(self) -> list[str]:
+        return sorted(top for top in self.top_folders if top.endswith(".dist-info"))
+
+    @property
+    def expected_dist_info(self) -> str:
+        return "-".join(self.path.stem.split("-")[:2]) + ".dist-info"
+
+    @property
+    def dist_info(self) -> str:
+        expected, found = self.expected_dist_info, self.dist_info_folders
+        return found[0] if found and expected not in found else expected
+
+    def read(self, path: str, limit: int = MAX_TEXT_BYTES) -> bytes | None:
+        """None for a file that is absent, damaged or too large."""
+        member = self.by_path.get(path)
+        if not member or not member.sha256 or member.size > limit:
+            return None
+        return b"".join(self.archive.chunks(member.entry))
+
+    @functools.cached_property
+    def metadata_text(self) -> bytes | None:
+        return self.read(f"{self.dist_info}/METADATA", MAX_METADATA_BYTES)
+
+    @functools.cached_property
+    def metadata(self) -> metadata.RawMetadata:
+        """Not validated."""
+        try:
+            return metadata.parse_email(self.metadata_text or b"")[0]
+        except (AssertionError, RecursionError, ValueError):  # Its parser takes MIME parts apart.
+            return {}
+
+    @functools.cached_property
+    def requirements(self) -> list[Requirement]:
+        parsed = []
+        for text in self.metadata.get("requires_dist", ()):
+            with contextlib.suppress(InvalidRequirement, RecursionError):
+                parsed.append(Requirement(text))
+        return parsed
+
+    @functools.cached_property
+    def origins(self) -> origins.Origins | None:
+        data = self.read(f"{self.dist_info}/{origins.NAME}")
+        return origins.Origins.parse(data) if data else None
+
+    @functools.cached_property
+    def named_like_modules(self) -> dict[str, str]:
+        return {member.path: name for member in self.members if (name := _module_name(member))}
+
+    @functools.cached_property
+    def modules(self) -> dict[str, str]:
+        """The name of each extension module, by its path."""
+        return {
+            path: name
+            for path, name in self.named_like_modules.items()
+            if path in self.binaries and _has_entry_point(self.binaries[path], name)
+        }
+
+    @functools.cached_property
+    def false_modules(self) -> list[Member]:
+        """Whole files that are named as only a module would be, and are no binary for Linux."""
+        named = (self.by_path[path] for path in self.named_like_modules)
+        return [
+            member
+            for member in named
+            if not (member.binary or member.fault or _LIBRARY.fullmatch(member.path))
+        ]
+
+
+@contextlib.contextmanager
+def opened(path: Path, with_exports: bool = False) -> Iterator[Wheel]:
+    require_file(path)
+    with zip_file.opened(path) as archive:
+        yield Wheel(archive, with_exports)
+
+
+def require_file(path: Path) -> None:
+    if not path.is_file():
+        cause = "is not a file" if path.exists() else "does not exist"
+        raise UsageError(path, cause, "Name a wheel, such as one in dist/.")
+
+
+def _module_name(member: Member) -> str | None:
+    """The name under which an import would find it, if it were an extension module."""
+    if not member.path.endswith((".so", ".pyd")):
+        return None
+    folder, file = posixpath.split(member.installed)
+    parts = [*filter(None, folder.split("/")), file.partition(".")[0]]
+    parts = parts[:-1] if parts[-1] == "__init__" else parts
+    return ".".join(parts) if parts and all(map(str.isidentifier, parts)) else None
+
+
+def _has_entry_point(binary: Survey, module: str) -> bool:
+    """PEP 489 gives their names."""
+    name = module.rpartition(".")[2]
+    suffix = f"_{name}" if name.isascii() else f"U_{name.encode('punycode').decode()}"
+    names = (prefix + suffix.replace("-", "_") for prefix in _ENTRY_POINTS)
+    return not binary.python_exports.isdisjoint(names)

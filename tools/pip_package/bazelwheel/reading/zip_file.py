@@ -1,0 +1,114 @@
+"""A zip file whose every claim is bounded. zipfile reads the directory, and ISA-L the data."""
+
+import contextlib
+import io
+import os
+import struct
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from isal import igzip_lib, isal_zlib
+
+from bazelwheel.errors import BazelwheelError
+
+MAX_DIRECTORY_BYTES = 32 << 20
+MAX_EXPANDED_BYTES = 32 << 30
+# PyPI's rule.
+MAX_RATIO, RATIO_APPLIES_FROM = 50, 64 << 20
+
+LOCAL_HEADER = struct.Struct("<4s2x2H4x3I2H")
+METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+_CHUNK_SIZE = 1 << 18
+_ENCRYPTED = 1
+
+
+class UnreadableError(BazelwheelError):
+    """`code` is that of the finding."""
+
+    def __init__(self, subject: object, code: str, cause: str) -> None:
+        super().__init__(subject, cause, "Fetch or build the wheel again.")
+        self.code, self.cause = code, cause
+
+
+class _Bounded(io.FileIO):
+    """zipfile reads the whole directory at once, however large it claims to be."""
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        if size and size > MAX_DIRECTORY_BYTES:
+            raise UnreadableError(self.name, "over-limit", "has a directory of more than 32 MiB")
+        return super().read(size)
+
+
+class ZipFile:
+    def __init__(self, path: Path, file: io.FileIO) -> None:
+        self.path, self._descriptor = path, file.fileno()
+        self.size = os.fstat(self._descriptor).st_size
+        try:
+            with zipfile.ZipFile(file) as archive:
+                self.entries, self.directory_offset = archive.infolist(), archive.start_dir
+        except (zipfile.BadZipFile, struct.error, OSError, RuntimeError, ValueError) as error:
+            cause = f"is not a zip file, or is cut short ({error})"
+            raise UnreadableError(path, "archive-unreadable", cause) from error
+        self._refuse_expansion()
+
+    def at(self, offset: int, size: int) -> bytes:
+        return os.pread(self._descriptor, size, offset) if 0 <= offset < self.size else b""
+
+    def chunks(self, entry: zipfile.ZipInfo) -> Iterator[bytes]:
+        """Never more than the declared size. Several threads may read at once."""
+        size = checksum = 0
+        for chunk in self._decoded(entry):
+            size, checksum = size + len(chunk), isal_zlib.crc32(chunk, checksum)
+            if size > entry.file_size:
+                break
+            yield chunk
+        if (size, checksum) != (entry.file_size, entry.CRC):
+            raise self._damaged(entry, "has not the size or the checksum that the archive gives")
+
+    def _decoded(self, entry: zipfile.ZipInfo) -> Iterator[bytes]:
+        if entry.compress_type not in METHODS or entry.flag_bits & _ENCRYPTED:
+            cause = "is encrypted, or neither stored nor deflated"
+            raise UnreadableError(entry.filename, "archive-method", cause)
+        if entry.compress_type == zipfile.ZIP_STORED:
+            yield from self._raw(entry)
+            return
+        inflater = isal_zlib.decompressobj(-15)
+        try:
+            for data in self._raw(entry):
+                while not inflater.eof and (chunk := inflater.decompress(data, _CHUNK_SIZE * 8)):
+                    yield chunk
+                    data = inflater.unconsumed_tail
+                if inflater.eof:
+                    return
+        except igzip_lib.IsalError as error:  # type: ignore[misc]  # Its stub is wrong.
+            raise self._damaged(entry, f"cannot be decompressed ({error})") from error
+
+    def _raw(self, entry: zipfile.ZipInfo) -> Iterator[bytes]:
+        header = self.at(entry.header_offset, LOCAL_HEADER.size)
+        if len(header) < LOCAL_HEADER.size or not header.startswith(b"PK\3\4"):
+            raise self._damaged(entry, "is not where the archive's directory says")
+        start = entry.header_offset + len(header) + sum(LOCAL_HEADER.unpack(header)[-2:])
+        end = min(start + entry.compress_size, self.size)
+        for offset in range(start, end, _CHUNK_SIZE):
+            yield self.at(offset, min(_CHUNK_SIZE, end - offset))
+
+    def _damaged(self, entry: zipfile.ZipInfo, cause: str) -> UnreadableError:
+        return UnreadableError(entry.filename, "archive-damaged", cause)
+
+    def _refuse_expansion(self) -> None:
+        expanded = sum(entry.file_size for entry in self.entries)
+        if expanded > max(RATIO_APPLIES_FROM, MAX_RATIO * self.size):
+            cause = f"expands {expanded // self.size:,} times, to {expanded:,} bytes"
+            raise UnreadableError(self.path, "archive-expansion", cause)
+        if expanded > MAX_EXPANDED_BYTES:
+            raise UnreadableError(self.path, "over-limit", "expands to more than 32 GiB")
+        if sum(entry.compress_size for entry in self.entries) > self.size:
+            cause = "has entries that overlap, or that pass its end"
+            raise UnreadableError(self.path, "archive-unreadable", cause)
+
+
+@contextlib.contextmanager
+def opened(path: Path) -> Iterator[ZipFile]:
+    with _Bounded(path) as file:
+        yield ZipFile(path, file)
