@@ -1,0 +1,1 @@
+"""A wheel in, findings out."""
