@@ -1,0 +1,1 @@
+"""Symbol bundles, and reading crashes with them."""
