@@ -22,6 +22,8 @@ filegroup(
         "atomic.py",
         "console.py",
         "errors.py",
+        "symbols/__init__.py",
+        "symbols/layout.py",
     ],
     visibility = ["//tools/pip_package/private:__pkg__"],
 )

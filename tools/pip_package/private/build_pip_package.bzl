@@ -3,12 +3,15 @@
 load("@bazelwheel_rule_sets//:defs.bzl", "CC_TOOLCHAIN_TYPES")
 load(":contents.bzl", "contents")
 load(":contents_info.bzl", "listed", "merge")
+load(":debug_inputs.bzl", "debug_inputs")
+load(":dependencies.bzl", "dependencies", "write_dependencies")
 load(":groups.bzl", "group_files")
 load(":paths.bzl", "is_shared_library", "shell_quote")
 load(":placement.bzl", "place")
 load(":provenance.bzl", "provenance")
 load(":sbom.bzl", "write_sbom")
 load(":steps.bzl", "assemble", "find_copied_state", "link", "pack", "read_metadata")
+load(":symbols.bzl", "bundle_symbols", "watch_debug_size")
 load(":tools.bzl", "TOOL_ATTRS", "write_json")
 
 visibility("//tools/pip_package")
@@ -26,11 +29,11 @@ WheelInfo = provider(
     },
 )
 
-_ASPECTS = [contents, provenance]
+_ASPECTS = [contents, debug_inputs, dependencies, provenance]
 _MANIFEST_FORMAT = 1
 
 # Run-time libraries of a compiler that manylinux does not supply.
-_COMPILER_LIBRARIES = "atomic c++ c++abi gfortran gomp omp quadmath unwind".split(" ")
+_COMPILER_LIBRARIES = "asan atomic c++ c++abi gfortran gomp omp quadmath tsan ubsan unwind".split(" ")
 
 def _cc_toolchain(ctx):
     toolchain = ctx.toolchains[CC_TOOLCHAIN_TYPES[0]] if CC_TOOLCHAIN_TYPES else None
@@ -59,7 +62,6 @@ def _graftable(ctx, target):
     return libraries
 
 def _groups(ctx, graph, placed, toolchain_files):
-    strips = _cc_toolchain(ctx) and ctx.var["COMPILATION_MODE"] == "opt"
     built = depset(transitive = [graph.built, merge(ctx.label, ctx.attr.graft).built])
     return group_files(
         placed = placed,
@@ -67,7 +69,8 @@ def _groups(ctx, graph, placed, toolchain_files):
         grafts = depset([file for target in ctx.attr.graft for file in _graftable(ctx, target)]).to_list(),
         toolchain_libraries = _toolchain_libraries(toolchain_files),
         executables = {file: None for file in ctx.files.executables},
-        to_strip = {file: None for file in built.to_list() if strips},
+        built = {file: None for file in built.to_list()},
+        strips = bool(_cc_toolchain(ctx)) and ctx.var["COMPILATION_MODE"] == "opt",
     )
 
 def _require_linux(ctx):
@@ -93,8 +96,8 @@ def _build_pip_package_impl(ctx):
         for group in groups
     ]
     sbom, sbom_report = write_sbom(ctx, placed, plans.values(), metadata.project, toolchain_files)
-    reports = find_copied_state(ctx, graph) + [sbom_report]
-    wheel = assemble(ctx, metadata.project, audit, fragments, [metadata.fragment, sbom], reports, bases)
+    reports = find_copied_state(ctx, graph) + watch_debug_size(ctx) + [sbom_report]
+    wheel = assemble(ctx, metadata.project, audit, fragments, [metadata.fragment, sbom], reports, bases, write_dependencies(ctx))
 
     script = ctx.actions.declare_file(ctx.label.name + ".copy.sh")
     ctx.actions.expand_template(
@@ -109,6 +112,7 @@ def _build_pip_package_impl(ctx):
             bazelwheel_listing = depset([wheel.listing]),
             bazelwheel_metadata = depset([metadata.prepared]),
             notes = depset([wheel.notes]),
+            **bundle_symbols(ctx, native_groups, plans, metadata, audit)
         ),
         WheelInfo(
             bases = bases,
@@ -123,7 +127,7 @@ def _build_pip_package_impl(ctx):
 
 build_pip_package = rule(
     implementation = _build_pip_package_impl,
-    doc = "Makes a directory that holds one wheel. `bazel run :NAME -- DIR` copies the wheel to DIR.",
+    doc = "Makes a directory that holds one wheel. `bazel run :NAME -- DIR` copies the wheel to DIR. The output group `symbols` is a directory with its symbol bundle.",
     attrs = TOOL_ATTRS | {
         "abi": attr.string(doc = 'The ABI of prebuilt extension modules: `"cp39-abi3"`, `"cp312"`, or `"abi3"` for the target Python and newer.'),
         "base": attr.label(providers = [WheelInfo], doc = "The core wheel, if this one is a plugin of it."),

@@ -23,6 +23,10 @@ def targets_in(ctx, *attrs):
         found.extend(value if type(value) == "list" else [value])
     return [item for item in found if type(item) == "Target"]
 
+def shipped_targets(ctx):
+    """For build_pip_package: the targets in all the attributes that have its aspects."""
+    return ctx.attr.deps + ctx.attr.executables + ctx.attr.files.keys() + ctx.attr.graft
+
 def files_in(ctx, *attrs):
     return depset(transitive = [target[DefaultInfo].files for target in targets_in(ctx, *attrs)]).to_list()
 

@@ -30,6 +30,9 @@ _REPRODUCIBLE = [
     '-D__TIMESTAMP__="redacted"',
 ]
 _OPTIMISED = ["-O2", "-DNDEBUG", "-ffunction-sections", "-fdata-sections"]
+
+# Functions, inlining and lines, for the symbol bundle. Giving -g1 again must not change the build id.
+_LINE_TABLES = ["-g1", "-gno-record-gcc-switches"]
 _HARDENED = [
     "-U_FORTIFY_SOURCE",
     "-D_FORTIFY_SOURCE=2",
@@ -88,13 +91,14 @@ def _config_impl(ctx):
         builtin_sysroot = sysroot,
         tool_paths = [
             tool_path(name = tool, path = "bin/{}-{}".format(target, tool))
-            for tool in _TOOLS
+            for tool in _TOOLS + ["dwp"]  # There is none, and split DWARF asks only for its name.
         ],
         features = [
             _feature("base_flags", [(_COMPILE, reproducible + ["-fPIC", "-Wall"]), (_LINK, _LINKING)]),
             feature(name = "pwd_for_specs", enabled = True, env_sets = [env_set(_COMPILE, [env_entry("PWD", "/proc/self/cwd")])]),
-            _mode("opt", [(_COMPILE, _OPTIMISED + hardened), (_LINK, ["-Wl,--gc-sections"])]),
+            _mode("opt", [(_COMPILE, _OPTIMISED + _LINE_TABLES + hardened), (_LINK, ["-Wl,--gc-sections"])]),
             _mode("dbg", [(_COMPILE, ["-O0", "-g", "-D_GLIBCXX_ASSERTIONS"])]),
+            feature(name = "fission_support"),  # Bazel's own passes --gdb-index, which GNU ld lacks.
             _feature("runtime_libraries", [(_LINK, _RUNTIME_LIBRARIES)]),
         ],
     )
@@ -128,6 +132,7 @@ def gcc_toolchain(name, architecture, glibc):
         "lib/gcc/*/*/include*/**",
         "relative_paths.specs",
         "{target}/bin/as",
+        "{target}/bin/objcopy",
         "{target}/sysroot/usr/include/**",
     ])
 

@@ -37,7 +37,7 @@ def _add(groups, name, may_be_native, file, **fields):
     groups[name].files.append(file)
     groups[name].entries.append({"source": file.path} | {key: value for key, value in fields.items() if value})
 
-def group_files(placed, libraries, grafts, toolchain_libraries, executables, to_strip):
+def group_files(placed, libraries, grafts, toolchain_libraries, executables, built, strips):
     """Makes the entries of bazelwheel.wheel.manifest.
 
     Args:
@@ -46,7 +46,8 @@ def group_files(placed, libraries, grafts, toolchain_libraries, executables, to_
       grafts: Files that ship under a hashed name if a binary needs them.
       toolchain_libraries: Likewise, as a last resort.
       executables: Files to mark executable, as a dict.
-      to_strip: Files to strip, as a dict.
+      built: Files that this build linked, as a dict.
+      strips: Whether to strip those.
 
     Returns:
       A list of struct(name, may_be_native, files, entries).
@@ -63,14 +64,15 @@ def group_files(placed, libraries, grafts, toolchain_libraries, executables, to_
             path = "." if entry.path == "" else entry.path,
             abi = entry.abi,
             executable = entry.file in executables,
-            strip = entry.file in to_strip,
+            built = entry.file in built,
+            strip = strips and entry.file in built,
         )
 
     # The library itself goes first: it is known by its own label, and whether to strip it.
     for role, files in [("library", sorted(libraries, key = is_solib_link)), ("graft", grafts)]:
         for file in files:
             target = origin(file.owner)
-            _add(groups, _library_group(file), True, file, target = target, role = role, strip = file in to_strip)
+            _add(groups, _library_group(file), True, file, target = target, role = role, built = file in built, strip = strips and file in built)
     for file in toolchain_libraries:
         _add(groups, "toolchain", True, file, target = "the C++ toolchain", role = "toolchain")
     return groups.values()

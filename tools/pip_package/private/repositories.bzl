@@ -45,8 +45,9 @@ gcc_toolchain(name = "toolchain", architecture = "{architecture}", glibc = "{gli
 """
 
 # Debug info names the working directory. Bazel hides it behind PWD=/proc/self/cwd, but a remote
-# worker may set PWD again, and only a specs file can read that.
-_RELATIVE_PATHS_SPECS = "*self_spec:\n+ -fdebug-prefix-map=%:getenv(PWD =.)\n"
+# worker may set PWD again, and only a specs file can read that. The assembler maps the result once
+# more, so the second map keeps it whole where PWD is the root.
+_RELATIVE_PATHS_SPECS = "*self_spec:\n+ -fdebug-prefix-map=%:getenv(PWD =/proc/self/cwd) -fdebug-prefix-map=/proc/self/cwd=/proc/self/cwd\n"
 
 def _tools_impl(repository_ctx):
     provision(repository_ctx, locks = ["actions", "python-3.13"], kind = "tools")

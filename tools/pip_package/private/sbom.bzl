@@ -1,5 +1,6 @@
 """Hands what the graph knows of provenance to the action that writes the SBOM."""
 
+load(":edges.bzl", "shipped_targets")
 load(":paths.bzl", "origin")
 load(":provenance.bzl", "ProvenanceInfo")
 load(":tools.bzl", "run", "scratch_file", "write_json")
@@ -39,8 +40,7 @@ def write_sbom(ctx, placed, plans, project, toolchain_files):
     Returns:
       A fragment of the dist-info folder, and a report.
     """
-    targets = ctx.attr.deps + ctx.attr.executables + ctx.attr.files.keys() + ctx.attr.graft
-    infos = [target[ProvenanceInfo] for target in targets if ProvenanceInfo in target]
+    infos = [target[ProvenanceInfo] for target in shipped_targets(ctx) if ProvenanceInfo in target]
     declared = depset(transitive = [info.declared for info in infos]).to_list()
     compiler = _compiler(toolchain_files)
     declarations = {each.key: each for item in declared for each in item.declarations} | {each.key: each for each in compiler}

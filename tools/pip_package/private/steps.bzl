@@ -115,7 +115,7 @@ def find_copied_state(ctx, graph):
     )
     return [report]
 
-def assemble(ctx, project, audit, fragments, dist_info, reports, bases):
+def assemble(ctx, project, audit, fragments, dist_info, reports, bases, dependencies):
     directory = ctx.actions.declare_directory(ctx.label.name + ".dist")
     notes, listing = scratch_file(ctx, "notes.txt"), scratch_file(ctx, "listing.json")
     run(
@@ -124,6 +124,7 @@ def assemble(ctx, project, audit, fragments, dist_info, reports, bases):
         arguments = {
             "audit": audit.path,
             "bases": [base.listing.path for base in bases],
+            "dependencies": dependencies.path,
             "directory": directory.path,
             "dist_info": [fragment.path for fragment in dist_info],
             "epoch": ctx.file._epoch.path,
@@ -133,7 +134,7 @@ def assemble(ctx, project, audit, fragments, dist_info, reports, bases):
             "project": project.path,
             "reports": [report.path for report in reports],
         },
-        inputs = [project, audit, ctx.file._epoch] + fragments + dist_info + reports + [base.listing for base in bases],
+        inputs = [project, audit, dependencies, ctx.file._epoch] + fragments + dist_info + reports + [base.listing for base in bases],
         outputs = [directory, notes, listing],
         progress = "Writing the wheel",
     )

@@ -7,6 +7,7 @@ from typing import Any
 
 from bazelwheel import atomic, console
 from bazelwheel.errors import BazelwheelError
+from bazelwheel.wheel import origins, preload
 from bazelwheel.wheel.assembly import assemble
 from bazelwheel.wheel.epoch import parse as parse_epoch
 from bazelwheel.wheel.fragment import Member
@@ -23,6 +24,7 @@ def run(
     fragments: Sequence[str],
     dist_info: Sequence[str],
     bases: Sequence[str],
+    dependencies: str,
     epoch: str,
     directory: str,
     notes: str,
@@ -35,9 +37,19 @@ def run(
     base_files = (file for base in bases for file in Listing.parse(Path(base).read_bytes()).files)
     in_bases = {file.path: file.sha256 for file in base_files}
     timestamp = parse_epoch(Path(epoch).read_text())
+
+    def describe(shipped: Sequence[Member]) -> dict[str, str]:
+        owners = ((member.path, member.origin.partition(" (")[0]) for member in shipped)
+        traced = origins.Origins.trace(
+            **_read(dependencies), files=owners, outside_libraries=linking["outside"]
+        )
+        library = linking["preload"]
+        hook = preload.files(name.partition("-")[0], library) if library else {}
+        return {**hook, f"{name}.dist-info/{origins.NAME}": traced.text()}
+
     with atomic.replacing(wheel) as output:
         parts = list(map(Path, fragments)), list(map(Path, dist_info))
-        members = assemble(output, *parts, name, tags, timestamp, in_bases)
+        members = assemble(output, *parts, name, tags, timestamp, in_bases, describe)
         _check_size(wheel.name, output.tell(), summary["max_size"], members)
 
     files = [

@@ -34,5 +34,7 @@ def run(
         "tags": dataclasses.astuple(result.tags),
         "notes": result.notes,
         "borrowed": result.borrowed,
+        "outside": result.outside,
+        "preload": result.preload,
     }
     Path(audit).write_text(json.dumps(summary))

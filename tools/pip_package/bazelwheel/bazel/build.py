@@ -11,26 +11,33 @@ from bazelwheel.bazel.project import Groups, Project
 from bazelwheel.errors import BazelwheelError, UsageError
 
 WHEEL_GROUPS = ("default", "notes")
+_SYMBOL_GROUPS = ("symbols", "bazelwheel_symbols_notes")
 _ABI3_OR_NONE = re.compile(r"-(?:cp3(\d+)-abi3|py3-none)-[^-]+$")
 
 
-def build_wheel(project: Project, output: Path) -> Path:
-    if output.exists() and not output.is_dir():
-        raise UsageError(output, "is not a folder", "Choose another place for the wheel.")
+def build_wheel(project: Project, output: Path, symbols: Path | None = None) -> Path:
+    for folder in filter(None, (output, symbols)):
+        if folder.exists() and not folder.is_dir():
+            raise UsageError(folder, "is not a folder", "Choose another place for the wheel.")
 
     def copy_out(groups: Groups) -> Path:
         wheel = the_wheel(project, groups)
+        # Neither file is replaced until both are whole, and the symbols come first.
         with atomic.replacing(output / wheel.path.name) as copy:
             copy.writelines(wheel.chunks())
+            if symbols:
+                _copy_symbols(project, groups, symbols)
         return output / wheel.path.name
 
-    return project.build(WHEEL_GROUPS, copy_out)
+    return project.build(WHEEL_GROUPS, copy_out, optional=_SYMBOL_GROUPS if symbols else ())
 
 
 def build_matrix(
     project: Project, output: Path, pythons: Sequence[str], architectures: Sequence[str]
 ) -> Iterator[Path]:
     """Oldest Python first, since an abi3 wheel spares the builds for the later ones."""
+    named = output if output.name not in ("", "..") else output.resolve()
+    symbols = Path(f"{named}-symbols")
     for platform in [defaults.platform_flags(each) for each in architectures] or [[]]:
         built: list[Path] = []
         for python in sorted(pythons) or [""]:
@@ -39,7 +46,7 @@ def build_matrix(
                 continue
             choice = [f"{defaults.PYTHON_FLAG}={python}"] if python else []
             flags = [*platform, *choice, *project.flags]
-            built.append(build_wheel(dataclasses.replace(project, flags=flags), output))
+            built.append(build_wheel(dataclasses.replace(project, flags=flags), output, symbols))
             yield built[-1]
 
 
@@ -49,10 +56,23 @@ def the_wheel(project: Project, groups: Groups) -> events.Output:
     if len(wheels) != 1:
         remedy = "Set `target` in [tool.bazelwheel] to a build_pip_package rule."
         raise BazelwheelError(project.settings.target, "did not give one wheel", remedy)
-    for notes in groups["notes"]:
-        for line in notes.read().decode().splitlines():
-            project.progress(line)
+    _repeat(project, groups["notes"])
     return wheels[0]
+
+
+def _copy_symbols(project: Project, groups: Groups, folder: Path) -> None:
+    bundles, notes = (groups.get(name, ()) for name in _SYMBOL_GROUPS)
+    _repeat(project, notes)
+    for bundle in (file for file in bundles if file.path.suffix == ".zip"):
+        with atomic.replacing(folder / bundle.path.name) as copy:
+            copy.writelines(bundle.chunks())
+        project.progress(f"Its symbols are in {folder / bundle.path.name}")
+
+
+def _repeat(project: Project, notes: Sequence[events.Output]) -> None:
+    for file in notes:
+        for line in file.read().decode().splitlines():
+            project.progress(line)
 
 
 def _serves(wheel: Path, python: str) -> bool:

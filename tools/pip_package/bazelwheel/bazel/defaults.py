@@ -8,11 +8,15 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from bazelwheel import host
-from bazelwheel.bazel import rules, workspace
+from bazelwheel.bazel import debug_flags, rules, workspace
 from bazelwheel.provision import cache, locks
 
 CONFIG_NAME = re.compile(r"[\w.+-]+")
-CONFIGS = {"dbg": "--compilation_mode=dbg", "release": "--compilation_mode=opt"}
+CONFIGS = {
+    "dbg": ["--compilation_mode=dbg"],
+    "release": ["--compilation_mode=opt", "--copt=-g1"],  # Line tables, whichever the compiler.
+    **debug_flags.sanitizer_configs(),
+}
 # Added to one of the above. docs/remote.md gives the reason for each flag.
 _REMOTE_CACHE = (
     "--experimental_guard_against_concurrent_changes",
@@ -50,14 +54,14 @@ def _lines(root: Path) -> Iterator[list[str]]:
     own = list(workspace.rc_lines(root / ".bazelrc", root))
     # A config adds up over all rc files, so the workspace's can only win if ours is left out.
     defined = {words[0] for words in own}
-    for name, flag in CONFIGS.items():
+    for name, flags in CONFIGS.items():
         if not defined & {f"{command}:{name}" for command in ("always", "build", "common")}:
-            yield [f"build:{name}", flag]
+            yield [f"build:{name}", *flags]
     # Users put their server's address in these configs, often in their home folder.
     personal = workspace.rc_lines(Path(os.path.expanduser("~/.bazelrc")), root)
     spoken = " ".join(" ".join(words) for words in [*own, *personal])
-    for name, flags in REMOTE_CONFIGS.items():
-        yield [f"build:{name}", *(flag for flag in flags if _bare_name(flag) not in spoken)]
+    for name, remote in REMOTE_CONFIGS.items():
+        yield [f"build:{name}", *(flag for flag in remote if _bare_name(flag) not in spoken)]
 
     unconditional = " ".join(" ".join(words) for words in own if ":" not in words[0])
     if "_strict_action_env" not in unconditional:

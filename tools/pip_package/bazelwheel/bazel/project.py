@@ -1,6 +1,7 @@
 """A project and the flags to build it with: the one way in which this package runs Bazel on it."""
 
 import dataclasses
+import functools
 import hashlib
 import os
 import subprocess
@@ -11,7 +12,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from bazelwheel import host
-from bazelwheel.bazel import events, invoke, workspace
+from bazelwheel.bazel import debug_flags, events, invoke, workspace
 from bazelwheel.errors import BazelwheelError, UsageError
 from bazelwheel.provision.cache import Progress
 from bazelwheel.settings import document, model, sdist_record
@@ -22,7 +23,7 @@ _Result = TypeVar("_Result")
 _BAZEL_USAGE_STATUS = 2
 _BAZEL_PARTIAL_STATUS = 3
 _ATTEMPTS = 3
-_WANTED = r".*\.(dist(/.*)?|parts/(notes\.txt|listing\.json|prepared(/.*)?))"
+_WANTED = r".*\.((dist|symbols)(/.*)?|parts/(\w*notes\.txt|listing\.json|prepared(/.*)?))"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -47,10 +48,18 @@ class Project:
         settings = model.parse(document.read(pyproject), pyproject)
         return cls(folder.resolve(), workspace.require(folder), settings, config, flags, progress)
 
-    def build(self, groups: Sequence[str], use: Callable[[Groups], _Result]) -> _Result:
+    @functools.cached_property
+    def _configured(self) -> list[str]:
+        is_debug = self.config in debug_flags.DEBUG_CONFIGS
+        debug = debug_flags.from_settings(self.settings, self.query) if is_debug else ()
+        return [f"--config={self.config}", *debug, *self.flags]
+
+    def build(
+        self, groups: Sequence[str], use: Callable[[Groups], _Result], optional: Sequence[str] = ()
+    ) -> _Result:
         """Builds these output groups, and again if another build replaces them during `use`."""
         for _ in range(_ATTEMPTS):
-            built = self._build(groups)
+            built = self._build([*groups, *optional])
             if not set(groups) <= set(built):
                 raise BazelwheelError(
                     self.settings.target,
@@ -68,7 +77,14 @@ class Project:
         )
 
     def cquery(self, expression: str) -> bytes:
-        return self._run(["cquery", f"--config={self.config}", *self.flags, "--", expression])
+        return self._run(["cquery", *self._configured, "--", expression])
+
+    def aquery(self, expression: str) -> bytes:
+        output = ["--output=jsonproto", "--noinclude_artifacts"]
+        return self._run(["aquery", *self._configured, *output, "--", expression])
+
+    def info(self, key: str) -> Path:
+        return Path(os.fsdecode(self._run(["info", key]).rstrip(b"\n")))
 
     def query(self, expression: str, *options: str) -> bytes:
         """Packages that fail to load are left out."""
@@ -81,7 +97,7 @@ class Project:
 
     def discard(self) -> None:
         """Stops Bazel's server and deletes its outputs, unless other workspaces may share them."""
-        base = Path(os.fsdecode(self._run(["info", "output_base"]).rstrip(b"\n")))
+        base = self.info("output_base")
         if base.name == hashlib.md5(os.fsencode(self.root), usedforsecurity=False).hexdigest():
             self._run(["clean", "--expunge"])
 
@@ -95,7 +111,7 @@ class Project:
                 f"--output_groups={','.join(chosen)}",
                 f"--remote_download_regex={_WANTED}",  # Even with --remote_download_minimal.
             ]
-            flags = ["--show_result=0", f"--config={self.config}", *self.flags, *reporting]
+            flags = ["--show_result=0", *self._configured, *reporting]
             self._run(["build", *flags, "--", self.settings.target])
             return events.output_groups(events_file)
 

@@ -15,6 +15,7 @@ _PARTS = (
     "platforms",
     "private",
     "python",
+    "sanitizers",
     "toolchains",
 )
 

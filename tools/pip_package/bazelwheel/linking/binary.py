@@ -23,6 +23,7 @@ class Binary:
     renamed: dict[str, str | None] = dataclasses.field(default_factory=dict)
     from_system: list[str] = dataclasses.field(default_factory=list)
     excluded: list[str] = dataclasses.field(default_factory=list)
+    from_base: list[str] = dataclasses.field(default_factory=list)
 
     @classmethod
     def of(cls, entry: Entry, facts: Facts) -> "Binary":

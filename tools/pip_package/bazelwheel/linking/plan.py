@@ -9,7 +9,7 @@ from bazelwheel.elf import facts
 from bazelwheel.errors import raise_all
 from bazelwheel.linking import audit, foreign, search_path
 from bazelwheel.linking.binary import Binary
-from bazelwheel.linking.resolve import Resolver, collapse_chains
+from bazelwheel.linking.resolve import Resolver, collapse_chains, must_load_first
 from bazelwheel.wheel.manifest import Entry, Relink
 from bazelwheel.wheel.tags import Tags, python_and_abi
 
@@ -31,6 +31,10 @@ class Plan:
     notes: list[str]
     borrowed: list[str]
     """The folders in which other wheels supply libraries."""
+    outside: list[str]
+    """The needed libraries that a base has, or that `exclude-libs` keeps out."""
+    preload: str | None
+    """The path of a sanitizer that must be loaded before Python starts."""
 
 
 def plan(
@@ -65,6 +69,10 @@ def plan(
             {folder for binary in shipped.values() for folder in binary.folders}
             - {binary.folder for binary in shipped.values()}
         ),
+        outside=sorted(
+            {name for binary in shipped.values() for name in (*binary.excluded, *binary.from_base)}
+        ),
+        preload=next((each.path for each in shipped.values() if must_load_first(each.name)), None),
     )
 
 

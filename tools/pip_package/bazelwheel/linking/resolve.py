@@ -12,7 +12,11 @@ from bazelwheel.errors import BazelwheelError
 from bazelwheel.linking import search_path
 from bazelwheel.linking.binary import Binary
 
-_LIBPYTHON = re.compile(r"libpython3(\.\d+t?)?\.so(\.\d+)*")
+LIBPYTHON = re.compile(r"libpython3(\.\d+t?)?\.so(\.\d+)*")
+
+
+def must_load_first(name: str) -> bool:
+    return name.startswith(("libasan.so", "libtsan.so"))
 
 
 def collapse_chains(placed: Iterable[Binary]) -> None:
@@ -70,6 +74,7 @@ class Resolver:
         if provider or (not excluded and (provider := self._unplaced(binary, name))):
             binary.folders.append(provider.folder)
             new_name = provider.name
+            binary.from_base += [new_name] * (provider.entry.role == "base")
         elif excluded:
             binary.excluded.append(needed)
             binary.folders.extend(filter(None, excluded[:1]))
@@ -112,7 +117,8 @@ class Resolver:
         for shipped in self._placed + self._added:
             if shipped.equals(library):
                 return shipped
-        if library.entry.role != "library":
+        # A sanitizer checks its own name, and a process can have only one.
+        if library.entry.role != "library" and not must_load_first(name):
             # The loader knows libraries by name, so another wheel's copy must not pass for this.
             name = library.new_soname = _hashed_name(library, name)
         library.path = posixpath.join(self._libs, name)
@@ -126,7 +132,7 @@ def _stem(name: str) -> str:
 
 
 def _is_libpython(binary: Binary, name: str) -> bool:
-    return not binary.facts.is_program and bool(_LIBPYTHON.fullmatch(name))
+    return not binary.facts.is_program and bool(LIBPYTHON.fullmatch(name))
 
 
 def _hashed_name(library: Binary, name: str) -> str:

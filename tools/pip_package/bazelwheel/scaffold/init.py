@@ -83,7 +83,9 @@ def _add_workspace(outcome: Outcome, root: Path, origin: Origin, is_new: bool) -
         outcome.to_add[root / "MODULE.bazel"] = _template("MODULE.bazel", OVERRIDE=origin.override)
     outcome.write(root / ".bazelversion", f"{workspace.DEFAULT_BAZEL}\n")
 
-    configs = "".join(f"build:{name} {flag}\n" for name, flag in defaults.CONFIGS.items())
+    configs = "".join(
+        f"build:{name} {flag}\n" for name, flags in defaults.CONFIGS.items() for flag in flags
+    )
     shared = f"build {defaults.STRICT_ENVIRONMENT}\n{configs}"
     if is_new:
         outcome.write_or_ask(root / ".bazelrc", f"common --noenable_bzlmod\n{shared}", "bzlmod")
@@ -96,7 +98,7 @@ def _add_sample(outcome: Outcome, project: Path, build_system: str) -> None:
     for template in sorted(sample.rglob("*.tpl")):
         name = template.relative_to(sample).with_suffix("")
         outcome.write(project / name, _template(f"sample/{name}", BUILD_SYSTEM=build_system))
-    outcome.write(project / ".gitignore", "/bazel-*\n/dist/\n/dist-*/\n")
+    outcome.write(project / ".gitignore", "/bazel-*\n/compile_commands.json\n/dist/\n/dist-*/\n")
 
 
 def _add_packaging(outcome: Outcome, project: Path, build_system: str) -> None:

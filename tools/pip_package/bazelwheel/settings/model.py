@@ -29,7 +29,7 @@ def _matching(pattern: str) -> Callable[[Any], str]:
     return parse
 
 
-def _size(value: Any) -> int:
+def size(value: Any) -> int:
     match = re.fullmatch(r"(\d{1,15}(?:\.\d+)?)\s*([a-z]*)", str(value).lower())
     if not match or (match[2] or "b") not in _UNITS:
         raise ValueError
@@ -53,6 +53,16 @@ def _patterns(value: Any) -> list[str]:
     return [_matching(r"[^\0]+")(pattern) for pattern in value]
 
 
+def _label_patterns(value: Any) -> list[str]:
+    return [_matching(r"-?(@@?[\w.~+-]*)?//[^\s\"]+")(pattern) for pattern in _patterns(value)]
+
+
+def _boolean(value: Any) -> bool:
+    if not isinstance(value, bool):
+        raise ValueError
+    return value
+
+
 def _setting(
     parse: Callable[[Any], object], expected: str, doc: str, default: object = None
 ) -> Any:
@@ -74,7 +84,7 @@ class Settings:
         "The newest glibc allowed. It is a check: the tag still comes from the binaries.",
     )
     max_size: int | None = _setting(
-        _size,
+        size,
         'a size, such as "15 MB" or "100 MiB"',
         "The largest wheel allowed, in bytes, kB, MB, GB, KiB, MiB or GiB. Not with `-c dbg`.",
     )
@@ -100,6 +110,21 @@ class Settings:
         'a list of glob patterns, such as ["docs/*.md", "../third_party/patches"]',
         "Further files and folders for the sdist, relative to `pyproject.toml`.",
         (),
+    )
+    debug_info: Sequence[str] = _setting(
+        _label_patterns,
+        'a list of label patterns, such as ["//core/...", "-//core/kernels/...", "@zlib//..."]',
+        "The targets that get debug info under `--config dbg`. Default: all.",
+        (),
+    )
+    split_dwarf: bool = _setting(
+        _boolean,
+        "true or false",
+        "Under `--config dbg`, keep most debug info out of the link, and in the symbol bundle.",
+        False,
+    )
+    compress_debug: bool = _setting(
+        _boolean, "true or false", "Under `--config dbg`, compress the debug sections.", False
     )
 
 

@@ -1,8 +1,8 @@
-"""Joins fragments into a wheel, and adds the two files that describe the whole."""
+"""Joins fragments into a wheel, and adds the files that describe the whole."""
 
 import contextlib
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
@@ -21,30 +21,38 @@ def assemble(
     tags: Tags,
     timestamp: int,
     in_bases: Mapping[str, str] = {},
+    describe: Callable[[Sequence[Member]], Mapping[str, str]] = lambda _members: {},
 ) -> list[Member]:
     """Writes the wheel, with the `dist_info` fragments last as the wheel specification advises.
 
-    `in_bases` has the SHA-256 of each path that the wheel's bases install.
+    `in_bases` has the SHA-256 of each path that the wheel's bases install. `describe` takes
+    what ships, and gives further text files by their path in the wheel.
     """
-    homes = {member: file for file in contents for member in _members(file)}
+    homes = {member: file for file in contents for member in fragment.members(file)}
     ordered = [(member, homes[member]) for member in paths.beside(in_bases, paths.admit(homes))]
     folder = f"{name_and_version}.dist-info"
+    texts = {**describe([member for member, _ in ordered]), f"{folder}/WHEEL": _wheel_file(tags)}
     ordered += [
         (member._replace(path=f"{folder}/{member.path}"), file)
         for file in dist_info
-        for member in sorted(_members(file))
+        for member in sorted(fragment.members(file))
     ]
 
     archive = Archive(output, timestamp)
-    with contextlib.closing(_OpenFragments()) as fragments:
-        for member, home in ordered:
-            archive.add(member, fragments.get(home))
+    add_members(archive, ordered)
     members = [member for member, _ in ordered]
-    members.append(_add_text(archive, f"{folder}/WHEEL", _wheel_file(tags)))
+    members += [add_text(archive, path, text) for path, text in texts.items()]
     rows = ((member.path, member.sha256, member.size) for member in members)
-    _add_text(archive, f"{folder}/RECORD", record.text(rows, f"{folder}/RECORD"))
+    add_text(archive, f"{folder}/RECORD", record.text(rows, f"{folder}/RECORD"))
     archive.finish()
     return members
+
+
+def add_members(archive: Archive, members: Iterable[tuple[Member, Path]]) -> None:
+    """Each comes with the fragment that it is in."""
+    with contextlib.closing(_OpenFragments()) as fragments:
+        for member, home in members:
+            archive.add(member, fragments.get(home))
 
 
 class _OpenFragments:
@@ -67,12 +75,7 @@ class _OpenFragments:
             self._files.popitem()[1].close()
 
 
-def _members(file: Path) -> list[Member]:
-    with file.open("rb") as stream:
-        return fragment.members(stream)
-
-
-def _add_text(archive: Archive, path: str, text: str) -> Member:
+def add_text(archive: Archive, path: str, text: str) -> Member:
     buffer = io.BytesIO()
     sources = fragment.in_memory({path: text.encode()}, "bazelwheel")
     (member,) = fragment.compress(buffer, sources, "balanced")

@@ -56,6 +56,12 @@ def in_memory(files: Mapping[str, bytes], origin: str) -> Iterator[Source]:
     return (Source(path, origin, io.BytesIO(content)) for path, content in files.items())
 
 
+def on_disk(files: Mapping[str, Path]) -> Iterator[Source]:
+    for path, file in files.items():
+        with file.open("rb") as content:
+            yield Source(path, str(file), content)
+
+
 def create(fragment: Path, sources: Iterable[Source], preset: str) -> None:
     with fragment.open("wb") as output:
         index = json.dumps(compress(output, sources, preset)).encode()
@@ -76,11 +82,12 @@ def compress(output: BinaryIO, sources: Iterable[Source], preset: str) -> list[M
     return written
 
 
-def members(fragment: BinaryIO) -> list[Member]:
-    fragment.seek(-_LENGTH_SIZE, io.SEEK_END)
-    length = int.from_bytes(fragment.read())
-    fragment.seek(-_LENGTH_SIZE - length, io.SEEK_END)
-    return list(map(Member._make, json.loads(fragment.read(length))))
+def members(fragment: Path) -> list[Member]:
+    with fragment.open("rb") as stream:
+        stream.seek(-_LENGTH_SIZE, io.SEEK_END)
+        length = int.from_bytes(stream.read())
+        stream.seek(-_LENGTH_SIZE - length, io.SEEK_END)
+        return list(map(Member._make, json.loads(stream.read(length))))
 
 
 def _blocks(source: Source) -> Iterator[_Block]:

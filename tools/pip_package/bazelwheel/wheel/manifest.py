@@ -32,13 +32,19 @@ class Entry:
     """All but placed files ship only if a binary needs them, and those of the base never."""
     abi: str | None = None
     executable: bool = False
+    built: bool = False
+    """Linked by this build, as opposed to prebuilt."""
     strip: bool = False
     relink: Relink | None = None
 
 
 def read(manifest: Path) -> list[Entry]:
     """The entries, with directories replaced by their files."""
-    return [file for entry in listed(manifest) for file in _expand(entry, [])]
+    return expanded(listed(manifest))
+
+
+def expanded(entries: Iterable[Entry]) -> list[Entry]:
+    return [file for entry in entries for file in _expand(entry, [])]
 
 
 def listed(manifest: Path) -> Iterator[Entry]:

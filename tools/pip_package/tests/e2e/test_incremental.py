@@ -61,10 +61,10 @@ def test_a_new_version_compresses_nothing(rebuild, built):
     assert not compressed
 
 
-def test_a_new_time_stamp_runs_only_the_last_action(rebuild, tmp_path):
+def test_a_new_time_stamp_runs_only_the_last_actions(rebuild, tmp_path):
     rebuild({}, env={"SOURCE_DATE_EPOCH": "1700000000"})
 
-    assert [spawn.mnemonic for spawn in spawns(tmp_path)] == ["WheelAssemble"]
+    assert sorted(spawn.mnemonic for spawn in spawns(tmp_path)) == ["WheelAssemble", "WheelBundle"]
 
 
 def test_changing_one_library_compresses_that_library(rebuild):

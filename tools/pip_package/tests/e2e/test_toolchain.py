@@ -111,7 +111,7 @@ def test_release_is_hardened_and_stripped_and_dbg_is_not(project):
     elf = debug.elf(debug.payload[0])
     assert "__assert_fail" in dynamic_symbols(elf, defined=False)
     units = [unit.get_top_DIE().attributes for unit in elf.get_dwarf_info().iter_CUs()]
-    assert {unit["DW_AT_comp_dir"].value for unit in units} == {b"."}
+    assert {unit["DW_AT_comp_dir"].value for unit in units} == {b"/proc/self/cwd"}
 
 
 def test_workspace_keeps_its_own_toolchain_and_configs(tmp_path, environment):

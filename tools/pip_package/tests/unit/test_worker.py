@@ -42,8 +42,7 @@ def test_it_survives_failures_and_keeps_nothing(worker, tmp_path):
     for content in (b"first", b"and second"):
         (tmp_path / "source").write_bytes(content)
         assert ask(worker) == {"exitCode": 0, "output": ""}
-        with (tmp_path / "out").open("rb") as stream:
-            assert [member.size for member in fragment.members(stream)] == [len(content)]
+        assert [member.size for member in fragment.members(tmp_path / "out")] == [len(content)]
 
 
 def test_it_stops_in_mid_action_when_bazel_is_gone(worker, tmp_path):

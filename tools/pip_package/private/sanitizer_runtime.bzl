@@ -1,0 +1,29 @@
+"""Lets a program find a sanitizer's library that lies in the toolchain and not on the machine."""
+
+load("@bazelwheel_rule_sets//:defs.bzl", "CC_TOOLCHAIN_TYPES", "CcInfo", "cc_common")
+
+visibility("//tools/pip_package/...")
+
+def _sanitizer_runtime_impl(ctx):
+    toolchain = ctx.toolchains[CC_TOOLCHAIN_TYPES[0]]
+    toolchain = getattr(toolchain, "cc", toolchain)
+    stem = "lib{}.so.".format(ctx.label.name)
+    files = [file for file in toolchain.all_files.to_list() if file.basename.startswith(stem) and file.basename[len(stem):].isdigit()]
+    if not files:
+        return [CcInfo()]
+    library = cc_common.create_library_to_link(
+        actions = ctx.actions,
+        cc_toolchain = toolchain,
+        dynamic_library = files[0],
+        feature_configuration = cc_common.configure_features(ctx = ctx, cc_toolchain = toolchain),
+    )
+    inputs = depset([cc_common.create_linker_input(owner = ctx.label, libraries = depset([library]))])
+    return [CcInfo(linking_context = cc_common.create_linking_context(linker_inputs = inputs))]
+
+# It is given to --custom_malloc, which Bazel links into every program, and a sanitizer replaces anyway.
+sanitizer_runtime = rule(
+    implementation = _sanitizer_runtime_impl,
+    fragments = ["cpp"],
+    provides = [CcInfo],
+    toolchains = CC_TOOLCHAIN_TYPES,
+)
