@@ -1,6 +1,7 @@
 """The project's pipelines. Run them with `ci/nox -s NAME`."""
 
 import os
+import shutil
 import subprocess
 import tempfile
 from pathlib import Path
@@ -53,10 +54,22 @@ def tests(session: nox.Session) -> None:
 
 
 @nox.session
+@nox.parametrize("config", ["asan", "ubsan", "tsan"], ids=["asan", "ubsan", "tsan"])
+def sanitizers(session: nox.Session, config: str) -> None:
+    """Runs the runtime's C++ tests under a sanitizer. With asan, also computes with the wheel."""
+    session.install("--reinstall-package=bazelwheel", ".")
+    session.run("bazelwheel", "bazel", "test", f"--config={config}", "//runtime/...")
+    if config == "asan":
+        _build_and_try(session, config, f"dist-{config}")
+
+
+@nox.session
 def release(session: nox.Session) -> None:
     """Builds and tries axletree's wheels and sdist, in dist/, and runs the other slow checks."""
     _install_for_tests(session)
     session.run("pytest", "-m", "release", *session.posargs)
+    if not session.posargs:
+        session.notify("sanitizers")
 
 
 @nox.session
@@ -105,8 +118,10 @@ def _build_and_try(session: nox.Session, config: str, folder: str) -> None:
 
 def _install_for_tests(session: nox.Session) -> None:
     _install_bazelwheel(session, "test")
-    for tool in ("bubblewrap", "gdb", "nodejs"):
+    for tool in ("bubblewrap", "nodejs"):
         _add_conda_tool(tool)
+    if not shutil.which("gdb"):
+        os.environ["PATH"] += f"{os.pathsep}{environments.gdb(console.say).parent}"
 
 
 def _install_bazelwheel(session: nox.Session, lock: str) -> None:

@@ -1,4 +1,4 @@
-"""The files of real Bazel-built wheels, packaged again as prebuilt inputs."""
+"""Published wheels: checked, and those that Bazel built packaged again as prebuilt inputs."""
 
 import json
 import zipfile
@@ -6,7 +6,7 @@ import zipfile
 import pytest
 
 from bazelwheel.provision import environments
-from support.commands import module
+from support.commands import bazelwheel, module
 from support.wheels import Environment, Wheel
 
 pytestmark = pytest.mark.release
@@ -45,9 +45,13 @@ print(runner.get_tensor(1).tolist())
 """
 
 
-def repackage(project, folder, name, version, settings=""):
+def download(folder, *requirements):
     only_this = ["--no-deps", "--only-binary=:all:", "--python-version=3.11"]
-    module("pip", "download", *only_this, "--dest", folder, f"{name}=={version}")
+    module("pip", "download", *only_this, "--dest", folder, *requirements)
+
+
+def repackage(project, folder, name, version, settings=""):
+    download(folder, f"{name}=={version}")
     published = Wheel(next(folder.glob("*.whl")))
     with zipfile.ZipFile(published.path) as archive:
         archive.extractall(project.folder / "files", published.payload)
@@ -84,3 +88,21 @@ def test_litert(project, tmp_path, python_3_11):
     python_3_11.uv_install(repackage(project, tmp_path, "ai-edge-litert", "2.4.1", settings).path)
 
     assert python_3_11.output(LITERT) == "[2.0, 4.0]"
+
+
+POPULAR = """
+    ai-edge-litert==2.4.1 clr-loader==0.3.1 cryptography==51.0.1 debugpy==1.8.23 grpcio==1.86.1
+    h5py==3.16.0 jaxlib==0.10.2 llvmlite==0.50.0 lxml==6.2.1 matplotlib==3.11.2 numba==0.68.1
+    numpy==2.4.6 onnxruntime==1.32.0 pandas==3.1.2 pillow==13.0.0 psutil==7.2.2 pyarrow==27.0.0
+    pyside6-essentials==6.12.1 ruff==0.17.8 scipy==1.17.1 setuptools==84.2.1 tensorstore==0.1.87
+    torchvision==0.29.1 xgboost-cpu==3.2.0
+"""
+
+
+def test_check_finds_no_error_in_wheels_that_work(tmp_path):
+    download(tmp_path, *POPULAR.split())
+    wheels = sorted(tmp_path.glob("*.whl"))
+    findings = json.loads(bazelwheel("check", "--json", *wheels).stdout)["findings"]
+
+    assert len(wheels) == len(POPULAR.split())
+    assert any("jaxlib" in each["wheel"] and "_solib" in each["message"] for each in findings)

@@ -15,6 +15,7 @@ from installer.sources import WheelFile
 from packaging.metadata import Metadata
 from packaging.utils import parse_wheel_filename
 
+from bazelwheel.checks import run as checks
 from bazelwheel.provision import environments
 from support.commands import module, run
 
@@ -34,6 +35,10 @@ class Wheel:
     @property
     def payload(self):
         return [name for name in self.names if ".dist-info/" not in name]
+
+    @property
+    def symbols(self):
+        return Path(f"{self.path.parent}-symbols", f"{self.path.stem}.symbols.zip")
 
     @property
     def tags(self):
@@ -93,7 +98,7 @@ def check_zip_layout(path):
 
 
 def judge(wheel, excludes_libraries=False, has_readme=True):
-    """What holds for every wheel, in the opinion of other people's tools."""
+    """What holds for every wheel, in the opinion of other people's tools and of `check`."""
     check_zip_layout(wheel.path)
     with WheelFile.open(wheel.path) as source:
         source.validate_record()
@@ -104,6 +109,12 @@ def judge(wheel, excludes_libraries=False, has_readme=True):
     Metadata.from_email(wheel.dist_info("METADATA"))
     tags = parse_wheel_filename(wheel.path.name)[3]
     assert wheel.headers("WHEEL").get_all("Tag") == sorted(map(str, tags))
+    faults = [
+        finding
+        for finding in checks.check(wheel.path, checks.Options(), print)
+        if finding.severity == "error" or finding.code in ("library-missing", "search-path")
+    ]
+    assert {finding.code for finding in faults} <= {"requirement-url", "version-local"}, faults
 
     binaries = wheel.binaries()
     for name in binaries:

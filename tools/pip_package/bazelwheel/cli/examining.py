@@ -1,0 +1,111 @@
+"""`check`, `inspect` and `diff`."""
+
+import argparse
+import dataclasses
+import json
+from pathlib import Path
+
+from bazelwheel import atomic, console, markup
+from bazelwheel.cli import parts
+from bazelwheel.errors import UsageError
+from bazelwheel.settings import document, model
+
+
+def add_commands(add: parts.AddParser) -> None:
+    check = add("check", help="find what would break the upload, install or import of any wheel")
+    check.add_argument("wheels", metavar="WHEEL", nargs="+", type=Path)
+    check.add_argument("--json", action="store_true")
+    check.add_argument("--install", action="store_true", help="also install it and run its imports")
+    check.add_argument(
+        "--max-size", type=_size, metavar="SIZE", help="default: max-size in ./pyproject.toml"
+    )
+    check.set_defaults(run=_check)
+
+    inspect = add("inspect", help="show what is in a wheel, and why")
+    inspect.add_argument("wheel", metavar="WHEEL", type=Path)
+    form = inspect.add_mutually_exclusive_group()
+    form.add_argument("--html", metavar="FILE", type=Path, help="write a report with a treemap")
+    form.add_argument("--json", action="store_true")
+    form.add_argument("--why", metavar="PATH", help="show the dependency path of one file")
+    inspect.set_defaults(run=_inspect)
+
+    diff = add("diff", help="show what differs between two wheels")
+    diff.add_argument("old", metavar="OLD", type=Path)
+    diff.add_argument("new", metavar="NEW", type=Path)
+    form = diff.add_mutually_exclusive_group()
+    form.add_argument("--json", action="store_true")
+    form.add_argument("--markdown", action="store_true")
+    diff.set_defaults(run=_diff)
+
+
+def _size(text: str) -> int:
+    try:
+        return model.size(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a size, such as 15MB") from None
+
+
+def _check(options: argparse.Namespace) -> int:
+    parts.load_reading_libraries()
+    from bazelwheel.checks import run
+    from bazelwheel.reading.wheel import require_file
+
+    for wheel in options.wheels:
+        require_file(wheel)
+    how = run.Options(options.max_size, _budgets(), options.wheels if options.install else None)
+    found = [
+        (str(path), finding)
+        for path in options.wheels
+        for finding in run.check(path, how, console.say)
+    ]
+    errors = sum(finding.severity == "error" for _, finding in found)
+    if options.json:
+        _print_json({"findings": [finding.as_json(wheel) for wheel, finding in found]})
+    else:
+        parts.write("".join(f"{finding.as_text(wheel)}\n" for wheel, finding in found))
+        parts.write(f"Errors: {errors}. Warnings: {len(found) - errors}.\n")
+    return int(bool(errors))
+
+
+def _budgets() -> dict[str, int]:
+    pyproject = Path("pyproject.toml")
+    match table := document.read(pyproject) if pyproject.is_file() else {}:
+        case {"project": {"name": str(name)}, "tool": {"bazelwheel": {"max-size": _}}}:
+            return {name: model.parse(table, pyproject).max_size or 0}
+    return {}
+
+
+def _inspect(options: argparse.Namespace) -> None:
+    parts.load_reading_libraries()
+    from bazelwheel.reading import wheel as wheels
+    from bazelwheel.reports import inventory, page
+
+    if options.html and options.html.exists() and not page.is_report(options.html):
+        raise UsageError(options.html, "exists, and is not such a report", "Choose another name.")
+    with wheels.opened(options.wheel) as wheel:
+        found = inventory.take(wheel)
+    if options.html:
+        with atomic.replacing(options.html) as output:
+            output.write(page.render(found))
+        parts.write(f"{options.html}\n")
+    elif options.json:
+        _print_json(dataclasses.asdict(found))
+    else:
+        why = options.why
+        lines = inventory.explanation(found, why) if why else inventory.summary(found)
+        parts.write("".join(f"{markup.plain(line)}\n" for line in lines))
+
+
+def _diff(options: argparse.Namespace) -> None:
+    parts.load_reading_libraries()
+    from bazelwheel.reports import comparison, comparison_text
+
+    found = comparison.compare(options.old, options.new)
+    if options.json:
+        _print_json(dataclasses.asdict(found))
+    else:
+        parts.write((comparison_text.markdown if options.markdown else comparison_text.text)(found))
+
+
+def _print_json(value: object) -> None:
+    parts.write(json.dumps(value, indent=2) + "\n")
