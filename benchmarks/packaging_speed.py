@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks import editable, published, scaling
+from benchmarks import checking, editable, published, scaling
 from benchmarks.measure import Cost
 from benchmarks.published import BUMP, EDIT, FULL, PACK, PEERS, SMALL, Results
 
@@ -20,11 +20,12 @@ class Subject(NamedTuple):
 
 
 _SUBJECTS = {"jaxlib": Subject("0.10.2", 6, 20), "tensorflow-cpu": Subject("2.22.0", 10, 50)}
-_PARTS = [*_SUBJECTS, "scaling", "editable"]
+_PARTS = [*_SUBJECTS, "scaling", "editable", "check"]
 _MAX_SIZE_RATIO = 1.03
 _MAX_MEMORY = 300e6
 _MAX_GROWTH = 11
 _MAX_CHECK_SECONDS = 0.05
+_CHECK_SPEEDUP = 3
 
 
 def main() -> None:
@@ -53,6 +54,11 @@ def main() -> None:
                 for count, (plain, checked) in times.items()
                 if checked - plain >= _MAX_CHECK_SECONDS
             ]
+        if "check" in parts:
+            peer, ours = checking.compare(f"jaxlib=={_SUBJECTS['jaxlib'].version}", Path(scratch))
+            _print_table(_checking_rows(peer, ours))
+            if peer.seconds < ours.seconds * _CHECK_SPEEDUP:
+                misses.append(f"check is not {_CHECK_SPEEDUP} times faster")
     if options.chart and results:
         from benchmarks import chart  # Last, since a child's peak memory starts at its parent's.
 
@@ -107,6 +113,12 @@ def _editable_rows(times: Mapping[int, tuple[float, float]]) -> Iterator[list[st
             f"{count:,}",
             *(f"{time * 1e3:.0f} ms" for time in (plain, checked, checked - plain)),
         ]
+
+
+def _checking_rows(peer: Cost, ours: Cost) -> Iterator[list[str]]:
+    yield ["jaxlib's published wheel", "Time", "Times faster", "Memory"]
+    for name, cost in {"`auditwheel show`": peer, "`bazelwheel check`": ours}.items():
+        yield [name, f"{cost.seconds:.2f} s", f"{peer.seconds / cost.seconds:.1f}", _memory(cost)]
 
 
 def _speedup(results: Results, scenario: str) -> float:

@@ -37,10 +37,14 @@ def compare(name: str, version: str, scratch: Path) -> Results:
     return results
 
 
-def _unpack(requirement: str, files: Path, downloads: Path) -> None:
+def download(requirement: str, downloads: Path) -> Path:
     only_this = ["--quiet", "--no-deps", "--only-binary=:all:", "--python-version=3.11"]
     subprocess.run(["pip", "download", *only_this, "--dest", downloads, requirement], check=True)
-    with zipfile.ZipFile(next(downloads.iterdir())) as archive:
+    return next(downloads.iterdir())
+
+
+def _unpack(requirement: str, files: Path, downloads: Path) -> None:
+    with zipfile.ZipFile(download(requirement, downloads)) as archive:
         archive.extractall(files)
     shutil.rmtree(downloads)
     os.sync()  # Or the disk would still be busy during the first measurement.
