@@ -1,4 +1,4 @@
-"""Writes docs/reference.md from the rules and the settings. With --check, only compares it."""
+"""Writes docs/reference.md from the source. With --check, only compares it."""
 
 import ast
 import dataclasses
@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from bazelwheel.backend import config_settings
+from bazelwheel.checks.codes import CODES
 from bazelwheel.settings.model import Settings
 
 ROOT = Path(__file__).parent.parent
@@ -95,6 +96,8 @@ def _blocks() -> Iterator[str]:
             yield from _describe(name, known)
     yield from ("## `[tool.bazelwheel]`", _table(["Key", "Value", "Meaning"], _settings()))
     yield from ("## Config settings", _table(["Key", "Meaning"], config_settings.KEYS.items()))
+    codes = ((name, *code) for name, code in CODES.items())
+    yield from ("## Codes of `bazelwheel check`", _table(["Code", "Meaning", "Remedy"], codes))
 
 
 if __name__ == "__main__":
