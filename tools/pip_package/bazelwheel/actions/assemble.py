@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from bazelwheel import atomic, console
+from bazelwheel import atomic
+from bazelwheel.actions.notes import publish
 from bazelwheel.errors import BazelwheelError
 from bazelwheel.wheel import origins, preload
 from bazelwheel.wheel.assembly import assemble
@@ -60,9 +61,7 @@ def run(
     Listing(files, linking["borrowed"], summary["bases"]).write(Path(listing))
     lines = [line for part in (summary, linking, *map(_read, reports)) for line in part["notes"]]
     lines += _likely_mistakes(members)
-    Path(notes).write_text("".join(f"{line}\n" for line in lines))
-    for line in lines:
-        console.say(line)
+    publish(lines, notes)
 
 
 def _read(file: str) -> Any:

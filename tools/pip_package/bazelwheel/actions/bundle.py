@@ -4,7 +4,8 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from bazelwheel import atomic, console
+from bazelwheel import atomic
+from bazelwheel.actions.notes import publish
 from bazelwheel.symbols import layout
 from bazelwheel.wheel import assembly, fragment
 from bazelwheel.wheel.archive import Archive
@@ -24,10 +25,7 @@ def run(
     summary, linking, *groups = (
         json.loads(Path(file).read_bytes()) for file in (project, audit, *reports)
     )
-    lines = [line for group in groups for line in group["notes"]]
-    Path(notes).write_text("".join(f"{line}\n" for line in lines))
-    for line in lines:
-        console.say(line)
+    publish([line for group in groups for line in group["notes"]], notes)
 
     stem = f"{summary['name_and_version']}-{Tags(*linking['tags'])}"
     binaries = {path: build_id for group in groups for path, build_id in group["binaries"].items()}

@@ -29,9 +29,10 @@ def symbolize(lines: Sequence[str], identifier: Identifier, progress: Progress) 
             " If those were replaced after the crash, these lines are wrong."
         )
     calls: dict[int, list[Call]] = {}
+    mappings = traces.mappings(lines) if by_binary else {}
     for binary, frames in by_binary.items():
         file = binary.bundle.debug_file(binary.build_id)
-        addresses, misfits = _addresses(binary, file, frames, traces.mappings(lines), progress)
+        addresses, misfits = _addresses(binary, file, frames, mappings, progress)
         # A smashed stack has a few such frames, and the trace of another build has many.
         if misfits and (identifier.assumes or len(misfits) > len(addresses)):
             raise _contradiction(binary, misfits[0])
