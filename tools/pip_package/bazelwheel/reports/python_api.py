@@ -37,7 +37,8 @@ def compare(old: Wheel, new: Wheel) -> Changes:
             sources = _sources(old), _sources(new)
             unread = {path for each in sources for path, text in each.items() if text is None}
             before, after = (_load(each, unread) for each in sources)
-            old_names, new_names = _public_names(before), _public_names(after)
+            old_names = _public_names(before, set())
+            new_names = _public_names(after, old_names)
             shared = sorted(before.keys() & after.keys())
             changed = {text for name in shared for text in _breaks(before[name], after[name])}
     except RecursionError as error:
@@ -90,14 +91,17 @@ def _write(root: Path, path: str, text: str) -> None:
             (root / folder / "__init__.py").touch()
 
 
-def _public_names(packages: Mapping[str, griffe.Module]) -> set[str]:
+def _public_names(packages: Mapping[str, griffe.Module], earlier: set[str]) -> set[str]:
     public = {name: package for name, package in packages.items() if not name.startswith("_")}
-    return {path for name, each in public.items() for path in (name, *_below(name, each, [each]))}
+    below = (_below(name, package, [package], earlier) for name, package in public.items())
+    return set(public).union(*below)
 
 
-def _below(path: str, holder: griffe.Object, above: list[griffe.Object]) -> Iterator[str]:
+def _below(
+    path: str, holder: griffe.Object, above: list[griffe.Object], earlier: set[str]
+) -> Iterator[str]:
     for name, member in holder.all_members.items() if holder.is_class else holder.members.items():
-        if _is_reexport(holder, member):
+        if _is_reexport(holder, member, f"{path}.{name}" in earlier):
             member.public = True
         is_submodule = not member.is_alias and member.is_module and not name.startswith("_")
         # griffe keeps an import of * that it cannot expand as a member.
@@ -107,16 +111,22 @@ def _below(path: str, holder: griffe.Object, above: list[griffe.Object]) -> Iter
         with contextlib.suppress(*_UNRESOLVED):
             target = member.final_target if isinstance(member, griffe.Alias) else member
             if (is_submodule or target.is_class) and not any(target is each for each in above):
-                yield from _below(f"{path}.{name}", target, [*above, target])
+                yield from _below(f"{path}.{name}", target, [*above, target], earlier)
 
 
-def _is_reexport(holder: griffe.Object, member: griffe.Object | griffe.Alias) -> bool:
-    """`from ._core import add` in __init__.py is for users, even with no __all__ to say so."""
+def _is_reexport(
+    holder: griffe.Object, member: griffe.Object | griffe.Alias, was_public: bool
+) -> bool:
+    """`from ._core import add` in __init__.py is for users, even with no __all__ to say so.
+
+    In another module it is if the name was public there: its definition has moved.
+    """
     if not (isinstance(holder, griffe.Module) and isinstance(member, griffe.Alias)):
         return False
     source = member.target_path.partition(".")[0]
     is_own = source in holder.modules_collection.members
-    return holder.is_init_module and holder.exports is None and is_own and member.name[0] != "_"
+    is_offered = was_public or (holder.is_init_module and member.name[0] != "_")
+    return is_offered and holder.exports is None and is_own
 
 
 def _breaks(old: griffe.Module, new: griffe.Module) -> Iterator[str]:
