@@ -2,6 +2,7 @@
 
 import ast
 import dataclasses
+import json
 import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping
@@ -9,6 +10,8 @@ from pathlib import Path
 
 from bazelwheel.backend import config_settings
 from bazelwheel.checks.codes import CODES
+from bazelwheel.review.findings import CHECKS
+from bazelwheel.review.policy import Policy
 from bazelwheel.settings.model import Settings
 
 ROOT = Path(__file__).parent.parent
@@ -82,8 +85,14 @@ def _table(head: list[str], rows: Iterable[tuple[str, ...]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in [head, ["---"] * len(head), *body])
 
 
-def _settings() -> Iterator[tuple[str, str, str]]:
-    for field in dataclasses.fields(Settings):
+def _policy() -> Iterator[tuple[str, ...]]:
+    defaults = dataclasses.astuple(Policy())
+    for row, default in zip(_settings(Policy), defaults, strict=True):
+        yield *row, "" if default in (None, [], {}) else f"`{json.dumps(default)}`"
+
+
+def _settings(table: type[Policy | Settings]) -> Iterator[tuple[str, str, str]]:
+    for field in dataclasses.fields(table):
         value = re.sub(r'\{.*?\}|\[.*?\]|".*?"', r"`\g<0>`", field.metadata["expected"])
         yield field.name.replace("_", "-"), value, field.metadata["doc"]
 
@@ -94,10 +103,14 @@ def _blocks() -> Iterator[str]:
         yield f"## `@bazelwheel//tools/pip_package:{file}`"
         for name, known in _exports(f"//tools/pip_package:{file}"):
             yield from _describe(name, known)
-    yield from ("## `[tool.bazelwheel]`", _table(["Key", "Value", "Meaning"], _settings()))
+    yield from ("## `[tool.bazelwheel]`", _table(["Key", "Value", "Meaning"], _settings(Settings)))
     yield from ("## Config settings", _table(["Key", "Meaning"], config_settings.KEYS.items()))
     codes = ((name, *code) for name, code in CODES.items())
     yield from ("## Codes of `bazelwheel check`", _table(["Code", "Meaning", "Remedy"], codes))
+    yield from ("## Review policy", _table(["Key", "Value", "Meaning", "Default"], _policy()))
+    checks = ((name, check.severity, check.meaning) for name, check in CHECKS.items())
+    yield "## Findings of `bazelwheel review`"
+    yield _table(["Code", "By default", "Meaning"], checks)
 
 
 if __name__ == "__main__":

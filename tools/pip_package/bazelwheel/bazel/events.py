@@ -49,10 +49,13 @@ class Output:
             raise OutputReplacedError from error
 
 
-def output_groups(events_file: Path) -> dict[str, list[Output]]:
-    """The files of each output group, with directories expanded."""
+def read(events_file: Path) -> list[Any]:
     with events_file.open("rb") as lines:
-        events = [json.loads(line) for line in lines]
+        return [json.loads(line) for line in lines]
+
+
+def output_groups(events: Sequence[Any]) -> dict[str, list[Output]]:
+    """The files of each output group, with directories expanded."""
     (root,) = (Path(e["workspaceInfo"]["localExecRoot"]) for e in events if "workspaceInfo" in e)
     sets = {
         e["id"]["namedSet"]["id"]: e["namedSetOfFiles"] for e in events if "namedSetOfFiles" in e

@@ -20,6 +20,9 @@ class Label(NamedTuple):
         package, _, name = text.lstrip("@")[2:].partition(":")
         return cls(package, name or package.rpartition("/")[2])
 
+    def __str__(self) -> str:
+        return f"//{self.package}:{self.name}"
+
     @property
     def path(self) -> Path:
         return Path(self.package, self.name)

@@ -9,7 +9,7 @@ import sys
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from bazelwheel import host
 from bazelwheel.bazel import debug_flags, events, invoke, workspace
@@ -86,14 +86,24 @@ class Project:
     def info(self, key: str) -> Path:
         return Path(os.fsdecode(self._run(["info", key]).rstrip(b"\n")))
 
-    def query(self, expression: str, *options: str) -> bytes:
-        """Packages that fail to load are left out."""
+    def query(self, expression: str, *options: str, whole: bool = False) -> bytes:
+        """Packages that fail to load are left out, unless the `whole` is needed."""
         with tempfile.TemporaryDirectory() as scratch:
             file = Path(scratch, "query")
             file.write_text(expression, "utf-8")
-            words = ["query", "--keep_going", f"--query_file={file}", *options]
+            words = ["query", f"--keep_going={not whole}", f"--query_file={file}", *options]
             chosen = [f"--config={self.config}", *self.flags]
             return self._run(words, if_known=workspace.build_flags(self.root, chosen))
+
+    def test(self, patterns: Sequence[str], options: Sequence[str]) -> tuple[int, list[Any]]:
+        """Goes on past failures. Gives Bazel's exit status and its build events."""
+        with tempfile.TemporaryDirectory() as scratch:
+            listed, events_file = Path(scratch, "patterns"), Path(scratch, "events.json")
+            listed.write_text("\n".join(patterns), "utf-8")
+            events_file.touch()
+            files = [f"--target_pattern_file={listed}", f"--build_event_json_file={events_file}"]
+            words = ["test", "--keep_going", *options, *self._configured, *files]
+            return self._attempt(words).returncode, events.read(events_file)
 
     def discard(self) -> None:
         """Stops Bazel's server and deletes its outputs, unless other workspaces may share them."""
@@ -113,25 +123,28 @@ class Project:
             ]
             flags = ["--show_result=0", *self._configured, *reporting]
             self._run(["build", *flags, "--", self.settings.target])
-            return events.output_groups(events_file)
+            return events.output_groups(events.read(events_file))
 
     def _run(self, words: Sequence[str], if_known: Sequence[str] = ()) -> bytes:
-        command, environment = invoke.command(self.root, words, self.progress, if_known)
-        is_build = words[0] == "build"
-        result = subprocess.run(
-            command,
-            cwd=self.folder,
-            env=environment,
-            stdout=sys.stderr if is_build else subprocess.PIPE,
-            stderr=None if is_build else subprocess.PIPE,
-        )
-        if not result.returncode or (words[0], result.returncode) == (
-            "query",
-            _BAZEL_PARTIAL_STATUS,
-        ):
+        result = self._attempt(words, if_known)
+        is_partial = (words[0], result.returncode) == ("query", _BAZEL_PARTIAL_STATUS)
+        if not result.returncode or is_partial:
             return result.stdout
         if result.stderr:
             self.progress(result.stderr.decode(errors="replace").rstrip())
         if result.returncode == _BAZEL_USAGE_STATUS:
             raise UsageError("Bazel", "refused its options", "Correct the one that it names above.")
         raise BazelwheelError(self.settings.target, "did not build", "Bazel's reasons are above.")
+
+    def _attempt(
+        self, words: Sequence[str], if_known: Sequence[str] = ()
+    ) -> subprocess.CompletedProcess[bytes]:
+        command, environment = invoke.command(self.root, words, self.progress, if_known)
+        is_long = words[0] in ("build", "test")
+        return subprocess.run(
+            command,
+            cwd=self.folder,
+            env=environment,
+            stdout=sys.stderr if is_long else subprocess.PIPE,
+            stderr=None if is_long else subprocess.PIPE,
+        )

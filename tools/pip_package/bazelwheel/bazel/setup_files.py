@@ -20,7 +20,7 @@ _OWN_NAME = re.compile(r"""\b(?:module|workspace)\(\s*name\s*=\s*["']([\w.-]+)""
 _LOCAL_PATH = re.compile(
     r"""local_(?:repository|path_override)\s*[(,](?:[^()]|\([^()]*\))*?\bpath\s*=\s*["']([^"'\n]+)"""
 )
-_MAY_LOAD = re.compile(r"\.(bzl|bazel|tpl|BUILD)$|^BUILD\.")
+_MAY_LOAD = re.compile(r"\.(bzl|bazel|tpl|BUILD)$|^BUILD(\.|$)")
 
 
 @dataclasses.dataclass
@@ -37,6 +37,7 @@ def find(root: Path) -> Setup:
     own_names = {name for file in pending for name in _OWN_NAME.findall(_text(root / file))}
     for word in _rc_words(root, setup):
         _add(setup, root, word, "")
+    foreign: set[Path] = set()
     while pending:
         file = pending.pop()
         setup.files.add(file)
@@ -44,11 +45,16 @@ def find(root: Path) -> Setup:
         for _, string in _STRING.findall(text):
             repository, _, rest = string.partition("//")
             string = f"//{rest}" if repository.lstrip("@") in own_names else string
+            if file in foreign and not repository.startswith("@"):
+                continue
             is_new = _add(setup, root, string, _package_of(root, file))
-            if is_new and _MAY_LOAD.search(is_new.name):
+            if is_new and _may_load(is_new):
                 pending.append(is_new)
         for path in _LOCAL_PATH.findall(text):
-            _add_repository(setup, root, path)
+            # Its own BUILD files may name targets of the workspace.
+            inner = list(filter(_may_load, _add_repository(setup, root, path)))
+            foreign.update(inner)
+            pending += inner
     return setup
 
 
@@ -59,6 +65,10 @@ def files_below(root: Path, folder: Path) -> Iterator[Path]:
         yield from (
             file.relative_to(root) for name in names if (file := Path(parent, name)).is_file()
         )
+
+
+def _may_load(file: Path) -> bool:
+    return bool(_MAY_LOAD.search(file.name))
 
 
 def _is_worth_entering(folder: Path) -> bool:
@@ -101,11 +111,14 @@ def _add(setup: Setup, root: Path, text: str, package: str) -> Path | None:
     return None
 
 
-def _add_repository(setup: Setup, root: Path, path: str) -> None:
+def _add_repository(setup: Setup, root: Path, path: str) -> set[Path]:
+    """Gives those of its files that are new."""
     folder = Path(os.path.normpath(root / path))
     if folder == root or not folder.is_dir() or (folder / "tools/pip_package/defs.bzl").is_file():
-        return  # bazelwheel gives Bazel its own copy of itself.
-    if folder.is_relative_to(root) and not os.path.isabs(path):
-        setup.files.update(files_below(root, folder.relative_to(root)))
-    else:
+        return set()  # bazelwheel gives Bazel its own copy of itself.
+    if not folder.is_relative_to(root) or os.path.isabs(path):
         setup.outside.add(path)
+        return set()
+    new = set(files_below(root, folder.relative_to(root))) - setup.files
+    setup.files |= new
+    return new

@@ -6,13 +6,12 @@ repositories. So the main repository's packages are read in rounds, and the edge
 
 import dataclasses
 import itertools
-import json
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from bazelwheel.bazel import events, setup_files
+from bazelwheel.bazel import graph, setup_files
 from bazelwheel.bazel.labels import BUILD_NAMES, Label
 from bazelwheel.bazel.project import Project
 from bazelwheel.errors import BazelwheelError
@@ -21,7 +20,7 @@ from bazelwheel.errors import BazelwheelError
 _CARRIERS = {"alias", "build_pip_package", "filegroup", "py_library"}
 _STRICT_GLOB = re.compile(rb"allow_empty\s*=\s*False")
 _PATTERN = re.compile(r"""["']([^"'\s]*\*[^"'\s]*)["']""")
-_AS_JSON = ["--output=streamed_jsonproto", "--proto:output_rule_attrs=", "--noproto:locations"]
+_WITHOUT_ATTRIBUTES = [*graph.AS_JSON, "--proto:output_rule_attrs="]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -37,19 +36,13 @@ class Sources:
     """Local repositories that lie outside the workspace."""
 
 
-@dataclasses.dataclass(frozen=True)
-class _Target:
-    kind: str
-    inputs: list[Label]
-
-
 def find(project: Project) -> Sources:
     root, setup = project.root, setup_files.find(project.root)
     lines = project.cquery(f'filter("^@*//", deps("{project.settings.target}"))').splitlines()
-    configured = _labels(line.decode().rpartition(" (")[0] for line in lines)
-    graph = _Graph(project)
-    needed = graph.closure([*configured, *setup.targets])
-    if unread := sorted({label.package for label in configured if not graph.kind(label)}):
+    configured = graph.labels(line.decode().rpartition(" (")[0] for line in lines)
+    packages = _Graph(project)
+    needed = packages.closure([*configured, *setup.targets])
+    if unread := sorted({label.package for label in configured if not packages.has(label)}):
         raise BazelwheelError(
             f"//{unread[0]}",
             "loads for `bazel build` and not for `bazel query`, so its sources are unknown",
@@ -59,20 +52,20 @@ def find(project: Project) -> Sources:
     definitions = set(setup.files)
     globbed: dict[Path, tuple[str, ...]] = {}
     for package, group in itertools.groupby(sorted(needed), lambda label: label.package):
-        definition = list(graph.definition(package))
+        definition = list(packages.definition(package))
         definitions.update(definition)
         if endings := _glob_endings(root, definition):
             folders = {
-                folder for file in _files(root, group, graph.kind) for folder in file.parents
+                folder for file in _files(root, group, packages.kind) for folder in file.parents
             }
             inside = (folder for folder in folders if folder.is_relative_to(package))
             # A folder that is empty now may get its first match later.
             below = _plain_folders(root, Path(package)) if "/" in endings else ()
             globbed |= dict.fromkeys([Path(package), *inside, *below], endings)
-    readers = (label for label in needed if graph.kind(label) not in {*_CARRIERS, "source"})
+    readers = (label for label in needed if packages.kind(label) not in {*_CARRIERS, graph.SOURCE})
     return Sources(
-        files=definitions | _files(root, needed, graph.kind),
-        processed=definitions | _files(root, graph.closure(readers), graph.kind),
+        files=definitions | _files(root, needed, packages.kind),
+        processed=definitions | _files(root, packages.closure(readers), packages.kind),
         globbed=globbed,
         outside=setup.outside,
     )
@@ -95,12 +88,8 @@ def _plain_folders(root: Path, folder: Path) -> Iterator[Path]:
             yield from (child, *_plain_folders(root, child))
 
 
-def _labels(texts: Iterable[str]) -> list[Label]:
-    return list(filter(None, (Label.parse(events.repaired(text)) for text in texts)))
-
-
 def _files(root: Path, labels: Iterable[Label], kind: Callable[[Label], str]) -> set[Path]:
-    paths = [label.path for label in labels if kind(label) == "source"]
+    paths = [label.path for label in labels if kind(label) == graph.SOURCE]
     inner = (setup_files.files_below(root, path) for path in paths if (root / path).is_dir())
     return {path for path in paths if (root / path).is_file()}.union(*inner)
 
@@ -108,8 +97,11 @@ def _files(root: Path, labels: Iterable[Label], kind: Callable[[Label], str]) ->
 class _Graph:
     def __init__(self, project: Project) -> None:
         self._project = project
-        self._packages: dict[str, dict[str, _Target]] = {}
+        self._packages: dict[str, dict[str, graph.Target]] = {}
         self._loads: dict[str, list[Label]] = {}
+
+    def has(self, label: Label) -> bool:
+        return label.name in self._packages[label.package]
 
     def kind(self, label: Label) -> str:
         target = self._packages[label.package].get(label.name)
@@ -150,16 +142,7 @@ class _Graph:
         ]
         if not patterns:
             return
-        for line in self._project.query(f"set({' '.join(patterns)})", *_AS_JSON).splitlines():
-            record = json.loads(line)
-            fields = next(value for value in record.values() if isinstance(value, dict))
-            (label,) = _labels([fields["name"]])
-            inputs = [
-                *fields.get("ruleInput", ()),
-                *fields.get("includedPackageGroup", ()),
-                *fields.get("packageGroup", ()),
-                fields.get("generatingRule", ""),
-            ]
-            kind = "source" if record["type"] == "SOURCE_FILE" else fields.get("ruleClass", "other")
-            self._packages[label.package][label.name] = _Target(kind, _labels(inputs))
-            self._loads.setdefault(label.package, []).extend(_labels(fields.get("subinclude", ())))
+        output = self._project.query(f"set({' '.join(patterns)})", *_WITHOUT_ATTRIBUTES)
+        for target in graph.parse(output):
+            self._packages[target.label.package][target.label.name] = target
+            self._loads.setdefault(target.label.package, []).extend(target.loads)

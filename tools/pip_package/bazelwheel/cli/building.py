@@ -25,6 +25,7 @@ def add_commands(add: parts.AddParser) -> None:
         help="where the project gets bazelwheel: a git+ URL with a commit, a wheel or a checkout"
         " (default: where this one came from)",
     )
+    init.add_argument("--ci", choices=["github"], help="also write workflows")
     init.set_defaults(run=_init)
 
     build = add("build", help="build a project's wheel", epilog="Words after -- go to Bazel.")
@@ -81,10 +82,19 @@ def _choices(known: Sequence[str]) -> Callable[[str], list[str]]:
 
 
 def _init(options: argparse.Namespace) -> None:
-    from bazelwheel.scaffold import init, origin  # Slow to import, and `build` should start fast.
+    from bazelwheel.scaffold import (  # Slow to import, and `build` should start fast.
+        init,
+        origin,
+        workflows,
+    )
 
     source = origin.parse(options.origin) if options.origin else origin.installed()
     outcome = init.initialize(options.project, source)
+    if options.ci:
+        workflows.add(outcome, options.project, source)
+        if source.url.startswith("file:"):
+            console.say(f"warning: GitHub cannot install bazelwheel from {source.url}")
+            console.say("  Put a git+https URL with a commit in ORIGIN of each workflow.")
     for file in outcome.written:
         print(f"wrote {file}")
     for file, lines in outcome.to_add.items():

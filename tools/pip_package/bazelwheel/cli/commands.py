@@ -7,9 +7,9 @@ from collections.abc import Sequence
 
 import bazelwheel
 from bazelwheel import console
-from bazelwheel.cli import building, debugging, examining
+from bazelwheel.cli import building, debugging, examining, reviewing
 
-_TAKE_FURTHER_WORDS = ("build", "compile-commands", "debug")
+_TAKE_FURTHER_WORDS = ("build", "compile-commands", "debug", "review")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -25,7 +25,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("bazelwheel", description=bazelwheel.__doc__)
     parser.add_argument("--version", action="version", version=f"%(prog)s {bazelwheel.__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for family in (building, examining, debugging):
+    for family in (building, examining, debugging, reviewing):
         family.add_commands(commands.add_parser)
     return parser
 

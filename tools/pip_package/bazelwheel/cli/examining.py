@@ -8,7 +8,8 @@ from pathlib import Path
 from bazelwheel import atomic, console, markup
 from bazelwheel.cli import parts
 from bazelwheel.errors import UsageError
-from bazelwheel.settings import document, model
+from bazelwheel.provision import environments
+from bazelwheel.settings import document, fields, model
 
 
 def add_commands(add: parts.AddParser) -> None:
@@ -40,13 +41,13 @@ def add_commands(add: parts.AddParser) -> None:
 
 def _size(text: str) -> int:
     try:
-        return model.size(text)
+        return fields.size(text)
     except ValueError:
         raise argparse.ArgumentTypeError(f"{text!r} is not a size, such as 15MB") from None
 
 
 def _check(options: argparse.Namespace) -> int:
-    parts.load_reading_libraries()
+    environments.use_libraries("reading", console.say)
     from bazelwheel.checks import run
     from bazelwheel.reading.wheel import require_file
 
@@ -76,7 +77,7 @@ def _budgets() -> dict[str, int]:
 
 
 def _inspect(options: argparse.Namespace) -> None:
-    parts.load_reading_libraries()
+    environments.use_libraries("reading", console.say)
     from bazelwheel.reading import wheel as wheels
     from bazelwheel.reports import inventory, page
 
@@ -97,7 +98,7 @@ def _inspect(options: argparse.Namespace) -> None:
 
 
 def _diff(options: argparse.Namespace) -> None:
-    parts.load_reading_libraries()
+    environments.use_libraries("reading", console.say)
     from bazelwheel.reports import comparison, comparison_text
 
     found = comparison.compare(options.old, options.new)

@@ -63,14 +63,15 @@ def gdb(progress: cache.Progress) -> Path:
     return _program("gdb", progress) / "gdb"
 
 
-def libraries(name: str, progress: cache.Progress) -> Path:
-    """The packages of a lock, for the running Python."""
+def use_libraries(name: str, progress: cache.Progress) -> None:
+    """Makes a lock's packages importable. As requirements, they would slow every pip build."""
     lock, python = locks.path(name), f"{sys.implementation.cache_tag}{sys.abiflags}"
-    return _ensure(
+    folder = _ensure(
         cache.folder(name, _RECIPE + python + lock.read_text()),
         lambda target: pypi.install_for_this_python(lock, target, progress),
         progress,
     )
+    sys.path.insert(0, str(folder))
 
 
 def programs(name: str, packages: Mapping[str, str], progress: cache.Progress) -> Path:

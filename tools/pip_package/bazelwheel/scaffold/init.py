@@ -38,7 +38,7 @@ def initialize(project: Path, origin: Origin) -> Outcome:
     if project.exists() and not project.is_dir():
         raise UsageError(project, "is not a folder", "Name a new or an existing folder.")
     outcome = Outcome()
-    build_system = _template("build-system.toml", URL=json.dumps(f"bazelwheel @ {origin.url}"))
+    build_system = template("build-system.toml", URL=json.dumps(f"bazelwheel @ {origin.url}"))
     root = workspace.enclosing(project)
     if all(entry.name.startswith(".") for entry in project.glob("*")):
         # The sample must build as it is, so it joins only a workspace that is ready for it.
@@ -77,10 +77,10 @@ def _workspace_file(root: Path) -> Path:
 def _add_workspace(outcome: Outcome, root: Path, origin: Origin, is_new: bool) -> None:
     if not _uses_bzlmod(root):
         # Stand-ins in a workspace that others have shaped could shadow its real rule sets.
-        setup = _template("new.WORKSPACE" if is_new else "existing.WORKSPACE")
+        setup = template("new.WORKSPACE" if is_new else "existing.WORKSPACE")
         outcome.write_or_ask(_workspace_file(root), f"{origin.pin}\n{setup}", _SET_UP)
     elif not workspace.depends_on_module(root):
-        outcome.to_add[root / "MODULE.bazel"] = _template("MODULE.bazel", OVERRIDE=origin.override)
+        outcome.to_add[root / "MODULE.bazel"] = template("MODULE.bazel", OVERRIDE=origin.override)
     outcome.write(root / ".bazelversion", f"{workspace.DEFAULT_BAZEL}\n")
 
     configs = "".join(
@@ -95,9 +95,9 @@ def _add_workspace(outcome: Outcome, root: Path, origin: Origin, is_new: bool) -
 
 def _add_sample(outcome: Outcome, project: Path, build_system: str) -> None:
     sample = _TEMPLATES / "sample"
-    for template in sorted(sample.rglob("*.tpl")):
-        name = template.relative_to(sample).with_suffix("")
-        outcome.write(project / name, _template(f"sample/{name}", BUILD_SYSTEM=build_system))
+    for file in sorted(sample.rglob("*.tpl")):
+        name = file.relative_to(sample).with_suffix("")
+        outcome.write(project / name, template(f"sample/{name}", BUILD_SYSTEM=build_system))
     outcome.write(project / ".gitignore", "/bazel-*\n/compile_commands.json\n/dist/\n/dist-*/\n")
 
 
@@ -105,10 +105,10 @@ def _add_packaging(outcome: Outcome, project: Path, build_system: str) -> None:
     pyproject = project / "pyproject.toml"
     if _holds(pyproject, "[build-system]"):
         build_system = f"# In place of the [build-system] table that is there:\n{build_system}"
-    table = "" if _holds(pyproject, "[project]") else _template("project.toml", NAME=_name(project))
+    table = "" if _holds(pyproject, "[project]") else template("project.toml", NAME=_name(project))
     outcome.write_or_ask(pyproject, build_system + table, "bazelwheel.backend")
     build_file = _existing(project, "BUILD.bazel", "BUILD")
-    outcome.write_or_ask(build_file, _template("existing.BUILD"), "build_pip_package(")
+    outcome.write_or_ask(build_file, template("existing.BUILD"), "build_pip_package(")
 
 
 def _name(project: Path) -> str:
@@ -123,7 +123,7 @@ def _existing(folder: Path, preferred: str, usual: str) -> Path:
     )
 
 
-def _template(name: str, **values: str) -> str:
+def template(name: str, **values: str) -> str:
     text = (_TEMPLATES / f"{name}.tpl").read_text("utf-8")
     for key, value in values.items():
         text = text.replace(f"@{key}@", value)

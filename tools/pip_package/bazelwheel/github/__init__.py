@@ -1,0 +1,1 @@
+"""Keeps pull requests on GitHub labelled, assigned and informed."""
