@@ -3,10 +3,12 @@
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
 import nox
+import nox.virtualenv
 
 from bazelwheel import console
 from bazelwheel.provision import environments, locks
@@ -81,28 +83,56 @@ def bench(session: nox.Session) -> None:
 
 @nox.session
 def lint(session: nox.Session) -> None:
-    """Runs ruff, mypy, import-linter, buildifier and clang-format."""
+    """Runs ruff, mypy, import-linter, buildifier and clang-format, on the files after -- or all."""
     _sync(session, "lint")
     _add_conda_tool("buildifier")
-    python = [*_tracked("*.py", "*.pyi"), "ci/nox"]
-    session.run("ruff", "check", *python, log=False)
-    session.run("ruff", "format", "--check", *python, log=False)
+    chosen = set(map(os.path.normpath, session.posargs))
+    environment = {**os.environ, "PATH": f"{session.bin}{os.pathsep}{os.environ['PATH']}"}
+
+    def check(command: list[str], *patterns: str) -> None:
+        files = [name for name in _tracked(*patterns) if not chosen or name in chosen]
+        # session.run would bury the faults under the list of files.
+        if files and subprocess.call([*command, *files], env=environment):
+            session.error(f"{command[0]} found faults.")
+
+    for ruff in (["check"], ["format", "--check"]):
+        check(["ruff", *ruff], "*.py", "*.pyi", "ci/nox")
+    style = ["-mode=check", "-lint=warn", "-warnings=" + ",".join(BUILT_IN_RULE_WARNINGS)]
+    check(["buildifier", *style], "*.bzl", "*BUILD", "*WORKSPACE", "MODULE.bazel")
+    check(["clang-format", "--dry-run", "--Werror"], "*.c", "*.cc", "*.h")
+    # These judge the whole, since one file can break another.
     scripts = ["noxfile.py", *_tracked("ci/*.py"), "ci/nox"]
     session.run("mypy", "tools/pip_package/bazelwheel", "benchmarks", *scripts)
     session.run("mypy", "runtime/python/axletree")
     session.run("lint-imports", "--no-logo", env=FROM_SOURCE)
     session.run("python", "ci/generate_reference.py", "--check", env=FROM_SOURCE)
-    starlark = _tracked("*.bzl", "*BUILD", "*WORKSPACE", "MODULE.bazel")
-    checks = ["-mode=check", "-lint=warn", "-warnings=" + ",".join(BUILT_IN_RULE_WARNINGS)]
-    session.run("buildifier", *checks, *starlark, external=True, log=False)
-    session.run("clang-format", "--dry-run", "--Werror", *_tracked("*.c", "*.cc", "*.h"), log=False)
+
+
+@nox.session(venv_backend="none")
+def review(session: nox.Session) -> None:
+    """Reviews the commits since a base: ci/nox -s review -- --base main."""
+    _from_source(session, "review", "runtime")
+
+
+@nox.session(venv_backend="none")
+def route(session: nox.Session) -> None:
+    """Labels, assigns and comments on the open pull requests on GitHub."""
+    _from_source(session, "route")
 
 
 @nox.session(venv_backend="none")
 def generate(session: nox.Session) -> None:
     """Writes the reference and the lock files. Delete a lock first to upgrade what it pins."""
+    with_uv = {"PATH": f"{Path(nox.virtualenv.UV).parent}{os.pathsep}{os.environ['PATH']}"}
     for script in ("ci/generate_reference.py", "ci/generate_locks.py"):
-        session.run("python3", script, env=FROM_SOURCE)
+        session.run("python3", script, env=FROM_SOURCE | with_uv)
+
+
+def _from_source(session: nox.Session, *words: str) -> None:
+    """Not by PYTHONPATH, which would reach the tests that a review runs."""
+    start = "import sys; sys.path[0] = sys.argv.pop(1); import bazelwheel.__main__"
+    command = [sys.executable, "-c", start, str(Path(FROM_SOURCE["PYTHONPATH"]).absolute())]
+    session.run(*command, *words, *session.posargs, log=False, stderr=None)
 
 
 def _build_and_try(session: nox.Session, config: str, folder: str) -> None:
@@ -118,7 +148,7 @@ def _build_and_try(session: nox.Session, config: str, folder: str) -> None:
 
 def _install_for_tests(session: nox.Session) -> None:
     _install_bazelwheel(session, "test")
-    for tool in ("bubblewrap", "nodejs"):
+    for tool in ("actionlint", "bubblewrap", "nodejs"):
         _add_conda_tool(tool)
     if not shutil.which("gdb"):
         os.environ["PATH"] += f"{os.pathsep}{environments.gdb(console.say).parent}"

@@ -21,6 +21,7 @@ CONDA = {
     locks.path("bazel-9.0.0"): ["bazel=9.0.0"],
     locks.path("binutils"): ["binutils_impl_linux-64"],
     locks.path("gdb"): ["gdb"],
+    CI_LOCKS / "actionlint.lock": ["actionlint", "shellcheck"],
     CI_LOCKS / "bubblewrap.lock": ["bubblewrap"],
     CI_LOCKS / "buildifier.lock": ["buildifier"],
     CI_LOCKS / "nodejs.lock": ["nodejs=22"],
