@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks import checking, editable, published, scaling
+from benchmarks import checking, editable, published, reviewing, scaling
 from benchmarks.measure import Cost
 from benchmarks.published import BUMP, EDIT, FULL, PACK, PEERS, SMALL, Results
 
@@ -20,12 +20,14 @@ class Subject(NamedTuple):
 
 
 _SUBJECTS = {"jaxlib": Subject("0.10.2", 6, 20), "tensorflow-cpu": Subject("2.22.0", 10, 50)}
-_PARTS = [*_SUBJECTS, "scaling", "editable", "check"]
+_PARTS = [*_SUBJECTS, "scaling", "editable", "check", "review"]
 _MAX_SIZE_RATIO = 1.03
 _MAX_MEMORY = 300e6
 _MAX_GROWTH = 11
 _MAX_CHECK_SECONDS = 0.05
-_CHECK_SPEEDUP = 3
+# How many times faster each must be, and the names of the rows.
+_CHECK = (3, "jaxlib's published wheel", "`auditwheel show`", "`bazelwheel check`")
+_REVIEW = (20, "This repository", "`ci/nox -s tests`", "`ci/nox -s review`, docs only")
 
 
 def main() -> None:
@@ -55,10 +57,10 @@ def main() -> None:
                 if checked - plain >= _MAX_CHECK_SECONDS
             ]
         if "check" in parts:
-            peer, ours = checking.compare(f"jaxlib=={_SUBJECTS['jaxlib'].version}", Path(scratch))
-            _print_table(_checking_rows(peer, ours))
-            if peer.seconds < ours.seconds * _CHECK_SPEEDUP:
-                misses.append(f"check is not {_CHECK_SPEEDUP} times faster")
+            jaxlib = f"jaxlib=={_SUBJECTS['jaxlib'].version}"
+            misses += _report_pair(checking.compare(jaxlib, Path(scratch)), *_CHECK)
+        if "review" in parts:
+            misses += _report_pair(reviewing.compare(Path(scratch)), *_REVIEW)
     if options.chart and results:
         from benchmarks import chart  # Last, since a child's peak memory starts at its parent's.
 
@@ -115,10 +117,15 @@ def _editable_rows(times: Mapping[int, tuple[float, float]]) -> Iterator[list[st
         ]
 
 
-def _checking_rows(peer: Cost, ours: Cost) -> Iterator[list[str]]:
-    yield ["jaxlib's published wheel", "Time", "Times faster", "Memory"]
-    for name, cost in {"`auditwheel show`": peer, "`bazelwheel check`": ours}.items():
-        yield [name, f"{cost.seconds:.2f} s", f"{peer.seconds / cost.seconds:.1f}", _memory(cost)]
+def _report_pair(costs: tuple[Cost, Cost], target: int, title: str, *names: str) -> list[str]:
+    peer, ours = costs
+    rows = (
+        [name, f"{cost.seconds:.2f} s", f"{peer.seconds / cost.seconds:.1f}", _memory(cost)]
+        for name, cost in zip(names, costs, strict=True)
+    )
+    _print_table([[title, "Time", "Times faster", "Memory"], *rows])
+    is_met = peer.seconds >= ours.seconds * target
+    return [] if is_met else [f"{names[1]} is not {target} times faster"]
 
 
 def _speedup(results: Results, scenario: str) -> float:
