@@ -44,6 +44,15 @@ def axletree_dependencies():
         includes = ["include"],
     )
 
+    conda_cc_library(
+        name = "xsimd",
+        packages = {
+            "linux-64/xsimd-14.2.0-h171cf75_0.conda": "6eadb2d1dcf732e9f3fd1a21a41d8524f0a712f603a32861efc5efdcd97da3c9",
+        },
+        hdrs = ["include/xsimd/**"],
+        includes = ["include"],
+    )
+
     # Protobuf's small C runtime. None of the C++ libraries in these packages is linked.
     conda_cc_library(
         name = "upb_x86_64",

@@ -27,6 +27,12 @@ Array::Array(DType dtype, Shape shape, std::shared_ptr<const void> elements)
   size_ = ElementCount(shape_);
 }
 
+Array::Array(const Array&) = default;
+Array::Array(Array&&) noexcept = default;
+Array& Array::operator=(const Array&) = default;
+Array& Array::operator=(Array&&) noexcept = default;
+Array::~Array() = default;
+
 void* Array::AllocateBytes() {
   void* memory = AllocateOrNull(size_in_bytes());
   if (memory == nullptr) {

@@ -18,6 +18,13 @@ class Array {
   // Checks the shape. An array made without `elements` must be allocated before it is read.
   Array(DType dtype, Shape shape, std::shared_ptr<const void> elements = nullptr);
 
+  // Out of line, to keep the many callers small.
+  Array(const Array&);
+  Array(Array&&) noexcept;
+  Array& operator=(const Array&);
+  Array& operator=(Array&&) noexcept;
+  ~Array();
+
   DType dtype() const { return dtype_; }
   const Shape& shape() const { return shape_; }
   int64_t size() const { return size_; }
@@ -28,6 +35,9 @@ class Array {
     assert(elements_ != nullptr);
     return static_cast<const T*>(elements_.get());
   }
+
+  // Takes the elements of an array of the same type and size, without a copy.
+  void ShareElements(const Array& source) { elements_ = source.elements_; }
 
   // Gives the array new, uninitialised elements.
   template <class T>

@@ -6,7 +6,7 @@ namespace axletree {
 namespace {
 
 // In the order of their numbers, which start at 1.
-constexpr const char* kNames[] = {"float32", "float64", "int32", "int64", "bool"};
+constexpr const char* kNames[] = {"float32", "float64", "int32", "int64", "bool", "resource"};
 
 }  // namespace
 
@@ -18,6 +18,7 @@ DType ParseDType(int64_t number) {
 }
 
 size_t ElementSize(DType dtype) {
+  if (dtype == DType::kResource) return 1;
   size_t size = 0;
   VisitAny(dtype, [&]<class T> { size = sizeof(T); });
   return size;

@@ -20,6 +20,7 @@ enum class DType : ax_dtype {
   kInt32 = AX_INT32,
   kInt64 = AX_INT64,
   kBool = AX_BOOL,
+  kResource = AX_RESOURCE,
 };
 
 // Not `bool`: wrapped memory can hold any byte, and a `bool` that is neither 0 nor 1 is undefined.
@@ -47,10 +48,14 @@ class DTypeSet {
 };
 
 inline constexpr DTypeSet kFloatTypes = {DType::kFloat32, DType::kFloat64};
+inline constexpr DTypeSet kIntegerTypes = {DType::kInt32, DType::kInt64};
 inline constexpr DTypeSet kNumericTypes = {DType::kFloat32, DType::kFloat64, DType::kInt32,
                                            DType::kInt64};
 inline constexpr DTypeSet kAllTypes = {DType::kFloat32, DType::kFloat64, DType::kInt32,
                                        DType::kInt64, DType::kBool};
+
+inline constexpr DTypeSet kAllTypesAndResource = {
+    DType::kFloat32, DType::kFloat64, DType::kInt32, DType::kInt64, DType::kBool, DType::kResource};
 
 // Checks a number that came from outside.
 DType ParseDType(int64_t number);

@@ -20,4 +20,15 @@ Error CurrentError() {
   }
 }
 
+void RethrowWithSubject(std::string_view subject) {
+  const Error error = CurrentError();
+  throw Error(error.code(), Concat(subject, ": ", error.what()));
+}
+
+std::string Join(std::initializer_list<std::string_view> parts) {
+  std::string text;
+  for (std::string_view part : parts) text += part;
+  return text;
+}
+
 }  // namespace axletree

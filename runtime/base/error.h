@@ -4,6 +4,7 @@
 #define AXLETREE_BASE_ERROR_H_
 
 #include <concepts>
+#include <initializer_list>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -25,25 +26,32 @@ class Error : public std::runtime_error {
 // The exception being handled, whatever its type, as an Error.
 Error CurrentError();
 
-inline std::string ToString(std::string_view text) { return std::string(text); }
-std::string ToString(std::integral auto number) { return std::to_string(number); }
+[[noreturn]] void RethrowWithSubject(std::string_view subject);
+
+[[gnu::noinline]] std::string ToString(std::integral auto number) { return std::to_string(number); }
+
+// Out of line, since messages would otherwise be a large part of the code.
+std::string Join(std::initializer_list<std::string_view> parts);
+
+std::string_view AsText(const std::convertible_to<std::string_view> auto& text) { return text; }
+std::string AsText(const auto& value) { return ToString(value); }
 
 // Joins text, numbers and anything else that has a ToString.
-std::string Concat(const auto&... parts) {
-  std::string text;
-  ((text += ToString(parts)), ...);
-  return text;
-}
+std::string Concat(const auto&... parts) { return Join({AsText(parts)...}); }
 
 Error InvalidArgument(const auto&... parts) { return Error(AX_INVALID_ARGUMENT, Concat(parts...)); }
+
+Error FailedPrecondition(const auto&... parts) {
+  return Error(AX_FAILED_PRECONDITION, Concat(parts...));
+}
+Error OutOfRange(const auto&... parts) { return Error(AX_OUT_OF_RANGE, Concat(parts...)); }
 
 // Runs `body`, and puts "subject: " in front of the message of any failure.
 decltype(auto) WithSubject(std::string_view subject, auto&& body) {
   try {
     return body();
   } catch (...) {
-    const Error error = CurrentError();
-    throw Error(error.code(), Concat(subject, ": ", error.what()));
+    RethrowWithSubject(subject);
   }
 }
 

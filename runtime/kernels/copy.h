@@ -1,5 +1,10 @@
+// Kernels that move elements without looking at them.
+
 #ifndef AXLETREE_KERNELS_COPY_H_
 #define AXLETREE_KERNELS_COPY_H_
+
+#include <cstdint>
+#include <span>
 
 #include "runtime/base/array.h"
 
@@ -10,6 +15,21 @@ void CopyStrided(const void* source, ShapeView byte_strides, Array& out);
 
 // Fills `out` by repeating the dense elements at `source`, whose shape broadcasts to its own.
 void CopyBroadcast(const void* source, ShapeView source_shape, Array& out);
+
+// Axis `i` of `out` is axis `order[i]` of `x`.
+void Permute(const Array& x, std::span<const size_t> order, Array& out);
+
+// Evenly spaced positions along one axis.
+struct Range {
+  int64_t start;
+  int64_t step;
+};
+
+// Slice takes a range of each axis of `x`. Unslice puts `x` there, among zeros.
+void Slice(const Array& x, std::span<const Range> ranges, Array& out);
+void Unslice(const Array& x, std::span<const Range> ranges, Array& out);
+
+void Concatenate(std::span<const Array> parts, size_t axis, Array& out);
 
 }  // namespace axletree::kernels
 

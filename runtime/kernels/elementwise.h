@@ -16,11 +16,13 @@ void Divide(const Array& x, const Array& y, Array& out);
 void FloorDivide(const Array& x, const Array& y, Array& out);
 void Remainder(const Array& x, const Array& y, Array& out);
 void Pow(const Array& x, const Array& y, Array& out);
-void Equal(const Array& x, const Array& y, Array& out);
-void NotEqual(const Array& x, const Array& y, Array& out);
+void Maximum(const Array& x, const Array& y, Array& out);
+void Minimum(const Array& x, const Array& y, Array& out);
 
 void Negative(const Array& x, Array& out);
 void Abs(const Array& x, Array& out);
+void Sign(const Array& x, Array& out);
+void Relu(const Array& x, Array& out);
 void Cast(const Array& x, Array& out);
 
 }  // namespace axletree::kernels

@@ -6,58 +6,122 @@
 #include <concepts>
 #include <limits>
 
+#include "runtime/kernels/parallel.h"
 #include "runtime/kernels/rows.h"
 #include "runtime/kernels/scalar.h"
 
 namespace axletree::kernels {
 namespace {
 
+// BLAS does this many multiplications in the time that a simple loop takes for one element.
+constexpr double kProductsPerCost = 16;
+
+// A matrix within an array.
 template <class T>
-void MultiplyByLoops(const T* x, const T* y, T* __restrict out, int64_t m, int64_t k, int64_t n) {
-  std::fill_n(out, m * n, T{0});
-  for (int64_t row = 0; row < m; ++row, x += k, out += n) {
+struct Matrix {
+  T* data;
+  int64_t stride;  // From one stored row to the next.
+  bool is_transposed = false;
+
+  T* at(int64_t row, int64_t column) const {
+    return data + (is_transposed ? column * stride + row : row * stride + column);
+  }
+  Matrix From(int64_t row, int64_t column) const {
+    return {at(row, column), stride, is_transposed};
+  }
+  CBLAS_TRANSPOSE layout() const { return is_transposed ? CblasTrans : CblasNoTrans; }
+};
+
+template <class T>
+struct Product {
+  Matrix<const T> x, y;
+  Matrix<T> out;
+  int64_t m, k, n;
+};
+
+template <class T>
+void MultiplyByLoops(const Product<T>& product) {
+  const auto [x, y, out, m, k, n] = product;
+  for (int64_t row = 0; row < m; ++row) {
+    T* __restrict totals = out.at(row, 0);
+    std::fill_n(totals, n, T{0});
     for (int64_t i = 0; i < k; ++i) {
+      const T factor = *x.at(row, i);
       for (int64_t column = 0; column < n; ++column) {
-        out[column] = scalar::kAdd(out[column], scalar::kMultiply(x[i], y[i * n + column]));
+        totals[column] = scalar::kAdd(totals[column], scalar::kMultiply(factor, *y.at(i, column)));
       }
     }
   }
 }
 
-void MultiplyByBlas(const float* x, const float* y, float* out, blasint m, blasint k, blasint n) {
-  scipy_cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, m, n, k, 1, x, k, y, n, 0, out, n);
-}
+auto Gemm(float) { return scipy_cblas_sgemm; }
+auto Gemm(double) { return scipy_cblas_dgemm; }
 
-void MultiplyByBlas(const double* x, const double* y, double* out, blasint m, blasint k,
-                    blasint n) {
-  scipy_cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, m, n, k, 1, x, k, y, n, 0, out, n);
-}
-
-// BLAS has no integer matrices, counts in 32 bits, and refuses rows of length zero.
+// BLAS has no integer matrices, and counts in 32 bits.
 template <class T>
-void MultiplyMatrices(const T* x, const T* y, T* out, int64_t m, int64_t k, int64_t n) {
+void Multiply(const Product<T>& product) {
   if constexpr (std::floating_point<T>) {
-    if (k > 0 && std::max({m, k, n}) <= std::numeric_limits<blasint>::max()) {
-      return MultiplyByBlas(x, y, out, m, k, n);
+    const auto& [x, y, out, m, k, n] = product;
+    if (std::max({m, k, n, x.stride, y.stride, out.stride}) <=
+        std::numeric_limits<blasint>::max()) {
+      return Gemm(T{})(CblasRowMajor, x.layout(), y.layout(), m, n, k, 1, x.data, x.stride, y.data,
+                       y.stride, 0, out.data, out.stride);
     }
   }
-  MultiplyByLoops(x, y, out, m, k, n);
+  MultiplyByLoops(product);
+}
+
+// Gives each thread one tile. BLAS packs both operands of each, so squarer tiles are cheaper.
+template <class T>
+void MultiplyInTiles(const Product<T>& whole, int threads) {
+  const auto& [x, y, out, m, k, n] = whole;
+  const auto packed = [&](int down) { return 1.0 * m / down + 1.0 * n / (threads / down); };
+  int down = threads;
+  for (int choice = threads - 1; choice > 0; --choice) {
+    if (threads % choice == 0 && packed(choice) < packed(down)) down = choice;
+  }
+  const int across = threads / down;
+  const int64_t height = (m - 1) / down + 1, width = (n - 1) / across + 1;
+  const double cost = 1.0 * height * width * k / kProductsPerCost;
+  if (cost < kLeastCostOfRange) return Multiply(whole);
+  ParallelFor(threads, cost, [&](int64_t begin, int64_t end) {
+    for (int64_t tile = begin; tile < end; ++tile) {
+      const int64_t row = tile / across * height, column = tile % across * width;
+      if (row >= m || column >= n) continue;
+      Multiply<T>({x.From(row, 0), y.From(0, column), out.From(row, column),
+                   std::min(height, m - row), k, std::min(width, n - column)});
+    }
+  });
 }
 
 template <class T>
 void MultiplyStacks(const T* x, const T* y, T* out, const MatmulShapes& shapes) {
-  const auto& [x_batch, y_batch, batch, m, k, n] = shapes;
+  const auto& [x_batch, y_batch, batch, m, k, n, x_is_transposed, y_is_transposed] = shapes;
+  const auto product = [&](int64_t x_index, int64_t y_index, int64_t index, int64_t rows) {
+    return Product<T>{{x + x_index * m * k, x_is_transposed ? m : k, x_is_transposed},
+                      {y + y_index * k * n, y_is_transposed ? k : n, y_is_transposed},
+                      {out + index * m * n, n},
+                      rows,
+                      k,
+                      n};
+  };
+  const int threads = ThreadCount();
+  const int64_t count = ElementCount(batch);
   // Against a single matrix, a stack is one tall matrix, and BLAS does better with one large call.
-  if (ElementCount(y_batch) == 1) return MultiplyMatrices(x, y, out, ElementCount(batch) * m, k, n);
-  const size_t rank = batch.size();
-  Rows rows(batch, BroadcastStrides(x_batch, rank), BroadcastStrides(y_batch, rank));
-  for (const Rows::Axis& row = rows.row(); !rows.done(); rows.Next()) {
-    for (int64_t i = 0; i < row.length; ++i) {
-      MultiplyMatrices(x + (rows.a() + i * row.a_stride) * m * k,
-                       y + (rows.b() + i * row.b_stride) * k * n, out + (rows.dense() + i) * m * n,
-                       m, k, n);
-    }
+  if (ElementCount(y_batch) == 1 && !x_is_transposed) {
+    return MultiplyInTiles(product(0, 0, 0, count * m), threads);
   }
+  const bool shares_out_matrices = count >= threads;
+  const auto multiply_row = [&](const Row& row) {
+    for (int64_t i = 0; i < row.length; ++i) {
+      MultiplyInTiles(product(row.a + i * row.a_stride, row.b + i * row.b_stride, row.dense + i, m),
+                      shares_out_matrices ? 1 : threads);
+    }
+  };
+  const size_t rank = batch.size();
+  const Rows rows(batch, BroadcastStrides(x_batch, rank), BroadcastStrides(y_batch, rank));
+  if (!shares_out_matrices) return rows.Visit(0, count, multiply_row);
+  rows.VisitInParallel(1.0 * m * k * n / kProductsPerCost, multiply_row);
 }
 
 }  // namespace
@@ -65,7 +129,11 @@ void MultiplyStacks(const T* x, const T* y, T* out, const MatmulShapes& shapes) 
 void Matmul(const Array& x, const Array& y, const MatmulShapes& shapes, Array& out) {
   VisitNumeric(x.dtype(), [&]<class T> {
     T* result = out.Allocate<T>();
-    if (out.size() > 0) MultiplyStacks(x.data<T>(), y.data<T>(), result, shapes);
+    if (out.size() > 0 && shapes.k > 0) {
+      MultiplyStacks(x.data<T>(), y.data<T>(), result, shapes);
+    } else {
+      std::fill_n(result, out.size(), T{0});
+    }
   });
 }
 

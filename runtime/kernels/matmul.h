@@ -15,6 +15,10 @@ struct MatmulShapes {
   int64_t m;
   int64_t k;
   int64_t n;
+
+  // Whether the matrices are stored with their axes swapped.
+  bool x_is_transposed;
+  bool y_is_transposed;
 };
 
 void Matmul(const Array& x, const Array& y, const MatmulShapes& shapes, Array& out);

@@ -7,6 +7,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "runtime/kernels/parallel.h"
 #include "runtime/kernels/rows.h"
 #include "runtime/kernels/scalar.h"
 
@@ -45,21 +46,50 @@ Total FoldRow(const T* x, int64_t length, Total identity, auto combine) {
                  FoldRow(x + half, length - half, identity, combine));
 }
 
+// Threads share out the leading axes that are kept, so each total is one thread's and is the same
+// for any number of them.
+void VisitForReduction(const Array& x, ShapeView kept, FunctionRef<void(const Row&)> visit) {
+  if (x.size() == 0) return;
+  const int64_t blocks = ElementCount({kept.begin(), std::ranges::mismatch(kept, x.shape()).in1});
+  const int64_t size = x.size() / blocks;
+  const Rows rows(x.shape(), BroadcastStrides(kept, kept.size()));
+  ParallelFor(blocks, size,
+              [&](int64_t begin, int64_t end) { rows.Visit(begin * size, end * size, visit); });
+}
+
+void FindExtreme(const Array& x, size_t axis, Array& out, auto precedes) {
+  const auto [outer, length, inner] = AroundAxis(x.shape(), axis);
+  int64_t* result = out.Allocate<int64_t>();
+  VisitNumeric(x.dtype(), [&]<class T> {
+    ParallelFor(out.size(), length, [&](int64_t begin, int64_t end) {
+      for (int64_t i = begin; i < end; ++i) {
+        const T* line = x.data<T>() + i / inner * length * inner + i % inner;
+        int64_t best = 0;
+        for (int64_t j = 1; j < length && line[best * inner] == line[best * inner]; ++j) {
+          const T value = line[j * inner];
+          if (value != value || precedes(value, line[best * inner])) best = j;
+        }
+        result[i] = best;
+      }
+    });
+  });
+}
+
 template <class T, class Total, class Finish = std::identity>
 void Reduce(const Array& x, ShapeView kept, Array& out, Total identity, auto combine,
             Finish finish = {}) {
   T* result = out.Allocate<T>();
   std::vector<Total> totals(out.size(), identity);
-  for (Rows rows(x.shape(), BroadcastStrides(kept, kept.size())); !rows.done(); rows.Next()) {
-    const T* row = x.data<T>() + rows.dense();
-    const int64_t length = rows.row().length;
-    Total* total = totals.data() + rows.a();
-    if (rows.row().a_stride == 0) {
-      *total = combine(*total, FoldRow(row, length, identity, combine));
+  VisitForReduction(x, kept, [&](const Row& row) {
+    const T* values = x.data<T>() + row.dense;
+    const int64_t length = row.length;
+    Total* total = totals.data() + row.a;
+    if (row.a_stride == 0) {
+      *total = combine(*total, FoldRow(values, length, identity, combine));
     } else {
-      for (int64_t i = 0; i < length; ++i) total[i] = combine(total[i], Total{row[i]});
+      for (int64_t i = 0; i < length; ++i) total[i] = combine(total[i], Total{values[i]});
     }
-  }
+  });
   std::transform(totals.begin(), totals.end(), result, finish);
 }
 
@@ -92,5 +122,9 @@ void Max(const Array& x, ShapeView kept, Array& out) {
 void Min(const Array& x, ShapeView kept, Array& out) {
   VisitNumeric(x.dtype(), [&]<class T> { Reduce<T>(x, kept, out, kHighest<T>, scalar::kMin); });
 }
+
+void ArgMax(const Array& x, size_t axis, Array& out) { FindExtreme(x, axis, out, std::greater()); }
+
+void ArgMin(const Array& x, size_t axis, Array& out) { FindExtreme(x, axis, out, std::less()); }
 
 }  // namespace axletree::kernels

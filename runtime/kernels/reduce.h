@@ -12,6 +12,10 @@ void Mean(const Array& x, ShapeView kept, Array& out);
 void Max(const Array& x, ShapeView kept, Array& out);
 void Min(const Array& x, ShapeView kept, Array& out);
 
+// The first position of the greatest or least element, or of a NaN, along an axis that has one.
+void ArgMax(const Array& x, size_t axis, Array& out);
+void ArgMin(const Array& x, size_t axis, Array& out);
+
 }  // namespace axletree::kernels
 
 #endif  // AXLETREE_KERNELS_REDUCE_H_

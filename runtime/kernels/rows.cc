@@ -1,9 +1,14 @@
 #include "runtime/kernels/rows.h"
 
+#include <algorithm>
+
+#include "axletree/tensor.h"
+#include "runtime/kernels/parallel.h"
+
 namespace axletree::kernels {
 namespace {
 
-bool Continues(const Rows::Axis& inner, const Rows::Axis& outer) {
+bool Continues(const Row& inner, const Row& outer) {
   return outer.a_stride == inner.a_stride * inner.length &&
          outer.b_stride == inner.b_stride * inner.length;
 }
@@ -22,32 +27,43 @@ Strides BroadcastStrides(ShapeView from, size_t rank) {
 }
 
 Rows::Rows(ShapeView shape, ShapeView a_strides, ShapeView b_strides) : size_(ElementCount(shape)) {
-  for (size_t i = shape.size(); i-- > 0;) {
+  for (size_t i = shape.size(); size_ > 0 && i-- > 0;) {
     if (shape[i] == 1) continue;
-    const Axis axis = {shape[i], a_strides[i], b_strides[i]};
-    Axis& inner = outer_.empty() ? row_ : outer_.back();
-    if (inner.length == 1) {
-      inner = axis;
-    } else if (Continues(inner, axis)) {
-      inner.length *= axis.length;
+    const Row axis = {shape[i], a_strides[i], b_strides[i]};
+    if (!axes_.empty() && Continues(axes_.back(), axis)) {
+      axes_.back().length *= axis.length;
     } else {
-      outer_.push_back(axis);
+      axes_.push_back(axis);
     }
   }
-  index_.resize(outer_.size());
+  if (axes_.empty()) axes_.push_back({1, 0, 0});
 }
 
-void Rows::Next() {
-  dense_ += row_.length;
-  for (size_t i = 0; i < outer_.size(); ++i) {
-    const Axis& axis = outer_[i];
-    const bool wraps = index_[i] + 1 == axis.length;
-    const int64_t steps = wraps ? -index_[i] : 1;
-    index_[i] += steps;
-    a_ += steps * axis.a_stride;
-    b_ += steps * axis.b_stride;
-    if (!wraps) return;
+void Rows::Visit(int64_t begin, int64_t end, FunctionRef<void(const Row&)> visit) const {
+  if (begin == end) return;
+  Row row = axes_.front();
+  int64_t index[AX_MAX_RANK] = {};
+  const auto move_to = [&](size_t axis, int64_t position) {
+    row.a += (position - index[axis]) * axes_[axis].a_stride;
+    row.b += (position - index[axis]) * axes_[axis].b_stride;
+    index[axis] = position;
+  };
+  for (int64_t axis = 0, rest = begin; rest > 0; rest /= axes_[axis++].length) {
+    move_to(axis, rest % axes_[axis].length);
   }
+  for (row.dense = begin; row.dense < end; row.dense += row.length) {
+    row.length = std::min(axes_.front().length - index[0], end - row.dense);
+    visit(row);
+    move_to(0, 0);
+    for (size_t axis = 1; axis < axes_.size(); ++axis) {
+      move_to(axis, index[axis] + 1 == axes_[axis].length ? 0 : index[axis] + 1);
+      if (index[axis] != 0) break;
+    }
+  }
+}
+
+void Rows::VisitInParallel(double cost, FunctionRef<void(const Row&)> visit) const {
+  ParallelFor(size_, cost, [&](int64_t begin, int64_t end) { Visit(begin, end, visit); });
 }
 
 }  // namespace axletree::kernels

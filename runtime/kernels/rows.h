@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "runtime/base/function_ref.h"
 #include "runtime/base/shape.h"
 
 namespace axletree::kernels {
@@ -16,38 +17,46 @@ using Strides = std::vector<int64_t>;
 // were repeated along those it lacks or has of length 1.
 Strides BroadcastStrides(ShapeView from, size_t rank);
 
-// Walks a shape in row-major order, a row at a time, and tracks the position in two strided
-// operands. Axes that both operands cross evenly are merged, so rows are as long as they can be.
+// Elements that are next to each other in a dense array, and evenly spaced in two operands.
+struct Row {
+  int64_t length;
+  int64_t a_stride;
+  int64_t b_stride;
+
+  // Where it starts.
+  int64_t dense = 0;
+  int64_t a = 0;
+  int64_t b = 0;
+};
+
+// A shape, cut into rows. Axes that both operands cross evenly are merged, so rows are as long as
+// they can be.
 class Rows {
  public:
-  struct Axis {
-    int64_t length;
-    int64_t a_stride;
-    int64_t b_stride;
-  };
-
   Rows(ShapeView shape, ShapeView a_strides, ShapeView b_strides);
   Rows(ShapeView shape, ShapeView strides) : Rows(shape, strides, strides) {}
 
-  bool done() const { return dense_ == size_; }
-  void Next();
+  // Visits the dense elements from `begin` to `end`, in order.
+  void Visit(int64_t begin, int64_t end, FunctionRef<void(const Row&)> visit) const;
 
-  // The same for every row.
-  const Axis& row() const { return row_; }
-
-  // Where the current row starts: in a dense array of the shape, and in the two operands.
-  int64_t dense() const { return dense_; }
-  int64_t a() const { return a_; }
-  int64_t b() const { return b_; }
+  // Visits all of them, in any order. `cost` is that of one element, as for ParallelFor.
+  void VisitInParallel(double cost, FunctionRef<void(const Row&)> visit) const;
 
  private:
-  Axis row_ = {1, 0, 0};
-  std::vector<Axis> outer_;  // Innermost first.
-  std::vector<int64_t> index_;
+  std::vector<Row> axes_;  // Innermost first.
   int64_t size_;
-  int64_t dense_ = 0;
-  int64_t a_ = 0;
-  int64_t b_ = 0;
+};
+
+// A dense array as [outer, length, inner] around one of its axes.
+struct AroundAxis {
+  AroundAxis(ShapeView shape, size_t axis)
+      : outer(ElementCount(shape.first(axis))),
+        length(shape[axis]),
+        inner(ElementCount(shape.subspan(axis + 1))) {}
+
+  int64_t outer;
+  int64_t length;
+  int64_t inner;
 };
 
 }  // namespace axletree::kernels

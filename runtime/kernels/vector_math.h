@@ -1,0 +1,42 @@
+// Loops that use the widest vectors that the processor has.
+
+#ifndef AXLETREE_KERNELS_VECTOR_MATH_H_
+#define AXLETREE_KERNELS_VECTOR_MATH_H_
+
+#include <cstdint>
+#include <type_traits>
+
+namespace axletree::kernels {
+
+template <class T>
+struct VectorMath {
+  using Loop = void (*)(const T* x, T* out, int64_t length);
+
+  Loop exp, log, sqrt, tanh, erf, sigmoid, gelu;
+
+  // These take one row, which is not empty.
+  Loop softmax, log_softmax;
+  void (*layer_norm)(const T* x, const T* scale, const T* bias, T epsilon, T* out, int64_t length);
+};
+
+struct VectorKernels {
+  VectorMath<float> float32;
+  VectorMath<double> float64;
+};
+
+extern const VectorKernels kBaseline, kAvx2, kAvx512;
+
+const VectorKernels& BestVectorKernels();
+
+template <class T>
+const VectorMath<T>& BestVectorMath() {
+  if constexpr (std::is_same_v<T, float>) {
+    return BestVectorKernels().float32;
+  } else {
+    return BestVectorKernels().float64;
+  }
+}
+
+}  // namespace axletree::kernels
+
+#endif  // AXLETREE_KERNELS_VECTOR_MATH_H_
