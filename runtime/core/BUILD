@@ -25,6 +25,8 @@ cc_shared_library(
         "-Wl,--version-script=$(location exports.lds)",
         "-Wl,-soname,libaxletree.so",
         "-Wl,--no-undefined",
+        # The kernels' threads never stop, so their code must never be unloaded.
+        "-Wl,-z,nodelete",
     ],
     visibility = [
         "//runtime/bindings:__pkg__",

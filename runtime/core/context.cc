@@ -1,54 +1,79 @@
 #include "runtime/core/context.h"
 
-#include <mutex>
+#include <chrono>
+#include <map>
 #include <utility>
 
 #include "runtime/base/error.h"
-#include "runtime/core/ops/primitives.h"
+#include "runtime/core/executor.h"
+#include "runtime/core/timeline.h"
 
 namespace axletree {
+namespace {
 
-Context::Context(const ContextOptions& options)
-    : executor_(options.asynchronous ? std::make_unique<Executor>() : nullptr) {}
+// By the incarnation of the context, since an address can be used again.
+thread_local std::map<uint64_t, ax_copy_policy> thread_copy_policies;
 
-OpDefRef Context::FindOp(std::string_view name) const {
-  const std::shared_lock lock(functions_mutex_);
-  if (const auto found = functions_.find(name); found != functions_.end()) return found->second;
-  // Primitives live for ever, so they get a pointer that counts nothing.
-  if (const OpDef* primitive = FindPrimitive(name)) return OpDefRef(OpDefRef(), primitive);
-  throw Error(AX_NOT_FOUND, Concat("no primitive or function is named '", name, "'"));
+// Starts from the time, so that other processes give other numbers.
+uint64_t NewIncarnation() {
+  static std::atomic<uint64_t> next = std::chrono::system_clock::now().time_since_epoch().count();
+  return next += kMostCpuDevices;
 }
 
-void Context::AddFunction(OpDefRef function) {
-  const std::lock_guard lock(functions_mutex_);
-  if (functions_.try_emplace(function->name, function).first->second != function) {
-    throw Error(AX_ALREADY_EXISTS, Concat("another function is named '", function->name, "'"));
+}  // namespace
+
+Context::Context(const ContextOptions& options, std::shared_ptr<Graph> graph)
+    : options_(options),
+      incarnation_(NewIncarnation()),
+      graph_(std::move(graph)),
+      devices_(options.cpu_devices),
+      executor_(options.asynchronous ? std::make_unique<Executor>() : nullptr) {}
+
+Context::~Context() = default;
+
+void Context::SetThreadCopyPolicy(ax_copy_policy policy) {
+  thread_copy_policies.erase(incarnation_);
+  if (policy != AX_COPY_DEFAULT) thread_copy_policies[incarnation_] = policy;
+}
+
+ax_copy_policy Context::CopyPolicy() const {
+  const auto found = thread_copy_policies.find(incarnation_);
+  return found == thread_copy_policies.end() ? options_.copy_policy : found->second;
+}
+
+DeviceRef Context::Place(const Call& call) const {
+  for (const TensorRef& input : call.inputs) {
+    if (input->traced() != nullptr) {
+      throw InvalidArgument("an input is a traced tensor, which serves only in its own graph");
+    }
   }
-}
-
-void Context::RemoveFunction(std::string_view name) {
-  OpDefRef removed;  // Outlives the lock, since its release callback may use this context.
-  const std::lock_guard lock(functions_mutex_);
-  const auto found = functions_.find(name);
-  if (found == functions_.end()) {
-    throw Error(AX_NOT_FOUND, Concat("no function is named '", name, "'"));
+  DeviceRef device = devices_.Place(call);
+  for (const TensorRef& input : call.inputs) {
+    if (input->device() == device || CopyPolicy() != AX_COPY_EXPLICIT) continue;
+    throw InvalidArgument("an input is on ", input->device()->name, ", but the op runs on ",
+                          device->name, "; copy it there, or allow automatic copies");
   }
-  removed = std::move(functions_.extract(found).mapped());
+  return device;
 }
 
-Tensors Context::Execute(const OpDefRef& def, const Call& call, const TypeList& output_types) {
+Tensors Context::Execute(const OpDefRef& def, const Call& call, const TypeList& output_types,
+                         const DeviceRef& device) {
   // An op started by a running function would otherwise queue behind the job that waits for it.
-  if (executor_ != nullptr && !executor_->OnOwnThread()) {
-    Tensors inputs(call.inputs.begin(), call.inputs.end());
-    return executor_->Submit(
-        output_types, [this, def, attrs = call.attrs, inputs = std::move(inputs), output_types] {
-          return def->Run({*this, attrs, inputs}, output_types);
-        });
-  }
-  Tensors outputs;
-  for (Array& array : def->Run(call, output_types)) {
-    outputs.push_back(TensorRef::Make(std::move(array)));
-  }
+  if (executor_ == nullptr || executor_->OnOwnThread()) return def->Run(call, output_types, device);
+  Tensors inputs(call.inputs.begin(), call.inputs.end());
+  return executor_->Submit(
+      output_types, device,
+      [=, this, attrs = call.attrs, wanted = *call.device, inputs = std::move(inputs)] {
+        return def->Run({attrs, inputs, this, &wanted}, output_types, device);
+      });
+}
+
+Tensors Context::RunNode(const Node& node, const Call& call) {
+  const DeviceRef device = WithSubject(node.def->name, [&] { return devices_.Place(call); });
+  Timeline* timeline = RunScope::CurrentTimeline();
+  const Clock::time_point start = timeline != nullptr ? Clock::now() : Clock::time_point();
+  Tensors outputs = node.def->Run(call, node.types, device);
+  if (timeline != nullptr) timeline->Record(node, *device, start);
   return outputs;
 }
 
@@ -63,8 +88,7 @@ void Context::ClearError() {
 void Context::PrepareToDelete() {
   if (executor_ != nullptr) executor_->Drain();
   if (const int64_t count = live_ops_; count > 0) {
-    throw Error(AX_FAILED_PRECONDITION,
-                Concat("the context still has ", count, " op(s); delete them first"));
+    throw FailedPrecondition("the context still has ", count, " op(s); delete them first");
   }
 }
 

@@ -17,12 +17,10 @@ Executor::~Executor() {
   thread_.join();
 }
 
-Tensors Executor::Submit(const TypeList& types, Work work) {
-  Job job = {std::move(work), std::vector<std::promise<Array>>(types.size())};
+Tensors Executor::Submit(const TypeList& types, const DeviceRef& device, Work work) {
   Tensors outputs;
-  for (size_t i = 0; i < types.size(); ++i) {
-    outputs.push_back(TensorRef::Make(types[i], job.results[i].get_future().share()));
-  }
+  for (DType type : types) outputs.push_back(Tensor::Promise(type, device));
+  Job job = {std::move(work), outputs};
   const std::lock_guard lock(mutex_);
   if (error_) std::rethrow_exception(error_);
   queue_.push_back(std::move(job));
@@ -45,7 +43,7 @@ void Executor::ClearError() {
 
 std::unique_lock<std::mutex> Executor::LockWhenIdle() {
   if (OnOwnThread()) {
-    throw Error(AX_FAILED_PRECONDITION, "a callback cannot wait for the context that runs it");
+    throw FailedPrecondition("a callback cannot wait for the context that runs it");
   }
   std::unique_lock lock(mutex_);
   idle_.wait(lock, [this] { return unfinished_ == 0; });
@@ -71,13 +69,14 @@ void Executor::Serve() {
 void Executor::Run(Job job, const std::exception_ptr& earlier_error) {
   try {
     if (earlier_error) std::rethrow_exception(earlier_error);
-    std::vector<Array> arrays = job.work();
-    for (size_t i = 0; i < arrays.size(); ++i) job.results[i].set_value(std::move(arrays[i]));
+    const Tensors results = job.work();
+    for (const TensorRef& result : results) result->Await();  // Before any promise is settled.
+    for (size_t i = 0; i < results.size(); ++i) job.promises[i]->Fulfil(*results[i]);
   } catch (...) {
     // Recorded first, so that whoever sees a result fail also sees the next op fail.
     const std::lock_guard lock(mutex_);
     error_ = std::current_exception();
-    for (std::promise<Array>& result : job.results) result.set_exception(error_);
+    for (const TensorRef& promise : job.promises) promise->Fail(error_);
   }
 }
 

@@ -5,7 +5,6 @@
 #include <deque>
 #include <exception>
 #include <functional>
-#include <future>
 #include <mutex>
 #include <thread>
 #include <vector>
@@ -19,13 +18,13 @@ namespace axletree {
 // failure all work fails with the same error, until that is cleared.
 class Executor {
  public:
-  using Work = std::function<std::vector<Array>()>;
+  using Work = std::function<Tensors()>;
 
   Executor();
   ~Executor();  // Finishes what was submitted.
 
-  // Returns tensors that the arrays from `work` will fill.
-  Tensors Submit(const TypeList& types, Work work);
+  // Returns promises that the results of `work` will fulfil.
+  Tensors Submit(const TypeList& types, const DeviceRef& device, Work work);
 
   // Each of these first finishes what was submitted.
   void Drain();
@@ -37,7 +36,7 @@ class Executor {
  private:
   struct Job {
     Work work;
-    std::vector<std::promise<Array>> results;
+    Tensors promises;
   };
 
   std::unique_lock<std::mutex> LockWhenIdle();

@@ -1,14 +1,16 @@
 #include "runtime/core/op_def.h"
 
+#include <algorithm>
 #include <iterator>
 #include <utility>
 
 #include "runtime/base/error.h"
+#include "runtime/core/function.h"
 
 namespace axletree {
 namespace {
 
-void CheckArgument(const ArgDef& arg, const Attrs& attrs, std::span<const TensorRef> members) {
+void CheckArgument(const ArgDef& arg, const Attrs& attrs, TensorSpan members) {
   for (size_t i = 0; i < members.size(); ++i) {
     const DType expected = arg.Type(attrs, i);
     if (members[i]->dtype() == expected) continue;
@@ -18,7 +20,7 @@ void CheckArgument(const ArgDef& arg, const Attrs& attrs, std::span<const Tensor
 }
 
 void CheckInputs(std::span<const ArgDef> args, const Call& call) {
-  std::span<const TensorRef> rest = call.inputs;
+  TensorSpan rest = call.inputs;
   for (const ArgDef& arg : args) {
     const int64_t length = arg.Length(call.attrs);
     if (length > std::ssize(rest)) {
@@ -32,6 +34,24 @@ void CheckInputs(std::span<const ArgDef> args, const Call& call) {
     throw InvalidArgument("expected ", call.inputs.size() - rest.size(), " input(s), got ",
                           call.inputs.size());
   }
+}
+
+bool HasRank(const TensorRef& traced) { return traced->traced()->shape.has_rank(); }
+
+Tensors RunKernel(const OpDef& def, const Call& call, const TypeList& types,
+                  const DeviceRef& device) {
+  Shapes shapes = def.shape_rule(call);
+  std::vector<Array> arrays;
+  arrays.reserve(types.size());
+  for (size_t i = 0; i < types.size(); ++i) {
+    const bool is_left_to_kernel = def.is_stateful && !shapes[i].is_complete();
+    arrays.emplace_back(types[i], is_left_to_kernel ? Shape() : std::move(shapes[i]).lengths());
+  }
+  def.kernel(call, arrays);
+  Tensors outputs;
+  outputs.reserve(arrays.size());
+  for (Array& array : arrays) outputs.push_back(Tensor::Of(std::move(array), device));
+  return outputs;
 }
 
 }  // namespace
@@ -64,18 +84,21 @@ TypeList OpDef::CheckTypes(const Call& call) const {
   return types;
 }
 
-std::vector<Array> OpDef::Run(const Call& call, const TypeList& output_types) const {
+Shapes OpDef::InferShapes(const Call& call, size_t output_count) const {
+  if (body != nullptr) return body->InferShapes(call);
+  const bool applies = shape_rule != nullptr && !call.attrs.has_symbols() &&
+                       (shape_rule_takes_any_rank || std::ranges::all_of(call.inputs, HasRank));
+  Shapes shapes = applies ? shape_rule(call) : Shapes(output_count);
+  for (const PartialShape& shape : shapes) shape.Check();
+  return shapes;
+}
+
+Tensors OpDef::Run(const Call& call, const TypeList& output_types, const DeviceRef& device) const {
   // An input that failed does so with its own error, rather than as a fault of this op.
   for (const TensorRef& input : call.inputs) input->Await();
   return WithSubject(name, [&] {
-    Shapes shapes = shape_rule != nullptr ? shape_rule(call) : Shapes(output_types.size());
-    std::vector<Array> arrays;
-    arrays.reserve(shapes.size());
-    for (size_t i = 0; i < shapes.size(); ++i) {
-      arrays.emplace_back(output_types[i], std::move(shapes[i]));
-    }
-    kernel(call, arrays);
-    return arrays;
+    if (body != nullptr) return body->Run(call);
+    return callback != nullptr ? callback(call) : RunKernel(*this, call, output_types, device);
   });
 }
 

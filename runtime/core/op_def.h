@@ -1,21 +1,24 @@
-// The one declaration of an op: its signature, its shape rule and its kernel.
+// The one declaration of an op: its signature, its shape rule, its kernel and its gradient.
 
 #ifndef AXLETREE_CORE_OP_DEF_H_
 #define AXLETREE_CORE_OP_DEF_H_
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "runtime/base/array.h"
 #include "runtime/core/attrs.h"
 #include "runtime/core/tensor.h"
 
 namespace axletree {
 
 class Context;
+class Value;
+struct Backward;
+struct FunctionBody;
 
 // A named input or output. Its type comes from one of `type_attr`, `types_attr` and `fixed_type`.
 struct ArgDef {
@@ -32,18 +35,22 @@ struct ArgDef {
   DType Type(const Attrs& attrs, int64_t member) const;
 };
 
-// One call of an op, whose types have been checked against the signature.
+// One call of an op. While it is traced, it has no context, no device and no values, and its
+// lengths may be kUnknown.
 struct Call {
-  Context& context;
   const Attrs& attrs;
-  std::span<const TensorRef> inputs;
+  TensorSpan inputs;
+  Context* context = nullptr;
+  const DeviceName* device = nullptr;  // As asked for.
 
-  const Array& input(size_t index) const { return inputs[index]->Await(); }
-  const Shape& shape(size_t index) const { return input(index).shape(); }
+  const Array& input(size_t index) const { return inputs[index]->array(); }
+  const Shape& shape(size_t index) const { return inputs[index]->lengths(); }
 };
 
-using Shapes = std::vector<Shape>;
 using Outputs = std::span<Array>;
+using ShapeRule = Shapes (*)(const Call&);
+using Kernel = std::function<void(const Call&, Outputs)>;
+using GradientRule = std::vector<Value> (*)(const Backward&);
 
 struct OpDef {
   std::string name;
@@ -51,23 +58,34 @@ struct OpDef {
   std::vector<ArgDef> outputs;
   std::vector<AttrDef> attrs;
 
-  // Refuses shapes that do not fit, and gives one shape per output. Null for a function, whose
-  // shapes are known only once it has run.
-  Shapes (*shape_rule)(const Call&);
+  // Refuses shapes that cannot fit, and gives what is known of each output's. It is skipped if an
+  // input has an unknown rank, unless it says that it copes.
+  ShapeRule shape_rule = nullptr;
+  bool shape_rule_takes_any_rank = false;
 
-  // Gets outputs that have a type and a shape, and allocates or replaces each.
-  std::function<void(const Call&, Outputs)> kernel;
+  // Gets outputs that have a type and, if the rule knew it, a shape. Allocates or replaces each.
+  Kernel kernel = nullptr;
+
+  // Gives the gradients of the leading inputs. Null declares that the op has none.
+  GradientRule gradient = nullptr;
+
+  bool is_stateful = false;
+
+  // A function has one of these instead of the rules and the kernel.
+  std::shared_ptr<const FunctionBody> body = nullptr;
+  std::function<Tensors(const Call&)> callback = nullptr;
+
+  bool is_function() const { return body != nullptr || callback != nullptr; }
 
   // Checks the attributes and the number and types of the inputs, and gives the outputs' types.
   TypeList CheckTypes(const Call& call) const;
 
-  std::vector<Array> Run(const Call& call, const TypeList& output_types) const;
+  // These take a call whose types have been checked.
+  Shapes InferShapes(const Call& call, size_t output_count) const;
+  Tensors Run(const Call& call, const TypeList& output_types, const DeviceRef& device) const;
 };
 
-// The element type that most signatures share between their arguments.
-inline AttrDef TypeAttr(DTypeSet allowed) {
-  return {.name = "T", .kind = AX_ATTR_TYPE, .allowed_types = allowed};
-}
+using OpDefRef = std::shared_ptr<const OpDef>;
 
 }  // namespace axletree
 

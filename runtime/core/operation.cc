@@ -3,12 +3,10 @@
 #include <utility>
 
 #include "runtime/base/error.h"
+#include "runtime/core/ops/backward.h"
 
 namespace axletree {
 namespace {
-
-constexpr const char* kCpu = "/device:CPU:0";
-constexpr const char* kCpuInFull = "/job:localhost/replica:0/task:0/device:CPU:0";
 
 const ArgDef& FindArg(std::span<const ArgDef> args, const char* side, std::string_view name) {
   for (const ArgDef& arg : args) {
@@ -27,38 +25,65 @@ void InferFromList(const ArgDef& arg, const Tensors& members, Attrs& attrs) {
   if (!arg.type_attr.empty()) attrs.SetIfMissing(arg.type_attr, types.front());
 }
 
+Graph& GraphOf(const Context& context) {
+  if (context.graph() == nullptr) {
+    throw InvalidArgument("only an op in a graph has a node, control inputs or a stack");
+  }
+  return *context.graph();
+}
+
 }  // namespace
 
-Operation::Operation(Context& context, std::string_view name)
-    : context_(context), def_(context.FindOp(name)), attrs_(def_->attrs) {
-  inputs_.reserve(def_->inputs.size());
+Operation::Operation(Context& context, OpDefRef def) : context_(context), call_(std::move(def)) {
+  inputs_.reserve(call_.def->inputs.size());
   context_.AttachOp();
 }
 
+Operation::Operation(Context& graph, size_t node)
+    : context_(graph),
+      call_(GraphOf(graph).node(node)),
+      wanted_device_(ToString(call_.device)),
+      node_(node),
+      inferring_(false) {
+  for (Edge edge : std::exchange(call_.inputs, {})) inputs_.push_back(GraphOf(graph).Output(edge));
+  context_.AttachOp();
+}
+
+Operation::~Operation() { context_.DetachOp(); }
+
 void Operation::Reset(std::string_view name) {
-  OpDefRef def = context_.FindOp(name);
-  attrs_ = Attrs(def->attrs);
-  def_ = std::move(def);
+  call_ = Node(context_.library().Find(name));
   inputs_.clear();
-  device_ = "";
+  SetDevice("");
+  node_.reset();
   next_arg_ = 0;
   inferring_ = true;
 }
 
+NodeNotes& Operation::notes() { return const_cast<NodeNotes&>(std::as_const(*this).notes()); }
+
+const NodeNotes& Operation::notes() const {
+  GraphOf(context_);
+  return call_.notes;
+}
+
+size_t Operation::node() const {
+  GraphOf(context_);
+  if (!node_) throw FailedPrecondition("the op has not been executed, so it has no node");
+  return *node_;
+}
+
 void Operation::SetDevice(std::string_view device) {
-  for (const char* known : {"", kCpu, kCpuInFull}) {
-    if (device != known) continue;
-    device_ = known;
-    return;
-  }
-  throw InvalidArgument("unknown device '", device, "'; the only one is '", kCpu, "'");
+  call_.device = DeviceName::Parse(device);
+  wanted_device_ = ToString(call_.device);
+  placed_ = nullptr;
 }
 
 void Operation::AddInput(TensorRef input) {
   if (inferring_ && NextArg().is_list()) inferring_ = false;
   if (inferring_) {
     const ArgDef& arg = NextArg();
-    if (!arg.type_attr.empty()) attrs_.SetIfMissing(arg.type_attr, input->dtype());
+    if (!arg.type_attr.empty()) attrs().SetIfMissing(arg.type_attr, input->dtype());
     ++next_arg_;
   }
   inputs_.push_back(std::move(input));
@@ -66,42 +91,64 @@ void Operation::AddInput(TensorRef input) {
 
 void Operation::AddInputList(const Tensors& inputs) {
   if (inferring_) {
-    InferFromList(NextArg(), inputs, attrs_);
+    InferFromList(NextArg(), inputs, attrs());
     ++next_arg_;
   }
   inputs_.insert(inputs_.end(), inputs.begin(), inputs.end());
 }
 
-void Operation::AddMissingAttrs(std::span<const NamedAttr> attrs) {
-  Attrs merged = attrs_;
-  for (const auto& [name, value] : attrs) merged.SetIfMissing(name, value);
-  attrs_ = std::move(merged);
+void Operation::AddMissingAttrs(std::span<const NamedAttr> added) {
+  Attrs merged = attrs();
+  for (const auto& [name, value] : added) merged.SetIfMissing(name, value);
+  attrs() = std::move(merged);
 }
 
 int64_t Operation::InputLength(std::string_view name) const {
-  return FindArg(def_->inputs, "input", name).Length(attrs_);
+  return FindArg(def()->inputs, "input", name).Length(attrs());
 }
 
 int64_t Operation::OutputLength(std::string_view name) const {
-  return FindArg(def_->outputs, "output", name).Length(attrs_);
+  return FindArg(def()->outputs, "output", name).Length(attrs());
+}
+
+OpDefRef Operation::Gradient() const {
+  if (!def()->is_function()) return GradientOfPrimitive(*def(), {attrs(), inputs_});
+  return call_.gradient ? call_.gradient : context_.library().GradientOf(def());
 }
 
 Tensors Operation::Execute(size_t capacity) {
-  const Call call = {context_, attrs_, inputs_};
-  const TypeList output_types = WithSubject(name(), [&] { return def_->CheckTypes(call); });
-  if (output_types.size() > capacity) {
-    throw InvalidArgument(name(), ": there is room for ", capacity, " of ", output_types.size(),
-                          " output(s)");
-  }
-  device_ = kCpuInFull;
-  return context_.Execute(def_, call, output_types);
+  const Call call = {attrs(), inputs_, &context_, &call_.device};
+  const TypeList output_types = WithSubject(name(), [&] {
+    TypeList types = OutputTypes();
+    if (types.size() > capacity) {
+      throw InvalidArgument("there is room for ", capacity, " of ", types.size(), " output(s)");
+    }
+    if (context_.graph() != nullptr) return types;
+    if (attrs().has_symbols()) throw InvalidArgument("only a traced op can have a symbol");
+    placed_ = context_.Place(call);
+    return types;
+  });
+  return context_.graph() != nullptr ? Trace()
+                                     : context_.Execute(def(), call, output_types, placed_);
+}
+
+Tensors Operation::Trace() {
+  Graph& graph = *context_.graph();
+  Node node = call_;
+  WithSubject(name(), [&] {
+    for (const TensorRef& input : inputs_) node.inputs.push_back(graph.Source(*input));
+  });
+  node_ = graph.Add(std::move(node));
+  Tensors outputs(graph.node(*node_).types.size());
+  for (size_t i = 0; i < outputs.size(); ++i) outputs[i] = graph.Output({*node_, i});
+  return outputs;
 }
 
 const ArgDef& Operation::NextArg() const {
-  if (next_arg_ == def_->inputs.size()) {
-    throw InvalidArgument("too many inputs; expected ", def_->inputs.size());
+  if (next_arg_ == def()->inputs.size()) {
+    throw InvalidArgument("too many inputs; expected ", def()->inputs.size());
   }
-  return def_->inputs[next_arg_];
+  return def()->inputs[next_arg_];
 }
 
 }  // namespace axletree

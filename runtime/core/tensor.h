@@ -2,66 +2,40 @@
 #define AXLETREE_CORE_TENSOR_H_
 
 #include <atomic>
+#include <compare>
 #include <cstdint>
-#include <future>
+#include <exception>
+#include <span>
 #include <utility>
 #include <variant>
 #include <vector>
 
 #include "runtime/base/array.h"
+#include "runtime/core/device.h"
 
 namespace axletree {
 
-// What an `ax_tensor` points at: an array that is here, or that an asynchronous op will deliver.
-class Tensor {
- public:
-  explicit Tensor(Array array) : dtype_(array.dtype()), value_(std::move(array)) {}
-  Tensor(DType dtype, std::shared_future<Array> pending)
-      : dtype_(dtype), value_(std::move(pending)) {}
+class Tensor;
 
-  DType dtype() const { return dtype_; }
-
-  // Waits for the array, and throws the error of an op that failed to make it.
-  const Array& Await() const {
-    if (const Array* array = std::get_if<Array>(&value_)) return *array;
-    return std::get<std::shared_future<Array>>(value_).get();
-  }
-
-  void Retain() { references_.fetch_add(1, std::memory_order_relaxed); }
-  void Release() {
-    if (references_.fetch_sub(1, std::memory_order_acq_rel) == 1) delete this;
-  }
-
- private:
-  ~Tensor() = default;
-
-  std::atomic<int64_t> references_ = 1;
-  DType dtype_;
-  std::variant<Array, std::shared_future<Array>> value_;
-};
-
-// One reference to a Tensor. The count is in the tensor because C callers hold bare pointers.
+// One reference to a Tensor, or null. The count is in the tensor because C callers hold bare
+// pointers.
 class TensorRef {
  public:
-  static TensorRef Make(auto... args) { return Adopt(new Tensor(std::move(args)...)); }
   static TensorRef Adopt(Tensor* tensor) { return TensorRef(tensor); }
-  static TensorRef Share(Tensor& tensor) {
-    tensor.Retain();
-    return Adopt(&tensor);
-  }
+  static TensorRef Share(const Tensor& tensor);
 
-  TensorRef(const TensorRef& other) : TensorRef(Share(*other.tensor_)) {}
+  TensorRef() = default;
+  TensorRef(const TensorRef& other);
   TensorRef(TensorRef&& other) noexcept : tensor_(other.Detach()) {}
   TensorRef& operator=(TensorRef other) noexcept {
     std::swap(tensor_, other.tensor_);
     return *this;
   }
-  ~TensorRef() {
-    if (tensor_ != nullptr) tensor_->Release();
-  }
+  ~TensorRef();
 
   Tensor* get() const { return tensor_; }
   Tensor* operator->() const { return tensor_; }
+  Tensor& operator*() const { return *tensor_; }
 
   // Hands the reference to the caller.
   Tensor* Detach() { return std::exchange(tensor_, nullptr); }
@@ -69,10 +43,71 @@ class TensorRef {
  private:
   explicit TensorRef(Tensor* tensor) : tensor_(tensor) {}
 
-  Tensor* tensor_;
+  Tensor* tensor_ = nullptr;
 };
 
 using Tensors = std::vector<TensorRef>;
+using TensorSpan = std::span<const TensorRef>;
+
+// One output of a node.
+struct Edge {
+  auto operator<=>(const Edge&) const = default;
+
+  size_t node;
+  size_t index = 0;
+};
+
+struct Traced {
+  uint64_t graph;
+  Edge edge;
+  PartialShape shape;
+};
+
+// What an `ax_tensor` points at: an array, a tensor that an asynchronous op will deliver, or an
+// edge of a graph.
+class Tensor {
+ public:
+  static TensorRef Of(Array array, DeviceRef device = CpuDevice(0));
+  static TensorRef Of(DType dtype, Traced traced);
+  static TensorRef Promise(DType dtype, DeviceRef expected_device);
+
+  // One of these settles a promise, once.
+  void Fulfil(const Tensor& result);
+  void Fail(std::exception_ptr error);
+
+  // These never wait. A traced tensor has no device.
+  DType dtype() const { return dtype_; }
+  const DeviceRef& device() const { return device_; }
+  const Traced* traced() const { return std::get_if<Traced>(&value_); }
+  bool is_ready() const;
+
+  // These wait for a promise, and throw the error of an op that failed to keep it. A traced tensor
+  // of unknown rank has no lengths.
+  const Tensor& Await() const;
+  const Array& array() const;
+  const Shape& lengths() const;
+  PartialShape shape() const;
+
+ private:
+  friend class TensorRef;
+
+  struct Pending {
+    std::atomic<int> is_settled = 0;
+    TensorRef result;
+    std::exception_ptr error;
+  };
+
+  template <class Kind>
+  Tensor(DType dtype, DeviceRef device, std::in_place_type_t<Kind> kind, auto&&... value)
+      : dtype_(dtype), device_(std::move(device)), value_(kind, std::move(value)...) {}
+
+  void Settle(TensorRef result, std::exception_ptr error);
+
+  mutable std::atomic<int64_t> references_ = 1;
+  DType dtype_;
+  DeviceRef device_;
+  std::variant<Array, Pending, Traced> value_;
+};
 
 }  // namespace axletree
 

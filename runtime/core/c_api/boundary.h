@@ -4,19 +4,23 @@
 #ifndef AXLETREE_CORE_C_API_BOUNDARY_H_
 #define AXLETREE_CORE_C_API_BOUNDARY_H_
 
+#include <algorithm>
+#include <cstring>
 #include <memory>
 #include <span>
+#include <string>
 #include <type_traits>
 #include <vector>
 
 #include "axletree/c_api.h"
 #include "runtime/base/error.h"
+#include "runtime/base/function_ref.h"
 #include "runtime/core/operation.h"
 
 struct ax_context_options : axletree::ContextOptions {};
 
-struct ax_context : axletree::Context {
-  using Context::Context;
+struct ax_buffer {
+  std::string bytes;
 };
 
 struct ax_op : axletree::Operation {
@@ -53,17 +57,39 @@ T& Result(T* pointer, const char* name, std::type_identity_t<T> on_failure = {})
   return *NonNull(pointer, name) = on_failure;
 }
 
+// A whole function that has one result.
+template <class T>
+ax_status* Produce(T* pointer, const char* name, auto&& make) noexcept {
+  return Guard([&] {
+    T& result = Result(pointer, name);
+    result = make();
+  });
+}
+
 template <class T>
 std::span<T> Span(T* data, size_t count, const char* name) {
   return {count == 0 ? data : NonNull(data, name), count};
 }
 
 template <class T>
-T At(const std::vector<T>& items, size_t index, const char* what) {
+const T& At(const std::vector<T>& items, size_t index, const char* what) {
   if (index >= items.size()) {
-    throw Error(AX_OUT_OF_RANGE, Concat("there is no ", what, " ", index, " among ", items.size()));
+    throw OutOfRange("there is no ", what, " ", index, " among ", items.size());
   }
   return items[index];
+}
+
+inline std::string_view Bytes(const void* data, size_t size, const char* name) {
+  return {Span(static_cast<const char*>(data), size, name).data(), size};
+}
+
+// A record that starts with its size. Fields that a later version added are left out.
+template <class Record>
+Record ReadRecord(const Record* given, const char* name) {
+  if (NonNull(given, name)->struct_size == 0) throw InvalidArgument("'struct_size' is not set");
+  Record record = {};
+  std::memcpy(&record, given, std::min(given->struct_size, sizeof(Record)));
+  return record;
 }
 
 // Checks `op` and calls `body` with it. Errors get the op's name.
@@ -85,6 +111,29 @@ inline Tensor* FromHandle(ax_tensor* tensor) { return reinterpret_cast<Tensor*>(
 inline const Tensor* FromHandle(const ax_tensor* tensor) {
   return reinterpret_cast<const Tensor*>(tensor);
 }
+
+TensorRef Share(const ax_tensor* tensor, const char* name);
+Tensors ShareAll(ax_tensor* const* tensors, size_t count, const char* name);
+std::vector<Edge> EdgesOf(const Graph& graph, ax_tensor* const* tensors, size_t count,
+                          const char* name);
+
+// Refuses a resource, which has none.
+const Array& ElementsOf(const ax_tensor* tensor, const char* name);
+
+// The view is borrowed from the shape.
+PartialShape ReadShape(ax_partial_shape shape);
+ax_partial_shape ViewOf(const PartialShape& shape);
+
+const std::shared_ptr<Graph>& GraphOf(const ax_context* graph);
+std::string& EmptyBuffer(ax_buffer* buffer, const char* name);
+ax_device_list* NewDeviceList(const Context& context);
+
+// Takes ownership of what a callback returned.
+void ThrowIfFailed(ax_status* status);
+
+// Has a callback fill a slot for each type, and checks what it gave.
+Tensors CollectOutputs(TensorSpan inputs, const TypeList& types,
+                       FunctionRef<ax_status*(ax_tensor** inputs, ax_tensor** slots)> fill);
 
 }  // namespace axletree::c_api
 

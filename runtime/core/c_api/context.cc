@@ -4,10 +4,7 @@ using namespace axletree;
 using namespace axletree::c_api;
 
 ax_status* ax_context_options_new(ax_context_options** options) {
-  return Guard([&] {
-    ax_context_options*& result = Result(options, "options");
-    result = new ax_context_options;
-  });
+  return Produce(options, "options", [] { return new ax_context_options; });
 }
 
 void ax_context_options_delete(ax_context_options* options) { delete options; }
@@ -16,10 +13,23 @@ ax_status* ax_context_options_set_async(ax_context_options* options, bool asynch
   return Guard([&] { NonNull(options, "options")->asynchronous = asynchronous; });
 }
 
-ax_status* ax_context_new(const ax_context_options* options, ax_context** context) {
+ax_status* ax_context_options_set_cpu_devices(ax_context_options* options, int64_t count) {
   return Guard([&] {
-    ax_context*& result = Result(context, "context");
-    result = new ax_context(options == nullptr ? ax_context_options{} : *options);
+    if (count < 1 || count > kMostCpuDevices) {
+      throw InvalidArgument("a context has 1 to ", kMostCpuDevices, " CPU devices, not ", count);
+    }
+    NonNull(options, "options")->cpu_devices = count;
+  });
+}
+
+ax_status* ax_context_options_set_interrupt_check(ax_context_options* options,
+                                                  bool (*is_interrupted)()) {
+  return Guard([&] { NonNull(options, "options")->is_interrupted = is_interrupted; });
+}
+
+ax_status* ax_context_new(const ax_context_options* options, ax_context** context) {
+  return Produce(context, "context", [&] {
+    return new ax_context(options == nullptr ? ax_context_options{} : *options);
   });
 }
 

@@ -7,8 +7,6 @@ using namespace axletree::c_api;
 
 namespace {
 
-TensorRef Share(ax_tensor* input) { return TensorRef::Share(*FromHandle(NonNull(input, "input"))); }
-
 ax_status* QueryLength(const ax_op* op, int64_t (Operation::*query)(std::string_view) const,
                        const char* name, int64_t* length) {
   if (length != nullptr) *length = -1;
@@ -20,9 +18,9 @@ ax_status* QueryLength(const ax_op* op, int64_t (Operation::*query)(std::string_
 }  // namespace
 
 ax_status* ax_op_new(ax_context* context, const char* name, ax_op** op) {
-  return Guard([&] {
-    ax_op*& result = Result(op, "op");
-    result = new ax_op(*NonNull(context, "context"), NonNull(name, "name"));
+  return Produce(op, "op", [&] {
+    OpDefRef def = NonNull(context, "context")->library().Find(NonNull(name, "name"));
+    return new ax_op(*context, std::move(def));
   });
 }
 
@@ -41,19 +39,16 @@ ax_status* ax_op_set_device(ax_op* op, const char* device) {
 }
 
 ax_status* ax_op_device(const ax_op* op, const char** device) {
-  return Guard([&] { *NonNull(device, "device") = NonNull(op, "op")->device(); });
+  return Guard([&] { *NonNull(device, "device") = NonNull(op, "op")->device().c_str(); });
 }
 
 ax_status* ax_op_add_input(ax_op* op, ax_tensor* input) {
-  return GuardOp(op, [&](Operation& self) { self.AddInput(Share(input)); });
+  return GuardOp(op, [&](Operation& self) { self.AddInput(Share(input, "input")); });
 }
 
 ax_status* ax_op_add_input_list(ax_op* op, ax_tensor* const* inputs, size_t count) {
-  return GuardOp(op, [&](Operation& self) {
-    Tensors members;
-    for (ax_tensor* input : Span(inputs, count, "inputs")) members.push_back(Share(input));
-    self.AddInputList(members);
-  });
+  return GuardOp(op,
+                 [&](Operation& self) { self.AddInputList(ShareAll(inputs, count, "inputs")); });
 }
 
 ax_status* ax_op_input_count(const ax_op* op, size_t* count) {

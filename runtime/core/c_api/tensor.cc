@@ -14,6 +14,7 @@ Array Describe(ax_dtype dtype, const int64_t* shape, size_t rank, const void* da
   CheckRank(rank);
   const ShapeView lengths = Span(shape, rank, "shape");
   Array array(ParseDType(dtype), Shape(lengths.begin(), lengths.end()));
+  if (array.dtype() == DType::kResource) throw InvalidArgument("only an op can make a resource");
   if (array.size() > 0) NonNull(data, "data");
   return array;
 }
@@ -30,7 +31,7 @@ void CheckAligned(const void* data, DType dtype) {
   }
 }
 
-ax_tensor* NewHandle(Array array) { return ToHandle(TensorRef::Make(std::move(array)).Detach()); }
+ax_tensor* NewHandle(Array array) { return ToHandle(Tensor::Of(std::move(array)).Detach()); }
 
 }  // namespace
 
@@ -61,12 +62,13 @@ ax_status* ax_tensor_wrap(ax_dtype dtype, const int64_t* shape, size_t rank, con
 }
 
 ax_tensor* ax_tensor_retain(ax_tensor* tensor) {
-  if (tensor != nullptr) FromHandle(tensor)->Retain();
-  return tensor;
+  return tensor == nullptr ? nullptr : ToHandle(TensorRef::Share(*FromHandle(tensor)).Detach());
 }
 
-void ax_tensor_release(ax_tensor* tensor) {
-  if (tensor != nullptr) FromHandle(tensor)->Release();
+void ax_tensor_release(ax_tensor* tensor) { TensorRef::Adopt(FromHandle(tensor)); }
+
+bool ax_tensor_is_ready(const ax_tensor* tensor) {
+  return tensor == nullptr || FromHandle(tensor)->is_ready();
 }
 
 ax_status* ax_tensor_dtype(const ax_tensor* tensor, ax_dtype* dtype) {
@@ -78,7 +80,7 @@ ax_status* ax_tensor_dtype(const ax_tensor* tensor, ax_dtype* dtype) {
 
 ax_status* ax_tensor_shape(const ax_tensor* tensor, const int64_t** shape, size_t* rank) {
   return Guard([&] {
-    const Shape& lengths = FromHandle(NonNull(tensor, "tensor"))->Await().shape();
+    const Shape& lengths = FromHandle(NonNull(tensor, "tensor"))->array().shape();
     *NonNull(shape, "shape") = lengths.data();
     *NonNull(rank, "rank") = lengths.size();
   });
@@ -86,8 +88,23 @@ ax_status* ax_tensor_shape(const ax_tensor* tensor, const int64_t** shape, size_
 
 ax_status* ax_tensor_data(const ax_tensor* tensor, const void** data, size_t* size) {
   return Guard([&] {
-    const Array& array = FromHandle(NonNull(tensor, "tensor"))->Await();
+    const Array& array = ElementsOf(tensor, "tensor");
     *NonNull(data, "data") = array.data<void>();
     *NonNull(size, "size") = array.size_in_bytes();
+  });
+}
+
+ax_status* ax_tensor_partial_shape(const ax_tensor* tensor, ax_partial_shape* shape) {
+  return Produce(shape, "shape", [&] {
+    const Tensor& self = *FromHandle(NonNull(tensor, "tensor"));
+    if (self.traced() != nullptr) return ViewOf(self.traced()->shape);
+    return ax_partial_shape{std::ssize(self.lengths()), self.lengths().data()};
+  });
+}
+
+ax_status* ax_tensor_device(const ax_tensor* tensor, const char** device) {
+  return Produce(device, "device", [&] {
+    const DeviceRef& home = FromHandle(NonNull(tensor, "tensor"))->Await().device();
+    return home ? home->name.c_str() : "";
   });
 }

@@ -1,8 +1,7 @@
 #include <optional>
 #include <utility>
 
-#include "runtime/base/error.h"
-#include "runtime/core/ops/primitives.h"
+#include "runtime/core/ops/declare.h"
 #include "runtime/kernels/matmul.h"
 
 namespace axletree {
@@ -10,46 +9,75 @@ namespace {
 
 ShapeView BatchOf(ShapeView shape) { return shape.first(shape.size() < 2 ? 0 : shape.size() - 2); }
 
+std::pair<int64_t, int64_t> RowsAndColumns(ShapeView shape, bool is_transposed) {
+  const int64_t rows = shape[shape.size() - 2], columns = shape.back();
+  return is_transposed ? std::pair(columns, rows) : std::pair(rows, columns);
+}
+
 // A vector counts as one row on the left, and as one column on the right.
-kernels::MatmulShapes MatchMatrices(ShapeView x, ShapeView y) {
+kernels::MatmulShapes MatchMatrices(const Call& call) {
+  const ShapeView x = call.shape(0), y = call.shape(1);
   const auto refuse = [&](const auto&... reason) {
     return InvalidArgument("cannot multiply shapes ", FormatShape(x), " and ", FormatShape(y), ": ",
                            reason...);
   };
   if (x.empty() || y.empty()) throw refuse("each needs at least one axis");
-  const int64_t m = x.size() == 1 ? 1 : x[x.size() - 2];
-  const int64_t k = y.size() == 1 ? y[0] : y[y.size() - 2];
-  const int64_t n = y.size() == 1 ? 1 : y.back();
-  if (x.back() != k) throw refuse("inner lengths ", x.back(), " and ", k, " differ");
+  const bool flips_x = x.size() > 1 && call.attrs.Get<bool>("transpose_x1");
+  const bool flips_y = y.size() > 1 && call.attrs.Get<bool>("transpose_x2");
+  const auto [m, inner] = x.size() == 1 ? std::pair(int64_t{1}, x[0]) : RowsAndColumns(x, flips_x);
+  const auto [k, n] = y.size() == 1 ? std::pair(y[0], int64_t{1}) : RowsAndColumns(y, flips_y);
+  if (!Compatible(inner, k)) throw refuse("inner lengths ", inner, " and ", k, " differ");
   std::optional<Shape> batch = Broadcast(BatchOf(x), BatchOf(y));
   if (!batch) throw refuse("the leading axes do not broadcast");
-  return {BatchOf(x), BatchOf(y), *std::move(batch), m, k, n};
+  return {BatchOf(x), BatchOf(y), *std::move(batch), m, k, n, flips_x, flips_y};
 }
 
 Shapes ProductShape(const Call& call) {
-  const kernels::MatmulShapes matched = MatchMatrices(call.shape(0), call.shape(1));
-  Shape shape = matched.batch;
-  if (call.shape(0).size() > 1) shape.push_back(matched.m);
-  if (call.shape(1).size() > 1) shape.push_back(matched.n);
-  return {shape};
+  kernels::MatmulShapes matched = MatchMatrices(call);
+  if (call.shape(0).size() > 1) matched.batch.push_back(matched.m);
+  if (call.shape(1).size() > 1) matched.batch.push_back(matched.n);
+  return One(std::move(matched.batch));
 }
 
 void Multiply(const Call& call, Outputs out) {
-  kernels::Matmul(call.input(0), call.input(1), MatchMatrices(call.shape(0), call.shape(1)),
-                  out[0]);
+  kernels::Matmul(call.input(0), call.input(1), MatchMatrices(call), out[0]);
+}
+
+Value Product(const Value& x, bool flips_x, const Value& y, bool flips_y) {
+  return Apply("matmul", {x, y}, {{"transpose_x1", flips_x}, {"transpose_x2", flips_y}});
+}
+
+Value ExpandIf(bool condition, const Value& x, int64_t axis) {
+  return condition ? Apply("expand_dims", {x}, {{"axes", IntList{axis}}}) : x;
+}
+
+Values ProductGradient(const Backward& op) {
+  const bool x_is_vector = op.x().rank() == 1, y_is_vector = op.y().rank() == 1;
+  const bool flips_x = !x_is_vector && op.attrs.Get<bool>("transpose_x1");
+  const bool flips_y = !y_is_vector && op.attrs.Get<bool>("transpose_x2");
+  const Value x = ExpandIf(x_is_vector, op.x(), -2), y = ExpandIf(y_is_vector, op.y(), -1);
+  const Value g = ExpandIf(x_is_vector, ExpandIf(y_is_vector, op.g(), -1), -2);
+  const Value dx = flips_x ? Product(y, flips_y, g, true) : Product(g, false, y, !flips_y);
+  // Transposed, a column becomes a row, which sums to the vector's shape.
+  const Value dy =
+      flips_y || y_is_vector ? Product(g, true, x, flips_x) : Product(x, !flips_x, g, false);
+  return {SumLike(dx, op.x()), SumLike(dy, op.y())};
 }
 
 }  // namespace
 
-std::vector<OpDef> LinalgOps() {
-  return {{
+void AddLinalgOps(OpDefs& ops) {
+  ops.push_back({
       .name = "matmul",
       .inputs = {{"x1", "T"}, {"x2", "T"}},
       .outputs = {{"out", "T"}},
-      .attrs = {TypeAttr(kNumericTypes)},
+      .attrs = {TypeAttr(kNumericTypes),
+                {"transpose_x1", AX_ATTR_BOOL, false},
+                {"transpose_x2", AX_ATTR_BOOL, false}},
       .shape_rule = ProductShape,
       .kernel = Multiply,
-  }};
+      .gradient = ProductGradient,
+  });
 }
 
 }  // namespace axletree

@@ -10,22 +10,24 @@ using Table = std::unordered_map<std::string_view, const OpDef*>;
 
 // Never freed, since other threads may still be running ops while the process exits.
 const Table& MakeTable() {
-  auto& table = *new Table;
-  for (auto family : {ElementwiseOps, LinalgOps, ManipulationOps, ReductionOps}) {
-    for (OpDef& def : family()) {
-      const auto* kept = new OpDef(std::move(def));
-      table.emplace(kept->name, kept);
-    }
+  static auto& ops = *new OpDefs;
+  for (auto add :
+       {AddArithmeticOps, AddComparisonOps, AddIndexingOps, AddLinalgOps, AddManipulationOps,
+        AddMathsOps, AddNeuralOps, AddQueueOps, AddReductionOps, AddSourceOps, AddVariableOps}) {
+    add(ops);
   }
+  auto& table = *new Table;
+  for (const OpDef& def : ops) table.emplace(def.name, &def);
   return table;
 }
 
 }  // namespace
 
-const OpDef* FindPrimitive(std::string_view name) {
+OpDefRef FindPrimitive(std::string_view name) {
   static const Table& table = MakeTable();
   const auto found = table.find(name);
-  return found == table.end() ? nullptr : found->second;
+  // Primitives live for ever, so they get a pointer that counts nothing.
+  return found == table.end() ? nullptr : OpDefRef(OpDefRef(), found->second);
 }
 
 }  // namespace axletree

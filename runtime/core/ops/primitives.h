@@ -11,12 +11,21 @@
 namespace axletree {
 
 // Null if there is none of that name.
-const OpDef* FindPrimitive(std::string_view name);
+OpDefRef FindPrimitive(std::string_view name);
 
-std::vector<OpDef> ElementwiseOps();
-std::vector<OpDef> LinalgOps();
-std::vector<OpDef> ManipulationOps();
-std::vector<OpDef> ReductionOps();
+// Each adds the ops of its family.
+using OpDefs = std::vector<OpDef>;
+void AddArithmeticOps(OpDefs& ops);
+void AddComparisonOps(OpDefs& ops);
+void AddIndexingOps(OpDefs& ops);
+void AddLinalgOps(OpDefs& ops);
+void AddManipulationOps(OpDefs& ops);
+void AddMathsOps(OpDefs& ops);
+void AddNeuralOps(OpDefs& ops);
+void AddQueueOps(OpDefs& ops);
+void AddReductionOps(OpDefs& ops);
+void AddSourceOps(OpDefs& ops);
+void AddVariableOps(OpDefs& ops);
 
 }  // namespace axletree
 

@@ -31,6 +31,12 @@ std::pair<upb_FieldType, uint64_t> TypeAndModifiers(Schema::Type type) {
   switch (type) {
     case Schema::Type::kInt32:
       return {kUpb_FieldType_Int32, kUpb_FieldModifier_IsProto3Singular};
+    case Schema::Type::kInt64:
+      return {kUpb_FieldType_Int64, kUpb_FieldModifier_IsProto3Singular};
+    case Schema::Type::kDouble:
+      return {kUpb_FieldType_Double, kUpb_FieldModifier_IsProto3Singular};
+    case Schema::Type::kBytes:
+      return {kUpb_FieldType_Bytes, kUpb_FieldModifier_IsProto3Singular};
     case Schema::Type::kString:
       return {kUpb_FieldType_String,
               kUpb_FieldModifier_IsProto3Singular | kUpb_FieldModifier_ValidateUtf8};
@@ -66,7 +72,21 @@ void Append(upb_Message* message, const upb_MiniTableField* field, upb_MessageVa
   Allocated(upb_Array_Append(array, value, arena));
 }
 
+void CheckSize(size_t size) {
+  if (size > std::numeric_limits<int32_t>::max()) {
+    throw InvalidArgument(size, " bytes are more than the 2 GiB that a protobuf message can hold");
+  }
+}
+
 }  // namespace
+
+void CheckVersion(int32_t version, int32_t newest) {
+  if (version < 1) throw InvalidArgument("the version is missing");
+  if (version > newest) {
+    throw Error(AX_UNIMPLEMENTED, Concat("version ", version, " needs a newer axletree; this one ",
+                                         "reads up to version ", newest));
+  }
+}
 
 Schema::Schema(std::initializer_list<Field> fields) : arena_(NewArena()) {
   const std::string descriptor = MiniDescriptor(fields);
@@ -90,9 +110,7 @@ Message::Message(std::shared_ptr<upb_Arena> arena, const upb_MiniTable* table, u
     : arena_(std::move(arena)), table_(table), message_(message) {}
 
 Message Message::Parse(const Schema& schema, std::string_view bytes) {
-  if (bytes.size() > std::numeric_limits<int32_t>::max()) {
-    throw InvalidArgument(bytes.size(), " bytes are more than a protobuf message can hold");
-  }
+  CheckSize(bytes.size());
   Message parsed(schema);
   const upb_DecodeStatus status = upb_Decode(bytes.data(), bytes.size(), parsed.message_,
                                              parsed.table_, nullptr, 0, parsed.arena_.get());
@@ -105,6 +123,7 @@ std::string Message::Serialize() const {
   char* bytes = nullptr;
   size_t size = 0;
   Allocated(upb_Encode(message_, table_, 0, arena_.get(), &bytes, &size) == kUpb_EncodeStatus_Ok);
+  CheckSize(size);
   return {bytes, size};
 }
 
@@ -112,7 +131,15 @@ int32_t Message::GetInt32(uint32_t number) const {
   return upb_Message_GetInt32(message_, field(number), 0);
 }
 
-std::string Message::GetString(uint32_t number) const {
+int64_t Message::GetInt64(uint32_t number) const {
+  return upb_Message_GetInt64(message_, field(number), 0);
+}
+
+double Message::GetDouble(uint32_t number) const {
+  return upb_Message_GetDouble(message_, field(number), 0);
+}
+
+std::string_view Message::GetBytes(uint32_t number) const {
   const upb_StringView text = upb_Message_GetString(message_, field(number), {"", 0});
   return {text.data, text.data + text.size};
 }
@@ -138,7 +165,16 @@ void Message::SetInt32(uint32_t number, int32_t value) {
   upb_Message_SetBaseFieldInt32(message_, field(number), value);
 }
 
-void Message::SetString(uint32_t number, std::string_view value) {
+void Message::SetInt64(uint32_t number, int64_t value) {
+  upb_Message_SetBaseFieldInt64(message_, field(number), value);
+}
+
+void Message::SetDouble(uint32_t number, double value) {
+  upb_Message_SetBaseFieldDouble(message_, field(number), value);
+}
+
+void Message::SetBytes(uint32_t number, std::string_view value) {
+  CheckSize(value.size());
   char* copy = static_cast<char*>(Allocated(upb_Arena_Malloc(arena_.get(), value.size())));
   upb_Message_SetBaseFieldString(message_, field(number), {copy, value.copy(copy, value.size())});
 }

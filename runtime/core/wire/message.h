@@ -21,7 +21,7 @@ namespace axletree::wire {
 // The layout of one proto3 message type.
 class Schema {
  public:
-  enum class Type { kInt32, kString, kRepeatedSint64, kRepeatedMessage };
+  enum class Type { kInt32, kInt64, kDouble, kString, kBytes, kRepeatedSint64, kRepeatedMessage };
 
   struct Field {
     uint32_t number;
@@ -49,12 +49,17 @@ class Message {
   std::string Serialize() const;
 
   int32_t GetInt32(uint32_t number) const;
-  std::string GetString(uint32_t number) const;
+  int64_t GetInt64(uint32_t number) const;
+  double GetDouble(uint32_t number) const;
+  std::string_view GetBytes(uint32_t number) const;  // Borrowed from the message.
+  std::string GetString(uint32_t number) const { return std::string(GetBytes(number)); }
   std::vector<int64_t> GetInts(uint32_t number) const;
   std::vector<Message> GetMessages(uint32_t number) const;
 
   void SetInt32(uint32_t number, int32_t value);
-  void SetString(uint32_t number, std::string_view value);
+  void SetInt64(uint32_t number, int64_t value);
+  void SetDouble(uint32_t number, double value);
+  void SetBytes(uint32_t number, std::string_view value);
   void AddInts(uint32_t number, std::span<const int64_t> values);
   Message AddMessage(uint32_t number);
 
@@ -67,6 +72,9 @@ class Message {
   const upb_MiniTable* table_;
   upb_Message* message_;
 };
+
+// Refuses a format's version if it is missing, or newer than `newest`.
+void CheckVersion(int32_t version, int32_t newest);
 
 }  // namespace axletree::wire
 

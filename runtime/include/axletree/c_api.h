@@ -5,16 +5,21 @@
  * - The caller keeps ownership of what it passes in, and owns each handle it gets back unless that
  *   is documented as borrowed. On failure such a handle is set to null.
  * - Functions that delete or release accept null.
- * - Tensors, contexts and functions may be shared between threads. An op may not.
+ * - Tensors, contexts, functions and sessions may be shared between threads. An op may not.
  */
 
 #ifndef AXLETREE_C_API_H_
 #define AXLETREE_C_API_H_
 
 #include "axletree/attrs.h"
+#include "axletree/buffer.h"
 #include "axletree/context.h"
+#include "axletree/device.h"
 #include "axletree/function.h"
+#include "axletree/graph.h"
+#include "axletree/graph_function.h"
 #include "axletree/op.h"
+#include "axletree/session.h"
 #include "axletree/status.h"
 #include "axletree/tensor.h"
 #include "axletree/version.h"

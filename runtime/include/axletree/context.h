@@ -4,6 +4,7 @@
 #define AXLETREE_CONTEXT_H_
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "axletree/status.h"
 
@@ -21,6 +22,14 @@ AX_EXPORT void ax_context_options_delete(ax_context_options* options);
 /* An asynchronous context checks types in ax_op_execute, and then runs its ops in order on a thread
  * of its own. The default is to run them in the call. */
 AX_EXPORT ax_status* ax_context_options_set_async(ax_context_options* options, bool asynchronous);
+
+/* Makes CPU devices 0 to `count` - 1 available. The default is 1 and the limit 1024. */
+AX_EXPORT ax_status* ax_context_options_set_cpu_devices(ax_context_options* options, int64_t count);
+
+/* An op that waits on a queue calls `is_interrupted` on its thread about 50 times a second, and
+ * fails with AX_CANCELLED once that returns true. Null, the default, turns this off. */
+AX_EXPORT ax_status* ax_context_options_set_interrupt_check(ax_context_options* options,
+                                                            bool (*is_interrupted)(void));
 
 /* `options` is optional. */
 AX_EXPORT ax_status* ax_context_new(const ax_context_options* options, ax_context** context);

@@ -6,6 +6,7 @@
 #include <stddef.h>
 
 #include "axletree/context.h"
+#include "axletree/op.h"
 #include "axletree/status.h"
 #include "axletree/tensor.h"
 
@@ -43,6 +44,30 @@ AX_EXPORT ax_status* ax_context_add_function(ax_context* context, const ax_funct
 
 /* Ops that already name the function keep working. An unknown name is AX_NOT_FOUND. */
 AX_EXPORT ax_status* ax_context_remove_function(ax_context* context, const char* name);
+
+/* Sets `*count` to the number of functions added, and gives the first `capacity`, by name. */
+AX_EXPORT ax_status* ax_context_functions(const ax_context* context, ax_function** functions,
+                                          size_t capacity, size_t* count);
+
+/* Like ax_op_new, for a function that need not have been added. */
+AX_EXPORT ax_status* ax_op_new_call(ax_context* context, const ax_function* function, ax_op** op);
+
+/* The function that the op calls, or null for a primitive. */
+AX_EXPORT ax_status* ax_op_function(const ax_op* op, ax_function** function);
+
+/* A gradient function takes an op's inputs, and then a gradient for each floating-point output. It
+ * returns the gradients of as many leading inputs as it likes; the others get none. What it returns
+ * for an integer or bool input is ignored.
+ *
+ * This adds both functions and attaches one to the other. Attaching a second, different one is
+ * AX_INVALID_ARGUMENT. On failure the context is unchanged.
+ */
+AX_EXPORT ax_status* ax_context_add_gradient(ax_context* context, const ax_function* function,
+                                             const ax_function* gradient);
+
+/* The gradient function of a complete op: the one attached to its function, or null if there is
+ * none. A primitive always has one, which serves any inputs of the same types and ranks. */
+AX_EXPORT ax_status* ax_op_gradient(const ax_op* op, ax_function** gradient);
 
 #ifdef __cplusplus
 }

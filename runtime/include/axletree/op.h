@@ -27,7 +27,8 @@ AX_EXPORT ax_status* ax_op_reset(ax_op* op, const char* name);
 /* The name is borrowed until the op is reset or deleted. */
 AX_EXPORT ax_status* ax_op_name(const ax_op* op, const char** name);
 
-/* Asks for a device, by a name such as "/device:CPU:0". Null or empty leaves the choice open. */
+/* Asks for a device, by all or part of its name, such as "/device:CPU:0". This replaces an earlier
+ * request. Null or empty leaves the choice open. */
 AX_EXPORT ax_status* ax_op_set_device(ax_op* op, const char* device);
 
 /* The device asked for or, once the op has been executed, the full name of the chosen one. It is

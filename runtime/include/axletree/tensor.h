@@ -3,6 +3,7 @@
 #ifndef AXLETREE_TENSOR_H_
 #define AXLETREE_TENSOR_H_
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -20,8 +21,16 @@ enum {
   AX_FLOAT64 = 2,
   AX_INT32 = 3,
   AX_INT64 = 4,
-  AX_BOOL = 5 /* One byte. Anything but zero is true. */
+  AX_BOOL = 5,    /* One byte. Anything but zero is true. */
+  AX_RESOURCE = 6 /* Refers to a variable or a queue. Only ops make one, and it has no data. */
 };
+
+/* A shape that may be known only in part. A negative rank is unknown, and `lengths` is then not
+ * read. A length of -1 is unknown. */
+typedef struct ax_partial_shape {
+  int64_t rank;
+  const int64_t* lengths;
+} ax_partial_shape;
 
 typedef struct ax_tensor ax_tensor;
 
@@ -54,10 +63,18 @@ AX_EXPORT void ax_tensor_release(ax_tensor* tensor);
 /* Never waits: the type is known before the value is. */
 AX_EXPORT ax_status* ax_tensor_dtype(const ax_tensor* tensor, ax_dtype* dtype);
 
-/* These two wait for the op that computes the tensor, and return its error if it failed. The
+/* False only while an asynchronous op has yet to deliver the tensor or fail. */
+AX_EXPORT bool ax_tensor_is_ready(const ax_tensor* tensor);
+
+/* These wait for the op that computes the tensor, and return its error if it failed. The
  * pointers they give are borrowed from the tensor. `size` is in bytes. */
 AX_EXPORT ax_status* ax_tensor_shape(const ax_tensor* tensor, const int64_t** shape, size_t* rank);
 AX_EXPORT ax_status* ax_tensor_data(const ax_tensor* tensor, const void** data, size_t* size);
+
+/* Like those, but these also answer for a traced tensor: with what is known of its shape, and with
+ * the empty name. */
+AX_EXPORT ax_status* ax_tensor_partial_shape(const ax_tensor* tensor, ax_partial_shape* shape);
+AX_EXPORT ax_status* ax_tensor_device(const ax_tensor* tensor, const char** device);
 
 #ifdef __cplusplus
 }

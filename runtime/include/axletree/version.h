@@ -10,7 +10,7 @@ extern "C" {
 #endif
 
 /* Raised by every release that adds to the interface. Nothing is ever removed or changed. */
-#define AX_ABI_VERSION 1
+#define AX_ABI_VERSION 2
 
 #define AX_EXPORT __attribute__((visibility("default")))
 

@@ -1,0 +1,203 @@
+// Ops that take parts of a tensor or join them, each with its adjoint.
+
+#include <algorithm>
+
+#include "runtime/core/ops/declare.h"
+#include "runtime/kernels/copy.h"
+#include "runtime/kernels/gather.h"
+
+namespace axletree {
+namespace {
+
+struct Selection {
+  std::vector<kernels::Range> ranges;
+  Shape lengths;  // One for each axis of the whole.
+  Shape shape;    // Without the axes that an index removes.
+};
+
+// As Python clips a slice.
+int64_t Clip(int64_t position, int64_t length, int64_t step) {
+  if (position < 0) position += length;
+  return step > 0 ? std::clamp<int64_t>(position, 0, length)
+                  : std::clamp<int64_t>(position, -1, length - 1);
+}
+
+int64_t CountSteps(int64_t start, int64_t stop, int64_t step) {
+  if (step > 0) return start < stop ? (stop - start - 1) / step + 1 : 0;
+  return stop < start ? (stop - start + 1) / step + 1 : 0;
+}
+
+// The attributes cover the leading axes. A step of 0 makes the start an index.
+Selection Select(const Attrs& attrs, ShapeView whole) {
+  const IntList &starts = attrs.Get<IntList>("starts"), &stops = attrs.Get<IntList>("stops"),
+                &steps = attrs.Get<IntList>("steps");
+  if (stops.size() != starts.size() || steps.size() != starts.size()) {
+    throw InvalidArgument("'starts', 'stops' and 'steps' differ in length");
+  }
+  if (starts.size() > whole.size()) {
+    throw OutOfRange(starts.size(), " indices are too many for shape ", FormatShape(whole));
+  }
+  Selection selection;
+  for (size_t axis = 0; axis < whole.size(); ++axis) {
+    const int64_t length = whole[axis], step = axis < steps.size() ? steps[axis] : 1;
+    int64_t start = 0, count = length;
+    if (axis < starts.size() && length != kUnknown) {
+      if (step == 0 && (starts[axis] < -length || starts[axis] >= length)) {
+        throw OutOfRange("index ", starts[axis], " is outside axis ", axis, " of shape ",
+                         FormatShape(whole));
+      }
+      start = Clip(starts[axis], length, step);
+      count = step == 0 ? 1 : CountSteps(start, Clip(stops[axis], length, step), step);
+    }
+    selection.ranges.push_back({count == 0 ? 0 : start, step});
+    selection.lengths.push_back(count);
+    if (step != 0) selection.shape.push_back(count);
+  }
+  return selection;
+}
+
+Shapes Sliced(const Call& call) { return One(Select(call.attrs, call.shape(0)).shape); }
+
+Shapes Unsliced(const Call& call) {
+  PartialShape(Select(call.attrs, call.shape(1)).shape).CheckAdmits(call.shape(0), "the part");
+  return ShapeOfLast(call);
+}
+
+void Slice(const Call& call, Outputs out) {
+  const Selection selection = Select(call.attrs, call.shape(0));
+  Array part(out[0].dtype(), selection.lengths);
+  kernels::Slice(call.input(0), selection.ranges, part);
+  out[0].ShareElements(part);
+}
+
+void Unslice(const Call& call, Outputs out) {
+  const Selection selection = Select(call.attrs, call.shape(1));
+  Array part(out[0].dtype(), selection.lengths);
+  part.ShareElements(call.input(0));
+  kernels::Unslice(part, selection.ranges, out[0]);
+}
+
+Values WithSameSlice(const Backward& op, const char* name, std::initializer_list<Value> inputs) {
+  return {Apply(name, inputs, {op.attr("starts"), op.attr("stops"), op.attr("steps")})};
+}
+Values SliceGradient(const Backward& op) {
+  return WithSameSlice(op, "unslice_like", {op.g(), op.x()});
+}
+Values UnsliceGradient(const Backward& op) { return WithSameSlice(op, "slice", {op.g()}); }
+
+size_t AxisOf(const Call& call, size_t input) {
+  return AxisIndex(call.attrs.Get<int64_t>("axis"), call.shape(input));
+}
+
+// The indices are input 1, and take the place of one axis of the input `whole`.
+Shape TakenShape(const Call& call, size_t whole) {
+  Shape shape = call.shape(whole);
+  const auto place = shape.erase(shape.begin() + AxisOf(call, whole));
+  shape.insert(place, call.shape(1).begin(), call.shape(1).end());
+  return shape;
+}
+
+Shapes Taken(const Call& call) { return One(TakenShape(call, 0)); }
+
+Shapes Scattered(const Call& call) {
+  PartialShape(TakenShape(call, 2)).CheckAdmits(call.shape(0), "the part");
+  return ShapeOfLast(call);
+}
+
+void Take(const Call& call, Outputs out) {
+  kernels::Take(call.input(0), call.input(1), AxisOf(call, 0), out[0]);
+}
+void Scatter(const Call& call, Outputs out) {
+  kernels::ScatterAdd(call.input(0), call.input(1), AxisOf(call, 2), out[0]);
+}
+
+Values TakeGradient(const Backward& op) {
+  return {Apply("scatter_add_like", {op.g(), op.y(), op.x()}, {op.attr("axis")})};
+}
+Values ScatterGradient(const Backward& op) {
+  return {Apply("take", {op.g(), op.y()}, {op.attr("axis")})};
+}
+
+OpDef WithIndices(OpDef def) {
+  def.inputs.push_back({"indices", "I"});
+  def.attrs.push_back(TypeAttr(kIntegerTypes, "I"));
+  return def;
+}
+
+// The shape of the inputs from `first` on, end to end.
+Shape JoinedShape(const Call& call, size_t first) {
+  const size_t axis = AxisOf(call, first);
+  Shape shape = call.shape(first);
+  int64_t total = 0;
+  for (size_t i = first; i < call.inputs.size(); ++i) {
+    shape[axis] = kUnknown;
+    PartialShape(shape).CheckAdmits(call.shape(i), Concat("input ", i));
+    shape = Merge(shape, call.shape(i)).lengths();
+    if (total == kUnknown || shape[axis] == kUnknown) {
+      total = kUnknown;
+    } else if (__builtin_add_overflow(total, shape[axis], &total)) {
+      throw InvalidArgument("the joined length overflows 64 bits");
+    }
+  }
+  shape[axis] = total;
+  return shape;
+}
+
+Shapes Joined(const Call& call) { return One(JoinedShape(call, 0)); }
+
+Shapes Parted(const Call& call) {
+  PartialShape(JoinedShape(call, 1)).CheckAdmits(call.shape(0), "the whole");
+  Shapes shapes;
+  for (const TensorRef& like : call.inputs.subspan(1)) shapes.push_back(like->shape());
+  return shapes;
+}
+
+void Concatenate(const Call& call, Outputs out) {
+  std::vector<Array> parts;
+  for (const TensorRef& input : call.inputs) parts.push_back(input->array());
+  kernels::Concatenate(parts, AxisOf(call, 0), out[0]);
+}
+
+void Split(const Call& call, Outputs out) {
+  const size_t axis = AxisOf(call, 0);
+  std::vector<kernels::Range> ranges(call.shape(0).size(), {0, 1});
+  for (Array& part : out) {
+    kernels::Slice(call.input(0), ranges, part);
+    ranges[axis].start += part.shape()[axis];
+  }
+}
+
+Values ConcatGradient(const Backward& op) {
+  Values inputs = op.inputs;
+  inputs.insert(inputs.begin(), op.g());
+  return ApplyToList("split_like", inputs, {op.attr("T"), op.attr("N"), op.attr("axis")});
+}
+Values SplitGradient(const Backward& op) {
+  return ApplyToList("concat", op.gradients, {op.attr("T"), op.attr("N"), op.attr("axis")});
+}
+
+ArgDef List(const char* name) { return {.name = name, .type_attr = "T", .length_attr = "N"}; }
+
+}  // namespace
+
+void AddIndexingOps(OpDefs& ops) {
+  const std::vector<AttrDef> bounds = {
+      {"starts", AX_ATTR_INT_LIST}, {"stops", AX_ATTR_INT_LIST}, {"steps", AX_ATTR_INT_LIST}};
+  ops.push_back(Transform("slice", kAllTypes, bounds, Sliced, Slice, SliceGradient));
+  ops.push_back(
+      WithLike(Transform("unslice_like", kAllTypes, bounds, Unsliced, Unslice, UnsliceGradient)));
+
+  const std::vector<AttrDef> axis = {{"axis", AX_ATTR_INT}};
+  ops.push_back(WithIndices(Transform("take", kAllTypes, axis, Taken, Take, TakeGradient)));
+  ops.push_back(WithLike(WithIndices(
+      Transform("scatter_add_like", kFloatTypes, axis, Scattered, Scatter, ScatterGradient))));
+
+  const std::vector<AttrDef> parts = {{"N", AX_ATTR_INT}, {"axis", AX_ATTR_INT}};
+  ops.push_back(Transform("concat", kAllTypes, parts, Joined, Concatenate, ConcatGradient));
+  ops.back().inputs = {List("inputs")};
+  ops.push_back(Transform("split_like", kAllTypes, parts, Parted, Split, SplitGradient));
+  ops.back().inputs.push_back(List("likes"));
+  ops.back().outputs = {List("outputs")};
+}
+
+}  // namespace axletree

@@ -1,0 +1,34 @@
+#include "runtime/core/resources/variable.h"
+
+#include "runtime/kernels/elementwise.h"
+
+namespace axletree {
+
+const Array& Variable::value() const {
+  if (!value_) throw FailedPrecondition("the variable has no value yet; assign one first");
+  return *value_;
+}
+
+Array Variable::Read() const {
+  const std::lock_guard lock(mutex_);
+  return value();
+}
+
+void Variable::Assign(const Array& value) {
+  CheckAdmits(value.dtype(), value.shape(), "the value");
+  std::optional<Array> replaced = value;  // Outlives the lock, since freeing it can call back.
+  const std::lock_guard lock(mutex_);
+  value_.swap(replaced);
+}
+
+Array Variable::Add(const Array& delta) {
+  CheckAdmits(delta.dtype(), {}, "the value");
+  std::optional<Array> replaced(std::in_place, delta.dtype(), delta.shape());
+  const std::lock_guard lock(mutex_);
+  PartialShape(value().shape()).CheckAdmits(delta.shape(), "the value");
+  kernels::Add(value(), delta, *replaced);
+  value_.swap(replaced);
+  return *value_;
+}
+
+}  // namespace axletree
