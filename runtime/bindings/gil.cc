@@ -9,12 +9,14 @@ namespace axletree::bindings {
 namespace {
 
 std::atomic<int> calls_in_progress = 0;
+std::atomic<bool> is_exiting = false;
+thread_local PyThreadState* released_thread = nullptr;
 
 }  // namespace
 
 PyThreadState* ReleaseGil() {
   ++calls_in_progress;
-  return PyEval_SaveThread();
+  return released_thread = PyEval_SaveThread();
 }
 
 // Before Python 3.14, a daemon thread that wants the GIL back during shutdown is unwound instead,
@@ -26,13 +28,23 @@ void RetakeGil(PyThreadState* thread) {
       while (unwinding) pause();
     }
   } parking;
+  released_thread = nullptr;
   --calls_in_progress;
   PyEval_RestoreThread(thread);
   parking.unwinding = false;
 }
 
+bool IsInterrupted() {
+  if (is_exiting || released_thread == nullptr) return is_exiting;
+  RetakeGil(released_thread);
+  const bool has_raised = PyErr_CheckSignals() != 0;
+  ReleaseGil();
+  return has_raised;
+}
+
 void AwaitCallsAtExit() {
   Py_AtExit([] {
+    is_exiting = true;
     while (calls_in_progress > 0) usleep(1000);
   });
   // The threads that were in a call do not exist in a forked child.

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <limits>
 #include <span>
 
 namespace axletree::bindings {
@@ -16,6 +17,13 @@ class Workload {
  public:
   void Include(std::span<const int64_t> lengths) {
     for (int64_t length : lengths) elements_ *= std::max<int64_t>(length, 1);
+  }
+
+  // For a call that may wait, or whose work is hidden.
+  static Workload Unbounded() {
+    Workload workload;
+    workload.elements_ = std::numeric_limits<double>::infinity();
+    return workload;
   }
 
   // Below this the work takes microseconds, whereas winning the GIL back can take milliseconds.
@@ -36,6 +44,12 @@ auto WithoutGil(Workload workload, auto call) {
   RetakeGil(thread);
   return result;
 }
+
+auto WithoutGil(auto call) { return WithoutGil(Workload::Unbounded(), call); }
+
+// For a thread that waits inside WithoutGil. Runs Python's signal handlers, and leaves the
+// exception of one set. Once Python is exiting, every wait is to end.
+bool IsInterrupted();
 
 // OpenBLAS can hang if the process exits while a daemon thread is inside it, so Python waits.
 void AwaitCallsAtExit();

@@ -28,13 +28,32 @@ nb::bytes ToBytes(const Handle& handle) {
   return nb::bytes(bytes.data(), bytes.size());
 }
 
-nb::tuple ShapeTuple(const Handle& handle) {
-  nb::list lengths;
-  for (int64_t length : handle.shape()) lengths.append(length);
-  return nb::tuple(lengths);
+nb::object TypeOf(const Handle& handle) {
+  return TypeObject(Get<ax_dtype>(ax_tensor_dtype, handle.get()));
+}
+
+nb::object ShapeOf(const Handle& handle) {
+  return ShapeObject(Get<ax_partial_shape>(ax_tensor_partial_shape, handle.Await()));
+}
+
+const char* DeviceOf(const Handle& handle) {
+  return Get<const char*>(ax_tensor_device, handle.Await());
+}
+
+bool IsTraced(const Handle& handle) {
+  return ax_tensor_is_ready(handle.get()) && *DeviceOf(handle) == '\0';
 }
 
 }  // namespace
+
+nb::object TypeObject(ax_dtype dtype) {
+  return dtype == AX_RESOURCE ? nb::cast(ResourceType{dtype}) : nb::cast(DType{dtype});
+}
+
+ax_dtype TypeCode(nb::handle type) {
+  if (nb::isinstance<ResourceType>(type)) return AX_RESOURCE;
+  return static_cast<ax_dtype>(nb::cast<DType>(type, /*convert=*/false));
+}
 
 std::span<const ElementType> ElementTypes() { return kElementTypes; }
 
@@ -55,22 +74,30 @@ Handle Handle::Copy(DType dtype, std::span<const int64_t> shape, const void* dat
 }
 
 DType Handle::dtype() const {
-  ax_dtype dtype = 0;
-  Check(ax_tensor_dtype(get(), &dtype));
+  const auto dtype = Get<ax_dtype>(ax_tensor_dtype, get());
+  if (dtype == AX_RESOURCE) Raise(AX_INVALID_ARGUMENT, "a resource has no data");
   return DType{dtype};
+}
+
+ax_tensor* Handle::Await() const {
+  if (!ax_tensor_is_ready(get())) {
+    const char* device = nullptr;
+    Check(WithoutGil([&] { return ax_tensor_device(get(), &device); }));
+  }
+  return get();
 }
 
 std::span<const int64_t> Handle::shape() const {
   const int64_t* lengths = nullptr;
   size_t rank = 0;
-  Check(ax_tensor_shape(get(), &lengths, &rank));
+  Check(ax_tensor_shape(Await(), &lengths, &rank));
   return {lengths, rank};
 }
 
 std::span<const std::byte> Handle::bytes() const {
   const void* data = nullptr;
   size_t size = 0;
-  Check(ax_tensor_data(get(), &data, &size));
+  Check(ax_tensor_data(Await(), &data, &size));
   return {static_cast<const std::byte*>(data), size};
 }
 
@@ -80,17 +107,42 @@ std::vector<int64_t> ToInts(nb::handle ints) {
   return values;
 }
 
+nb::object ShapeObject(ax_partial_shape shape) {
+  if (shape.rank < 0) return nb::none();
+  nb::list lengths;
+  for (int64_t length : std::span(shape.lengths, shape.rank)) {
+    lengths.append(length < 0 ? nb::none() : nb::cast(length));
+  }
+  return nb::tuple(lengths);
+}
+
+std::vector<ax_tensor*> ToTensors(nb::handle handles) {
+  std::vector<ax_tensor*> tensors;
+  for (nb::handle handle : handles) tensors.push_back(nb::cast<const Handle&>(handle).get());
+  return tensors;
+}
+
+nb::list ToHandles(std::span<ax_tensor* const> tensors) {
+  std::vector<Handle> owned(tensors.begin(), tensors.end());
+  nb::list handles;
+  for (Handle& handle : owned) handles.append(std::move(handle));
+  return handles;
+}
+
 void BindHandle(nb::module_& module) {
   module.attr("MAX_RANK") = AX_MAX_RANK;
 
   nb::enum_<DType> dtypes(module, "DType", "The type of a tensor's elements.");
   for (const ElementType& type : kElementTypes) dtypes.value(type.name, DType{type.dtype});
+  nb::enum_<ResourceType>(module, "ResourceType").value("resource", ResourceType{AX_RESOURCE});
 
   nb::class_<Handle>(module, "Handle", nb::is_final())
       .def_static("from_bytes", FromBytes)
       .def("to_bytes", ToBytes)
-      .def_prop_ro("dtype", &Handle::dtype)
-      .def_prop_ro("shape", ShapeTuple);
+      .def_prop_ro("dtype", TypeOf)
+      .def_prop_ro("shape", ShapeOf)
+      .def_prop_ro("device", DeviceOf)
+      .def_prop_ro("is_traced", IsTraced);
 }
 
 }  // namespace axletree::bindings

@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <span>
 #include <vector>
 
@@ -13,6 +12,11 @@
 namespace axletree::bindings {
 
 enum class DType : ax_dtype {};
+enum class ResourceType : ax_dtype {};
+
+// Between `ax_dtype` and a member of either.
+nb::object TypeObject(ax_dtype dtype);
+ax_dtype TypeCode(nb::handle type);
 
 struct ElementType {
   ax_dtype dtype;
@@ -36,19 +40,29 @@ class Handle {
   Handle Share() const { return Handle(ax_tensor_retain(get())); }
 
   ax_tensor* get() const { return tensor_.get(); }
+
+  // These are for a tensor that has elements.
   DType dtype() const;
   std::span<const int64_t> shape() const;
   std::span<const std::byte> bytes() const;
 
- private:
-  struct Release {
-    void operator()(ax_tensor* tensor) const { ax_tensor_release(tensor); }
-  };
+  // Lets other threads run until an asynchronous op has delivered the tensor, and gives it.
+  ax_tensor* Await() const;
 
-  std::unique_ptr<ax_tensor, Release> tensor_;
+ private:
+  Owned<ax_tensor, ax_tensor_release> tensor_;
 };
 
 std::vector<int64_t> ToInts(nb::handle ints);
+
+// None stands for what is unknown.
+nb::object ShapeObject(ax_partial_shape shape);
+
+// The tensors are borrowed from the handles.
+std::vector<ax_tensor*> ToTensors(nb::handle handles);
+
+// Takes ownership.
+nb::list ToHandles(std::span<ax_tensor* const> tensors);
 
 void BindHandle(nb::module_& module);
 

@@ -1,10 +1,14 @@
 #include <nanobind/nanobind.h>
 
 #include "axletree/version.h"
+#include "runtime/bindings/attrs.h"
 #include "runtime/bindings/context.h"
 #include "runtime/bindings/dlpack.h"
+#include "runtime/bindings/function.h"
 #include "runtime/bindings/gil.h"
 #include "runtime/bindings/handle.h"
+#include "runtime/bindings/op.h"
+#include "runtime/bindings/session.h"
 #include "runtime/bindings/status.h"
 
 NB_MODULE(_core, module) {
@@ -17,7 +21,11 @@ NB_MODULE(_core, module) {
   AwaitCallsAtExit();
   BindStatus(module);
   BindHandle(module);
+  BindAttrs(module);
   BindContext(module);
+  BindOp(module);
+  BindFunction(module);
+  BindSession(module);
   BindDlpackExport(module);
   BindDlpackImport(module);
 }

@@ -1,9 +1,12 @@
-// Statuses as Python exceptions.
+// Statuses as Python exceptions, and the other habits of the C interface.
 
 #ifndef AXLETREE_BINDINGS_STATUS_H_
 #define AXLETREE_BINDINGS_STATUS_H_
 
 #include <nanobind/nanobind.h>
+
+#include <memory>
+#include <string_view>
 
 #include "axletree/status.h"
 
@@ -18,6 +21,28 @@ namespace nb = nanobind;
 inline void Check(ax_status* status) {
   if (status != nullptr) Raise(status);
 }
+
+// Calls a function of the C interface whose last parameter is its result.
+template <class Result>
+Result Get(auto function, auto... arguments) {
+  Result result = {};
+  Check(function(arguments..., &result));
+  return result;
+}
+
+template <auto kDelete>
+struct DeleteWith {
+  void operator()(auto* owned) const { kDelete(owned); }
+};
+
+template <class T, auto kDelete>
+using Owned = std::unique_ptr<T, DeleteWith<kDelete>>;
+
+// What a file holds need not be UTF-8.
+nb::str Text(std::string_view text);
+
+// Borrowed from the string.
+const char* Chars(nb::handle text);
 
 void BindStatus(nb::module_& module);
 

@@ -174,7 +174,7 @@ TEST_CASE("corrupt attributes are refused and change nothing") {
   }
   const std::pair<std::string, const char*> entries[] = {
       {"\x0a\x08\x0a\x01T\x10\x03\x1a\x01\x7e", "63 is not an element type"},
-      {"\x0a\x08\x0a\x01T\x10\x09\x1a\x01\x02", "9 is not a kind"},
+      {"\x0a\x08\x0a\x01T\x10\x63\x1a\x01\x02", "99 is not a kind"},
       {"\x0a\x08\x0a\x01T\x10\x01\x1a\x01\x04", "2 is not a bool"},
       {"\x0a\x05\x0a\x01T\x10\x03", "expected one value, got 0"},
       {"\x0a\x08\x0a\x01\xff\x10\x03\x1a\x01\x02", "UTF-8"},
