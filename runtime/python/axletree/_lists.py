@@ -8,7 +8,8 @@ from array import array
 from typing import Any
 
 from axletree._core import MAX_RANK, DType, Handle
-from axletree._dtypes import INTEGERS, cast
+from axletree._dtypes import INTEGERS
+from axletree._native import execute
 from axletree.errors import InvalidArgumentError, ResourceExhaustedError
 
 _TYPE_CODES = {
@@ -40,7 +41,8 @@ def from_nested(op: str, value: object, dtype: DType | None) -> Handle:
     natural = _natural_dtype(op, elements)
     dtype = dtype or natural
     if natural is DType.float64 and dtype in INTEGERS:
-        return cast(from_elements(op, elements, shape, natural), dtype)
+        floats = from_elements(op, elements, shape, natural)
+        return execute("astype", (floats,), (("dtype", dtype),))
     return from_elements(op, elements, shape, dtype)
 
 
@@ -65,12 +67,15 @@ def from_buffer(op: str, view: memoryview) -> Handle:
 
 
 def to_elements(x: Handle) -> list[Any]:
-    elements = array(_TYPE_CODES[x.dtype], x.to_bytes())
+    data = x.to_bytes()
+    elements = array(_TYPE_CODES[x.dtype], data)
     return list(map(bool, elements)) if x.dtype is DType.bool else elements.tolist()
 
 
 def to_nested(x: Handle) -> Any:
-    shape = x.shape
+    shape = x.shape or ()
+    if x.is_traced:
+        return to_elements(x)  # Which explains that there are none.
     _check_lists_fit("tolist", shape)
     level = to_elements(x)
     for axis in reversed(range(len(shape))):

@@ -1,12 +1,19 @@
-"""Shapes and axes, as callers write them."""
+"""Shapes and axes, as callers write them, and shapes that are known only in part."""
 
+from __future__ import annotations
+
+import math
 import operator
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import SupportsIndex, TypeAlias
 
+from axletree._core import DType
+from axletree._dtypes import check_dtype
 from axletree.errors import InvalidArgumentError
 
 Ints: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
+Lengths: TypeAlias = tuple[int | None, ...] | None
+ShapeLike: TypeAlias = "PartialShape | Iterable[SupportsIndex | None] | None"
 
 
 def as_ints(op: str, name: str, value: Ints) -> tuple[int, ...]:
@@ -19,3 +26,117 @@ def as_ints(op: str, name: str, value: Ints) -> tuple[int, ...]:
     if any(number.bit_length() > 63 for number in ints):
         raise InvalidArgumentError(f"{op}: {name} has a number that overflows 64 bits")
     return ints
+
+
+def as_int(op: str, name: str, value: SupportsIndex) -> int:
+    if not hasattr(value, "__index__"):
+        raise TypeError(f"{op}: {name} must be an int, got {value!r}")
+    return as_ints(op, name, value)[0]
+
+
+class PartialShape:
+    """A list of lengths, in which None or -1 is unknown. Without one, even the rank is unknown.
+
+    `==` asks whether two are identical, which is stricter than being compatible.
+    """
+
+    __slots__ = ("_lengths",)
+    _lengths: Lengths
+
+    def __init__(self, lengths: ShapeLike = None, /) -> None:
+        if lengths is None or isinstance(lengths, PartialShape):
+            self._lengths = None if lengths is None else lengths._lengths
+            return
+        ints = as_ints("PartialShape", "lengths", [-1 if n is None else n for n in lengths])
+        if any(length < -1 for length in ints):
+            raise InvalidArgumentError(f"PartialShape: {list(ints)} has a length below -1")
+        if math.prod(length for length in ints if length > 0).bit_length() > 63:
+            raise InvalidArgumentError(f"PartialShape: the size of {list(ints)} overflows 64 bits")
+        self._lengths = tuple(None if length < 0 else length for length in ints)
+
+    @property
+    def lengths(self) -> Lengths:
+        return self._lengths
+
+    @property
+    def rank(self) -> int | None:
+        return None if self._lengths is None else len(self._lengths)
+
+    @property
+    def is_complete(self) -> bool:
+        return self._lengths is not None and None not in self._lengths
+
+    @property
+    def size(self) -> int:
+        """The number of elements, or -1 unless the shape is complete."""
+        return math.prod(self.to_tuple()) if self.is_complete else -1
+
+    def to_tuple(self) -> tuple[int, ...]:
+        """Return the lengths of a complete shape."""
+        if not self.is_complete:
+            raise InvalidArgumentError(f"shape {self} is not fully known")
+        return tuple(length or 0 for length in self._lengths or ())
+
+    def is_compatible(self, other: ShapeLike, /) -> bool:
+        """Say whether some tensor could have both shapes."""
+        mine, theirs = self._lengths, PartialShape(other)._lengths
+        if mine is None or theirs is None:
+            return True
+        pairs = zip(mine, theirs, strict=False)
+        return len(mine) == len(theirs) and all(a is None or b is None or a == b for a, b in pairs)
+
+    @staticmethod
+    def are_compatible(first: Sequence[ShapeLike], second: Sequence[ShapeLike], /) -> bool:
+        """Say whether two lists of shapes are equally long, and compatible pair by pair."""
+        pairs = zip(first, second, strict=False)
+        return len(first) == len(second) and all(PartialShape(a).is_compatible(b) for a, b in pairs)
+
+    def merge(self, other: ShapeLike, /) -> PartialShape:
+        """Return all that either shape knows."""
+        other = PartialShape(other)
+        if not self.is_compatible(other):
+            raise InvalidArgumentError(f"merge: shapes {self} and {other} conflict")
+        if self._lengths is None or other._lengths is None:
+            return other if self._lengths is None else self
+        pairs = zip(self._lengths, other._lengths, strict=True)
+        return PartialShape(b if a is None else a for a, b in pairs)
+
+    def concatenate(self, other: ShapeLike, /) -> PartialShape:
+        """Return the axes of this shape and then those of the other."""
+        mine, theirs = self._lengths, PartialShape(other)._lengths
+        return PartialShape(None if mine is None or theirs is None else mine + theirs)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, PartialShape) and self._lengths == other._lengths
+
+    def __hash__(self) -> int:
+        return hash(self._lengths)
+
+    def __str__(self) -> str:
+        if self._lengths is None:
+            return "<unknown>"
+        return "[" + ",".join("?" if n is None else str(n) for n in self._lengths) + "]"
+
+    def __repr__(self) -> str:
+        return f"PartialShape({self._lengths})"
+
+
+class TensorSpec:
+    """What is known of a tensor before it has a value."""
+
+    __slots__ = ("dtype", "name", "shape")
+
+    def __init__(self, shape: ShapeLike, dtype: DType, name: str = "") -> None:
+        self.shape = PartialShape(shape)
+        self.dtype = check_dtype("TensorSpec", dtype)
+        self.name = name
+
+    @staticmethod
+    def _of(shape: ShapeLike, dtype: DType, name: str = "") -> TensorSpec:
+        """Describe any tensor of the core, even a resource."""
+        spec = TensorSpec(shape, DType.bool, name)
+        spec.dtype = dtype
+        return spec
+
+    def __repr__(self) -> str:
+        return f"TensorSpec({self.shape.lengths}, {self.dtype.name}, {self.name!r})"

@@ -2,89 +2,45 @@
 
 from __future__ import annotations
 
-import importlib
-import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeAlias
 
-from axletree import _core
 from axletree._arrays import from_array
-from axletree._context import execute
 from axletree._core import DType, Handle
-from axletree._dtypes import INTEGERS, cast_integers_to_float
-from axletree._lists import to_elements, to_nested
-from axletree._promotion import Scalar, promote
+from axletree._dtypes import INTEGERS
+from axletree._lists import from_elements, from_nested
+from axletree._native import Attrs, Callee, execute
+from axletree._promotion import Scalar, common_dtype, dtype_with_scalar
+from axletree._readable import Readable
+from axletree._scope import PLAIN, Gradients, Override, Step, current_scope
+from axletree._shapes import Lengths
+from axletree._subscripts import parse_subscript
+from axletree.errors import InvalidArgumentError
 
-Operand: TypeAlias = "Tensor | Scalar"
+Operand: TypeAlias = "TensorLike | Scalar"
 
-_DLPACK_CPU = (1, 0)
 _MOST_ENTRIES_SHOWN = 1000
 
 
-def _operator(op: str, *, reflected: bool = False) -> Callable[[Tensor, Operand], Tensor]:
-    def method(self: Tensor, other: Operand) -> Tensor:
-        if not isinstance(other, Tensor) and not _is_operand(other):
+def _operator(op: str, *, reflected: bool = False) -> Callable[[TensorLike, Operand], Tensor]:
+    def method(self: TensorLike, other: Operand) -> Tensor:
+        if type(other) is not Tensor and not _is_operand(other):
             return NotImplemented  # type: ignore[no-any-return]
         return binary(op, other, self) if reflected else binary(op, self, other)
 
     return method
 
 
-class Tensor:
-    """An immutable array. Make one with `asarray`, `from_dlpack`, `zeros`, `ones` or `full`."""
+class TensorLike(Readable):
+    """A tensor or a variable: what ops take."""
 
-    __slots__ = ("__weakref__", "_dtype", "_handle")
+    __slots__ = ()
 
     # Makes `numpy_array + tensor` come here, rather than turn the tensor into a NumPy array.
     __array_priority__ = 100
 
-    def __init__(self, handle: Handle, /) -> None:
-        self._handle = handle
-        self._dtype = handle.dtype
-
-    @property
-    def dtype(self) -> DType:
-        return self._dtype
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return self._handle.shape
-
-    @property
-    def ndim(self) -> int:
-        return len(self.shape)
-
-    @property
-    def size(self) -> int:
-        return math.prod(self.shape)
-
-    def tolist(self) -> Any:
-        """Return the elements as nested lists, or as a Python scalar if there are no axes."""
-        return to_nested(self._handle)
-
-    def __repr__(self) -> str:
-        if self.size == 0 or self.size > _MOST_ENTRIES_SHOWN:
-            return f"Tensor(shape={self.shape}, dtype={self.dtype.name})"
-        return f"Tensor({self.tolist()}, dtype={self.dtype.name})"
-
-    def __bool__(self) -> bool:
-        return bool(self._item("bool"))
-
-    def __int__(self) -> int:
-        return int(self._item("int"))
-
-    def __float__(self) -> float:
-        return float(self._item("float"))
-
-    def __index__(self) -> int:
-        if self.dtype not in INTEGERS:
-            raise TypeError(f"a {self.dtype.name} tensor cannot be an index")
-        return int(self)
-
-    def _item(self, target: str) -> Any:
-        if self.shape:
-            raise TypeError(f"only a tensor of shape () converts to {target}, not {self.shape}")
-        return to_elements(self._handle)[0]
+    def _read(self) -> Tensor:
+        raise NotImplementedError
 
     __add__ = _operator("add")
     __radd__ = _operator("add", reflected=True)
@@ -104,9 +60,16 @@ class Tensor:
     __rmatmul__ = _operator("matmul", reflected=True)
     __eq__ = _operator("equal")  # type: ignore[assignment]
     __ne__ = _operator("not_equal")  # type: ignore[assignment]
+    __lt__ = _operator("less")
+    __le__ = _operator("less_equal")
+    __gt__ = _operator("greater")
+    __ge__ = _operator("greater_equal")
+    __and__ = __rand__ = _operator("logical_and")
+    __or__ = __ror__ = _operator("logical_or")
+    __xor__ = __rxor__ = _operator("logical_xor")
 
     def __pos__(self) -> Tensor:
-        return self
+        return self._read()
 
     def __neg__(self) -> Tensor:
         return unary("negative", self)
@@ -114,61 +77,170 @@ class Tensor:
     def __abs__(self) -> Tensor:
         return unary("abs", self)
 
-    def __dlpack_device__(self) -> tuple[int, int]:
-        return _DLPACK_CPU
+    def __invert__(self) -> Tensor:
+        return unary("logical_not", self)
 
-    def __dlpack__(
-        self,
-        /,
-        *,
-        stream: object = None,
-        max_version: tuple[int, int] | None = None,
-        dl_device: tuple[int, int] | None = None,
-        copy: bool | None = None,
-    ) -> Any:
-        if stream is not None:
-            raise BufferError(f"the CPU has no streams, got stream={stream!r}")
-        if dl_device not in (None, _DLPACK_CPU):
-            raise BufferError(f"cannot export to DLPack device {dl_device}")
-        if max_version is None or max_version[0] < 1:
-            return _core.to_legacy_capsule(self._handle, bool(copy))
-        return _core.to_capsule(self._handle, bool(copy))
+    def __getitem__(self, key: object) -> Tensor:
+        x, (bounds, new_axes, indices, axis) = self._read(), parse_subscript(key, self)
+        if bounds:
+            x = apply("slice", (x,), bounds)
+        if new_axes:
+            x = apply("expand_dims", (x,), (("axes", new_axes),))
+        if indices is None:
+            return x
+        return apply("take", (x, as_indices("index", indices)), (("axis", axis),))
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
-        numpy = importlib.import_module("numpy")  # Only NumPy calls this, so it is loaded.
-        shared = numpy.from_dlpack(self)
-        if copy is None:  # NumPy 1 neither passes nor accepts `copy`.
-            return numpy.asarray(shared, dtype=dtype)
-        return numpy.asarray(shared, dtype=dtype, copy=copy)
+    def __iter__(self) -> Iterator[Tensor]:
+        return map(self._read().__getitem__, range(len(self)))
+
+    @property
+    def mT(self) -> Tensor:  # noqa: N802
+        """The tensor with its last two axes swapped."""
+        if self.ndim < 2:
+            raise InvalidArgumentError(f"matrix_transpose: shape {self.shape} has too few axes")
+        return unary("permute_dims", self, (("axes", (*range(self.ndim - 2), -1, -2)),))
+
+    @property
+    def T(self) -> Tensor:  # noqa: N802
+        """The transpose of a matrix."""
+        if self.ndim != 2:
+            raise InvalidArgumentError(f"T: shape {self.shape} is not that of a matrix; use mT")
+        return self.mT
 
 
-def handle_of(op: str, x: object) -> Handle:
-    if not isinstance(x, Tensor):
+class Tensor(TensorLike):
+    """An immutable array. Make one with `asarray`, `from_dlpack`, `zeros`, `ones` or `full`."""
+
+    __slots__ = ("__weakref__", "_dtype", "_handle", "_notes")
+
+    def __init__(self, handle: Handle, /) -> None:
+        self._handle = handle
+        self._dtype = handle.dtype
+        self._notes: dict[object, Any] | None = None
+
+    def _lengths(self) -> Lengths:
+        return self._handle.shape
+
+    def _value(self) -> Handle:
+        return self._handle
+
+    def _read(self) -> Tensor:
+        return self
+
+    @property
+    def device(self) -> str:
+        """The full name of the tensor's device. A traced tensor has the empty name."""
+        return self._handle.device
+
+    def to_device(self, device: str, /) -> Tensor:
+        """Copy to the first device that fits the name. Gradients flow back."""
+        scope = current_scope()
+        if scope.runner.is_tracing:
+            with Override(device=device):
+                return apply_all("identity_n", (self,), (("T", (self._dtype,)),))[0]
+
+        def backward(gradients: Gradients) -> Gradients:
+            return [None if g is None else g.to_device(self.device) for g in gradients]
+
+        copy = Tensor(scope.runner._native.copy_to(self._handle, device))
+        scope.record(Step("to_device", (self,), backward=backward), (copy,))
+        return copy
+
+    def __repr__(self) -> str:
+        if self._handle.is_traced:
+            return f"Tensor(traced, shape={self.partial_shape}, dtype={self.dtype.name})"
+        if self.size == 0 or self.size > _MOST_ENTRIES_SHOWN or not isinstance(self.dtype, DType):
+            return f"Tensor(shape={self.shape}, dtype={self.dtype.name})"
+        return f"Tensor({self.tolist()}, dtype={self.dtype.name})"
+
+
+def run(callee: Callee, inputs: Sequence[Tensor], attrs: Attrs = ()) -> list[Tensor]:
+    """Execute or trace an op, unseen by tapes and accumulators."""
+    scope = current_scope()
+    return list(map(Tensor, scope.runner._run(callee, inputs, attrs, scope)))
+
+
+def apply_all(op: str, inputs: Sequence[Tensor], attrs: Attrs = ()) -> list[Tensor]:
+    """Execute or trace a primitive, and record it."""
+    outputs, scope = run(op, inputs, attrs), current_scope()
+    if scope.is_recording:
+        scope.record(Step(op, inputs, attrs), outputs)
+    return outputs
+
+
+def apply(op: str, inputs: Sequence[Tensor], attrs: Attrs = ()) -> Tensor:
+    if current_scope() is PLAIN:
+        return Tensor(execute(op, tuple([x._handle for x in inputs]), attrs))
+    return apply_all(op, inputs, attrs)[0]
+
+
+def constant(value: Handle) -> Tensor:
+    """Bring a value from the host into the current graph, or onto the current device."""
+    scope = current_scope()
+    if not scope.device and not scope.runner.is_tracing:
+        return Tensor(value)
+    return run("constant", (), (("dtype", value.dtype), ("value", value)))[0]
+
+
+def scalar(op: str, value: Scalar, dtype: DType) -> Tensor:
+    return constant(from_elements(op, [value], (), dtype))
+
+
+def tensor_of(op: str, x: object) -> Tensor:
+    if not isinstance(x, TensorLike):
         raise TypeError(f"{op}: expected a tensor, got {type(x).__name__}; use asarray")
-    return x._handle
+    return x._read()
 
 
-def unary(op: str, x: Tensor) -> Tensor:
-    return Tensor(execute(op, (handle_of(op, x),)))
+def as_indices(op: str, indices: object) -> Tensor:
+    if isinstance(indices, list):
+        return constant(from_nested(op, indices, None if indices else DType.int64))
+    return _as_tensor(op, indices)
+
+
+def cast(x: Tensor, dtype: DType) -> Tensor:
+    return x if x._dtype is dtype else apply("astype", (x,), (("dtype", dtype),))
+
+
+def cast_integers_to_float(x: Tensor) -> Tensor:
+    return cast(x, DType.float64) if x._dtype in INTEGERS else x
+
+
+def unary(op: str, x: TensorLike, attrs: Attrs = ()) -> Tensor:
+    return apply(op, (tensor_of(op, x),), attrs)
 
 
 def binary(op: str, x: Operand, y: Operand) -> Tensor:
-    if isinstance(x, Tensor) and isinstance(y, Tensor) and x._dtype is y._dtype:
-        inputs = x._handle, y._handle
-    else:
-        inputs = promote(op, _unwrap(op, x), _unwrap(op, y))
+    if type(x) is not Tensor or type(y) is not Tensor or x._dtype is not y._dtype:
+        x, y = promote(op, x, y)
     if op == "divide":
-        inputs = cast_integers_to_float(inputs[0]), cast_integers_to_float(inputs[1])
-    return Tensor(execute(op, inputs))
+        x, y = cast_integers_to_float(x), cast_integers_to_float(y)
+    if current_scope() is PLAIN:
+        return Tensor(execute(op, (x._handle, y._handle), ()))
+    return apply_all(op, (x, y))[0]
+
+
+def promote(op: str, x: Operand, y: Operand) -> tuple[Tensor, Tensor]:
+    """Bring two operands to one type."""
+    if isinstance(x, int | float):
+        if isinstance(y, int | float):
+            raise TypeError(f"{op}: at least one operand must be a tensor")
+        right, left = promote(op, y, x)
+        return left, right
+    left = _as_tensor(op, x)
+    if isinstance(y, int | float):
+        dtype = dtype_with_scalar(op, left._dtype, y)
+        return cast(left, dtype), scalar(op, y, dtype)
+    right = _as_tensor(op, y)
+    dtype = common_dtype(op, left._dtype, right._dtype)
+    return cast(left, dtype), cast(right, dtype)
 
 
 def _is_operand(value: object) -> bool:
     return isinstance(value, int | float) or hasattr(value, "__array__")
 
 
-def _unwrap(op: str, value: object) -> Handle | Scalar:
-    if isinstance(value, int | float):
-        return value
-    if not isinstance(value, Tensor) and _is_operand(value):
-        return from_array(op, value, copy=None)
-    return handle_of(op, value)
+def _as_tensor(op: str, value: object) -> Tensor:
+    if not isinstance(value, TensorLike) and hasattr(value, "__array__"):
+        return constant(from_array(op, value, copy=None))
+    return tensor_of(op, value)

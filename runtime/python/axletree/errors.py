@@ -51,7 +51,7 @@ class FailedPreconditionError(Error):
     code = 9
 
 
-class OutOfRangeError(Error):
+class OutOfRangeError(Error, IndexError):
     """A position is past the end."""
 
     code = 11

@@ -32,7 +32,7 @@ def test_the_package_is_typed():
 def test_numpy_is_not_needed():
     program = "import sys, axletree as ax; print(ax.sum(ax.ones(2) + 1), 'numpy' in sys.modules)"
     assert run(sys.executable, "-c", program) == "Tensor(4.0, dtype=float64) False\n"
-    assert importlib.metadata.requires("axletree") is None
+    assert all("extra ==" in line for line in importlib.metadata.requires("axletree"))
 
 
 def test_a_c_program_links_to_the_installed_library(tmp_path):

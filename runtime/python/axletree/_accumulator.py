@@ -1,0 +1,137 @@
+"""Forward-mode differentiation."""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from axletree._backward import step_back
+from axletree._creation import zeros_like
+from axletree._dtypes import FLOATS
+from axletree._function import as_input
+from axletree._manipulation import stack
+from axletree._nests import flatten, unflatten
+from axletree._notes import Notes
+from axletree._scope import Block, Gradients, Override, Scope, Step, current_scope
+from axletree._tape import GradientTape
+from axletree._tensor import Tensor, TensorLike
+from axletree._variable import source_of
+from axletree.errors import FailedPreconditionError, InternalError, InvalidArgumentError
+
+
+class ForwardAccumulator(Block):
+    """Computes directional derivatives along with the ops of its `with` blocks.
+
+    `primals` and `tangents` are tensors, or tuples, lists and dicts of them. With `batched`, each
+    tangent has an extra leading axis, and each of its rows is a direction.
+    """
+
+    def __init__(self, primals: Any = (), tangents: Any = (), *, batched: bool = False) -> None:
+        self._batched = batched
+        self._row_count: int | None = None if batched else 1
+        self._rows: Notes[list[Tensor]] = Notes()
+        leaves, directions = flatten(primals)[0], flatten(tangents)[0]
+        if len(leaves) != len(directions):
+            raise InvalidArgumentError(
+                f"ForwardAccumulator: {len(directions)} tangent(s) for {len(leaves)} tensor(s)"
+            )
+        if len(set(map(id, leaves))) != len(leaves):
+            raise InvalidArgumentError("ForwardAccumulator: a tensor is named twice")
+        for leaf, direction in zip(leaves, directions, strict=True):
+            self.watch(leaf, direction)
+
+    def _change(self, scope: Scope) -> Scope:
+        if self in scope.accumulators:
+            raise FailedPreconditionError("ForwardAccumulator: it is already active")
+        return scope._replace(accumulators=(*scope.accumulators, self))
+
+    def watch(self, primal: TensorLike, tangent: object, /) -> None:
+        """Give a tensor or variable a tangent, or add to the one that it has."""
+        source = source_of("watch", primal)
+        if primal.dtype not in FLOATS:
+            raise InvalidArgumentError(f"watch: a tensor of {primal.dtype.name} has no tangent")
+        with self._unseen():
+            rows = self._split(as_input(tangent, primal))
+            for row in rows:
+                row._check_like(primal, "watch: the tangent")
+            self._row_count = len(rows)
+            if (earlier := self._rows.get(source)) is not None:
+                rows = [a + b for a, b in zip(earlier, rows, strict=True)]
+        self._rows.set(source, rows)
+
+    def jvp(self, tensors: Any, /, *, zeros: bool = False) -> Any:
+        """Return the tangent of each tensor, nested as they are. None, or zeros, if it has none."""
+        leaves, structure = flatten(tensors)
+        with self._unseen():
+            return unflatten(structure, [self._tangent(leaf, zeros) for leaf in leaves])
+
+    def _tangent(self, x: TensorLike, zeros: bool) -> Tensor | None:
+        rows = self._rows.get(source_of("jvp", x))
+        if rows is None and zeros:
+            rows = [zeros_like(x)] * (self._row_count or 1)
+        return None if rows is None else stack(rows) if self._batched else rows[0]
+
+    def _split(self, tangent: Tensor) -> list[Tensor]:
+        if not self._batched:
+            return [tangent]
+        count = tangent.shape[0] if tangent.shape else None
+        if not count or self._row_count not in (None, count):
+            raise InvalidArgumentError(
+                f"watch: a tangent of shape {tangent.partial_shape} lacks the batch's leading axis"
+            )
+        return list(tangent)
+
+    def _unseen(self) -> Block:
+        """Hide ops from this accumulator, and from those within it."""
+        active = current_scope().accumulators
+        return Override(accumulators=active[: active.index(self)] if self in active else active)
+
+    def _record(self, step: Step, outputs: Sequence[Tensor]) -> None:
+        known = [self._rows.get(x) for x in step.inputs]
+        if not any(known) or not any(y.dtype in FLOATS for y in outputs):
+            return
+        with self._unseen():
+            push = _pushforward(step, outputs, [rows is not None for rows in known])
+            results = [
+                push([None if rows is None else rows[row] for rows in known])
+                for row in range(self._row_count or 1)
+            ]
+        for y, rows in zip(outputs, zip(*results, strict=True), strict=True):
+            if y.dtype in FLOATS and all(row is not None for row in rows):
+                self._rows.set(y, list(rows))
+
+
+def _pushforward(
+    step: Step, outputs: Sequence[Tensor], needed: list[bool]
+) -> Callable[[Gradients], Gradients]:
+    """Return what takes the tangents of a step's inputs to those of its outputs."""
+    if step.forward is not None:
+        return functools.partial(_by_rule, step, step.forward, outputs)
+    # The backward function is linear in the gradients that it gets, and its transpose is wanted.
+    probes = [zeros_like(Tensor(y._handle)) if y.dtype in FLOATS else None for y in outputs]
+    floats = [probe for probe in probes if probe is not None]
+    with GradientTape(persistent=True) as tape:
+        tape.watch(floats)
+        gradients = step_back(step, probes, needed)
+
+    def push(tangents: Gradients) -> Gradients:
+        pairs = [(g, t) for g, t in zip(gradients, tangents, strict=True) if g is not None]
+        found = iter(tape.gradient([g for g, _ in pairs], floats, [t for _, t in pairs]))
+        return [None if probe is None else next(found) for probe in probes]
+
+    return push
+
+
+def _by_rule(
+    step: Step,
+    rule: Callable[[Gradients], Gradients],
+    outputs: Sequence[Tensor],
+    tangents: Gradients,
+) -> Gradients:
+    pairs = zip(step.inputs, tangents, strict=True)
+    results = rule([zeros_like(x) if t is None and x.dtype in FLOATS else t for x, t in pairs])
+    if len(results) != len(outputs):
+        raise InternalError(
+            f"{step.name}: its forward function returned {len(results)} tangent(s) "
+            f"for {len(outputs)} output(s)"
+        )
+    return results

@@ -1,0 +1,195 @@
+"""`function`: Python code that is traced once for each signature, and then runs in the core."""
+
+from __future__ import annotations
+
+import functools
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Hashable, Sequence
+from types import MethodType
+from typing import Any, Generic, NamedTuple, ParamSpec, TypeVar, overload
+
+from axletree._creation import asarray
+from axletree._dtypes import RESOURCE
+from axletree._function import Function, as_input
+from axletree._native import execute
+from axletree._nests import Structure, flatten, unflatten
+from axletree._scope import Scope
+from axletree._shapes import TensorSpec
+from axletree._tensor import Tensor, TensorLike, constant
+from axletree._trace import InliningTrace, Trace, new_trace, spec_of
+from axletree._variable import Variable
+from axletree.errors import FailedPreconditionError, InvalidArgumentError
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+_MOST_TRACES = 64
+_TENSOR = object()
+
+
+class _Traced(NamedTuple):
+    function: Function  # It takes the tensors among the arguments, and then the captures.
+    captures: list[Tensor]
+    results: list[object]  # The leaves that the Python code returned, with _TENSOR for outputs.
+    structure: Structure
+    arguments: list[object]  # Keeps alive the variables that the signature knows by their ids.
+
+
+class TracedFunction(Generic[P, R]):
+    """What `function` returns."""
+
+    def __init__(self, code: Callable[P, R], signature: Sequence[TensorSpec] | None) -> None:
+        functools.update_wrapper(self, code, updated=())
+        self._code = code
+        self._name: str = getattr(code, "__name__", type(code).__name__)
+        self._signature = None if signature is None else _check_specs(self._name, signature)
+        self._traces: OrderedDict[Hashable, _Traced] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def __get__(self, instance: object, owner: type | None = None) -> Any:
+        if instance is None:
+            return self
+        # Each instance has traces of its own, which go when it does.
+        bound = TracedFunction(MethodType(self._code, instance), self._signature)
+        return vars(instance).setdefault(f"_traced_{id(self)}", bound)
+
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
+        if self._signature is None:
+            given, structure = flatten((args, dict(sorted(kwargs.items()))))
+            leaves = described = list(map(_as_leaf, given))
+        else:
+            leaves = self._conform(self._signature, args, kwargs)
+            described, structure = flatten((self._signature, {}))
+        traced = self._lookup(described, structure)
+        tensors = [leaf for leaf in leaves if isinstance(leaf, Tensor)]
+        outputs = iter(traced.function._call(tensors + traced.captures))
+        results = [next(outputs) if leaf is _TENSOR else leaf for leaf in traced.results]
+        result: R = unflatten(traced.structure, results)
+        return result
+
+    def export(self, *specs: TensorSpec) -> Function:
+        """Return a function that stands alone, with the present values of variables as constants.
+
+        It takes one input for each spec, by default those of the signature. It returns the tensors
+        of the result in order, named by their keys if that is a dict.
+        """
+        specs = _check_specs(self._name, specs or self._signature or ())
+        traced = self._trace(*flatten((specs, {})))
+        with _FreezingTrace(self._name) as trace:
+            inputs = [trace._parameter(spec) for spec in traced.function.inputs[: len(specs)]]
+            captures = [x if x.dtype is RESOURCE else constant(x._handle) for x in traced.captures]
+            outputs = traced.function._replay(inputs + captures)
+        return trace._finish(inputs, outputs, _output_names(traced), self.__doc__ or "")
+
+    def _conform(
+        self, signature: tuple[TensorSpec, ...], args: Sequence[object], kwargs: dict[str, Any]
+    ) -> list[Any]:
+        if kwargs or len(args) != len(signature):
+            raise TypeError(f"{self._name}: expected {len(signature)} positional argument(s)")
+        return list(map(as_input, args, signature))
+
+    def _lookup(self, leaves: list[Any], structure: Structure) -> _Traced:
+        key = structure, tuple([_key_of(self._name, leaf) for leaf in leaves])
+        with self._lock:
+            if (traced := self._traces.get(key)) is not None:
+                self._traces.move_to_end(key)
+                return traced
+        traced = self._trace(leaves, structure)
+        # A tensor of an enclosing trace is of no use to a later call.
+        if not any(x._handle.is_traced for x in traced.captures):
+            with self._lock:
+                self._traces[key] = traced
+                if len(self._traces) > _MOST_TRACES:
+                    self._traces.popitem(last=False)
+        return traced
+
+    def _trace(self, leaves: list[Any], structure: Structure) -> _Traced:
+        with new_trace(self._name) as trace:
+            trace._start_capturing()
+            args, kwargs = unflatten(structure, [_stand_in(trace, leaf) for leaf in leaves])
+            results, returned = flatten(self._code(*args, **kwargs))
+            outputs = [trace._inside(y._read()) for y in results if isinstance(y, TensorLike)]
+        captures, stand_ins = trace._captured()
+        return _Traced(
+            trace._finish(trace._parameters + stand_ins, outputs),
+            captures,
+            [_TENSOR if isinstance(y, TensorLike) else y for y in results],
+            returned,
+            [leaf for leaf in leaves if isinstance(leaf, Variable)],
+        )
+
+
+class _FreezingTrace(InliningTrace):
+    """Turns each read of a variable into a constant."""
+
+    def _run(self, callee: Any, inputs: Sequence[Tensor], attrs: Any, scope: Scope) -> list[Any]:
+        if all(x._handle.is_traced for x in inputs):
+            return super()._run(callee, inputs, attrs, scope)
+        if callee != "read_variable":
+            raise FailedPreconditionError(
+                f"export: {self.name} changes a variable, draws random numbers or uses a queue, "
+                "so it cannot stand alone"
+            )
+        return [constant(execute(callee, (inputs[0]._handle,), attrs))._handle]
+
+
+@overload
+def function(
+    code: Callable[P, R], /, *, signature: Sequence[TensorSpec] | None = None
+) -> TracedFunction[P, R]: ...
+@overload
+def function(
+    *, signature: Sequence[TensorSpec] | None = None
+) -> Callable[[Callable[P, R]], TracedFunction[P, R]]: ...
+def function(code: Any = None, /, *, signature: Sequence[TensorSpec] | None = None) -> Any:
+    """Trace Python code when it is first called, and from then on run it in the core.
+
+    It is traced again for tensors of other types or shapes, and for other Python values. With a
+    `signature`, one trace serves all the tensors that fit it.
+    """
+    if code is None:
+        return functools.partial(function, signature=signature)
+    if not callable(code):
+        raise TypeError(f"function: expected something to call, got {type(code).__name__}")
+    return TracedFunction(code, signature)
+
+
+def _check_specs(name: str, specs: Sequence[TensorSpec]) -> tuple[TensorSpec, ...]:
+    for spec in specs:
+        if not isinstance(spec, TensorSpec):
+            raise TypeError(f"{name}: expected a TensorSpec, got {type(spec).__name__}")
+    return tuple(specs)
+
+
+def _as_leaf(value: object) -> object:
+    is_foreign_array = not isinstance(value, TensorLike) and hasattr(value, "__dlpack__")
+    return asarray(value) if is_foreign_array else value
+
+
+def _key_of(name: str, leaf: object) -> Hashable:
+    if isinstance(leaf, Tensor):
+        return leaf.dtype, leaf._lengths()
+    if isinstance(leaf, Variable):
+        return id(leaf)
+    if not isinstance(leaf, Hashable):
+        raise InvalidArgumentError(
+            f"{name}: an argument of type {type(leaf).__name__} is neither a tensor nor hashable"
+        )
+    # As text, -0.0 differs from 0.0, and NaN equals NaN.
+    return type(leaf), repr(leaf) if isinstance(leaf, float) else leaf
+
+
+def _stand_in(trace: Trace, leaf: object) -> object:
+    if isinstance(leaf, Tensor):
+        leaf = spec_of(leaf)
+    if not isinstance(leaf, TensorSpec):
+        return leaf
+    return trace._parameter(TensorSpec._of(leaf.shape, leaf.dtype, leaf.name or "input"))
+
+
+def _output_names(traced: _Traced) -> list[str] | None:
+    _, keys, members = traced.structure or (None, None, ())
+    if keys is None or any(members):
+        return None
+    return [str(key) for key, leaf in zip(keys, traced.results, strict=True) if leaf is _TENSOR]

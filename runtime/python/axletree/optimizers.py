@@ -1,0 +1,99 @@
+"""Rules that move variables against their gradients. Their steps can be traced."""
+
+from collections.abc import Iterable, Sequence
+
+from axletree._creation import zeros_like
+from axletree._maths import sqrt
+from axletree._scope import unrecorded
+from axletree._tensor import Operand, Tensor, cast, tensor_of
+from axletree._variable import Variable
+from axletree.errors import InvalidArgumentError
+
+__all__ = ["SGD", "Adam"]
+
+
+class _Optimizer:
+    def __init__(self, variables: Iterable[Variable], learning_rate: Operand) -> None:
+        self.variables = tuple(variables)
+        self._learning_rate = learning_rate
+        for variable in self.variables:
+            if not isinstance(variable, Variable):
+                raise TypeError(f"{self._name}: expected variables, got {type(variable).__name__}")
+
+    @property
+    def _name(self) -> str:
+        return type(self).__name__
+
+    def apply(self, gradients: Sequence[Tensor | None], /) -> list[Tensor]:
+        """Take one step, and return the new values. A variable whose gradient is None stays."""
+        self._check(gradients)
+        with unrecorded():
+            return [
+                variable.read() if g is None else variable.assign_add(self._move(index, g))
+                for index, (variable, g) in enumerate(zip(self.variables, gradients, strict=True))
+            ]
+
+    def _direction(self, index: int, gradient: Tensor) -> Tensor:
+        raise NotImplementedError
+
+    def _move(self, index: int, gradient: Tensor) -> Tensor:
+        rate = -self._learning_rate
+        scale = cast(rate, gradient.dtype) if isinstance(rate, Tensor) else rate
+        return self._direction(index, gradient) * scale
+
+    def _check(self, gradients: Sequence[Tensor | None]) -> None:
+        """Refuse a step before any variable has moved."""
+        if len(gradients) != len(self.variables):
+            raise InvalidArgumentError(
+                f"{self._name}: {len(gradients)} gradient(s) for {len(self.variables)} variable(s)"
+            )
+        for variable, gradient in zip(self.variables, gradients, strict=True):
+            if gradient is not None:
+                tensor_of(self._name, gradient)._check_like(variable, f"{self._name}: a gradient")
+
+    def _zeros(self) -> list[Variable]:
+        return [Variable(zeros_like(variable), trainable=False) for variable in self.variables]
+
+
+class SGD(_Optimizer):
+    """Stochastic gradient descent. For a rate that changes, pass a variable."""
+
+    def __init__(
+        self, variables: Iterable[Variable], learning_rate: Operand, *, momentum: float = 0
+    ) -> None:
+        super().__init__(variables, learning_rate)
+        self._momentum = momentum
+        self._velocities = self._zeros() if momentum else []
+
+    def _direction(self, index: int, gradient: Tensor) -> Tensor:
+        if not self._momentum:
+            return gradient
+        velocity = self._velocities[index]
+        return velocity.assign(velocity * self._momentum + gradient)
+
+
+class Adam(_Optimizer):
+    """The method of Kingma and Ba (2015). For a rate that changes, pass a variable."""
+
+    def __init__(
+        self,
+        variables: Iterable[Variable],
+        learning_rate: Operand = 1e-3,
+        *,
+        betas: tuple[float, float] = (0.9, 0.999),
+        epsilon: float = 1e-8,
+    ) -> None:
+        super().__init__(variables, learning_rate)
+        self._betas, self._epsilon = betas, epsilon
+        self._moments = self._zeros(), self._zeros()
+        self._steps = [Variable(0.0, trainable=False) for _ in self.variables]
+
+    def _direction(self, index: int, gradient: Tensor) -> Tensor:
+        step = self._steps[index].assign_add(1.0)
+
+        def average(order: int, sample: Tensor) -> Tensor:
+            moment, beta = self._moments[order][index], self._betas[order]
+            biased = moment.assign(moment * beta + sample * (1 - beta))
+            return biased / cast(1 - beta**step, sample.dtype)
+
+        return average(0, gradient) / (sqrt(average(1, gradient * gradient)) + self._epsilon)
