@@ -29,3 +29,10 @@ filegroup(
     ]),
     visibility = ["//tools/pip_package:__pkg__"],
 )
+
+# What earlier releases wrote. Every later one must read it, so these files never change.
+filegroup(
+    name = "stored",
+    srcs = glob(["stored/*"]),
+    visibility = ["//tools/pip_package:__pkg__"],
+)

@@ -24,6 +24,10 @@ build_pip_package(
 wheel_test(
     name = "wheel_test",
     srcs = ["//runtime/tests:python"],
+    data = [
+        "//runtime/examples",
+        "//runtime/tests:stored",
+    ],
     requirements = "//ci:locks/runtime-test.lock",
     wheel = ":build_pip_package",
 )

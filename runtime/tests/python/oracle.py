@@ -29,3 +29,31 @@ def assert_matches(tensor, expected, rtol=0):
         np.testing.assert_allclose(actual, expected, rtol=rtol, atol=np.finfo(actual.dtype).tiny)
     else:
         np.testing.assert_array_equal(actual, expected)
+
+
+def normal(shape, dtype="float64", seed=0):
+    return np.asarray(np.random.default_rng(seed).normal(size=shape), dtype)
+
+
+def scattered(array):
+    """The same values, spaced out and backwards in memory."""
+    if array.ndim == 0:
+        return array
+    return np.repeat(array[..., ::-1], 2, axis=-1)[..., ::-2]
+
+
+def assert_close(tensor, expected, tolerance=1e-6):
+    assert tensor.shape == np.shape(expected)
+    np.testing.assert_allclose(np.asarray(tensor), expected, rtol=tolerance, atol=tolerance)
+
+
+def finite_differences(function, x, step=1e-6):
+    """The Jacobian, with the axes of the result first."""
+    x = np.asarray(x)
+    jacobian = np.zeros(function(ax.asarray(x)).shape + x.shape)
+    for index in np.ndindex(x.shape):
+        nudge = np.zeros_like(x)
+        nudge[index] = step
+        above, below = (function(ax.asarray(np.asarray(x + d))) for d in (nudge, -nudge))
+        jacobian[..., *index] = np.asarray(above - below) / (2 * step)
+    return jacobian

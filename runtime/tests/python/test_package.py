@@ -2,23 +2,16 @@
 
 import importlib.metadata
 import re
-import subprocess
 import sys
 import threading
 from pathlib import Path
 
 import pytest
+from programs import STRICT_C99, compile_program, run
 
 import axletree as ax
 
 HEADERS = sorted(Path(ax.get_include(), "axletree").glob("*.h"))
-STRICT_C99 = ["cc", "-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror", f"-I{ax.get_include()}"]
-
-
-def run(*command):
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
-    assert (done.returncode, done.stderr) == (0, "")
-    return done.stdout
 
 
 def test_the_version_is_the_distributions():
@@ -36,9 +29,7 @@ def test_numpy_is_not_needed():
 
 
 def test_a_c_program_links_to_the_installed_library(tmp_path):
-    source, program = Path(__file__).with_name("square_matrix.c"), tmp_path / "program"
-    folder = ax.get_library_dir()
-    run(*STRICT_C99, source, "-o", program, f"-L{folder}", f"-Wl,-rpath,{folder}", "-laxletree")
+    program = compile_program(Path(__file__).with_name("square_matrix.c"), tmp_path)
     assert run(program).split() == ["7", "10", "15", "22"]
 
 

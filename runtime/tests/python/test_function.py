@@ -1,0 +1,151 @@
+"""The decorator that traces Python code."""
+
+import collections
+import gc
+import inspect
+import weakref
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+import axletree as ax
+from axletree.errors import FailedPreconditionError, InvalidArgumentError, OutOfRangeError
+
+VECTOR = ax.TensorSpec((None,), ax.float64, "x")
+
+
+def counting(**options):
+    traces = []
+
+    @ax.function(**options)
+    def scale(x, factor=2):
+        traces.append(x.shape)
+        return x * factor
+
+    return scale, traces
+
+
+def test_it_is_traced_once_for_each_signature():
+    scale, traces = counting()
+    for _ in range(2):
+        assert scale(ax.ones(2)).tolist() == scale(np.ones(2)).tolist() == [2, 2]
+        assert scale(ax.ones(1), factor=3).tolist() == [3]
+        assert scale(ax.ones(1, dtype=ax.int32), factor=3).dtype is ax.int32
+        assert [str(scale(ax.ones(()), z).tolist()) for z in (0.0, -0.0)] == ["0.0", "-0.0"]
+    assert traces == [(2,), (1,), (1,), (), ()]
+
+
+def test_one_trace_serves_all_that_fits_a_declared_signature():
+    scale, traces = counting(signature=[VECTOR])
+    assert (scale([1, 2]).tolist(), scale(ax.ones(3)).tolist()) == ([2, 4], [2, 2, 2])
+    assert traces == [(None,)]
+    with pytest.raises(InvalidArgumentError, match=r"scale: input 'x' has shape \[1, 1\]"):
+        scale(ax.ones((1, 1)))
+    with pytest.raises(TypeError, match="1 positional"):
+        scale([1], 2)
+
+
+def test_arguments_and_results_nest():
+    Pair = collections.namedtuple("Pair", "left right")
+    swap = ax.function(lambda pair, extra: {"pair": Pair(*pair[::-1]), "more": [extra["a"], "b"]})
+    result = swap(Pair(ax.ones(1), ax.zeros(2)), extra={"a": None})
+    assert (result["pair"].left.tolist(), result["more"]) == ([0, 0], [None, "b"])
+    endless = []
+    endless.append(endless)
+    with pytest.raises(InvalidArgumentError, match="limit of 64"):
+        swap(endless, {})
+    with pytest.raises(InvalidArgumentError, match="type set"):
+        swap(set(), {})
+
+
+def test_effects_run_in_order_on_each_call_even_within_a_call():
+    total = ax.Variable(1.0)
+    bump = ax.function(lambda variable: variable.assign_add(1.0) is None)
+
+    @ax.function
+    def step():
+        before = total.read()
+        total.assign(total * 10)
+        bump(total)
+        return before, total
+
+    assert [list(map(float, step())) for _ in range(2)] == [[1, 11], [11, 111]]
+    with ax.GradientTape():
+        assert list(map(float, step())) == [111, 1111]
+
+
+def test_gradients_reach_captured_tensors_and_variables():
+    weight, offset = ax.Variable(2.0), ax.asarray(5.0)
+    inner = ax.function(lambda x: x * weight * offset)
+    outer = ax.function(lambda x: ax.function(lambda: inner(x) * x)())
+    for value in (3.0, 3.0):
+        with ax.GradientTape() as tape:
+            tape.watch(offset)
+            y = outer(ax.asarray(value))
+        assert list(map(float, [y, *tape.gradient(y, [weight, offset])])) == [90, 45, 18]
+
+
+def test_each_instance_has_its_own_traces_which_go_with_it():
+    class Model:
+        def __init__(self, factor):
+            self.factor = factor
+
+        @ax.function
+        def scale(self, x):
+            return x * self.factor
+
+    models = [Model(2), Model(3)]
+    assert [float(model.scale(ax.ones(()))) for model in models] == [2, 3]
+    first = weakref.ref(models.pop(0))
+    gc.collect()
+    assert first() is None
+
+
+@pytest.mark.parametrize("recorded", [False, True])
+def test_an_error_shows_where_the_node_was_made(recorded):
+    @ax.function
+    def look_up(indices):
+        return ax.ones(3)[indices]
+
+    line = inspect.currentframe().f_lineno - 2
+    with ax.GradientTape() if recorded else ax.device(None), pytest.raises(OutOfRangeError) as info:
+        look_up(ax.asarray([7]))
+    assert f'File "{__file__}", line {line}, in look_up' in str(info.value)
+    assert "take: " in str(info.value)
+
+
+def test_mistakes_while_tracing():
+    with pytest.raises(InvalidArgumentError, match="traced tensor has no value"):
+        ax.function(lambda x: 1 if x > 0 else 2)(ax.ones(()))
+    with pytest.raises(FailedPreconditionError, match="before the call"):
+        ax.function(lambda: ax.Variable(1.0))()
+    with pytest.raises(InvalidArgumentError, match=r"matmul: .*\[2, 3\] and \[2, 3\]"):
+        ax.function(lambda x: x @ x)(ax.ones((2, 3)))
+    assert float(ax.sum(ax.ones(2))) == 2
+
+
+def test_threads_share_a_function():
+    scale, _ = counting()
+    with ThreadPoolExecutor(4) as pool:
+        sums = pool.map(lambda n: float(ax.sum(scale(ax.ones(n % 100)))), range(400))
+    assert list(sums) == [2 * (n % 100) for n in range(400)]
+
+
+def test_an_export_stands_alone():
+    weight, offset = ax.Variable(2.0), ax.ones(())
+    inner = ax.function(lambda x: x * weight + offset)
+
+    @ax.function(signature=[VECTOR])
+    def model(x):
+        """Scales and shifts."""
+        return {"Scaled": inner(x), "nothing": None, "total": ax.sum(x)}
+
+    exported = model.export()
+    weight.assign(100.0)
+    assert [y.tolist() for y in exported([1, 2])] == [[3, 5], 3]
+    assert repr(exported) == "<Function model(x) -> (Scaled, total)>"
+    assert (exported.description, exported.is_stateful) == ("Scales and shifts.", False)
+    assert exported.inputs[0].shape == VECTOR.shape
+    with pytest.raises(FailedPreconditionError, match="changes a variable"):
+        ax.function(lambda: weight.assign(1.0)).export()

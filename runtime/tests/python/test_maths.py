@@ -1,0 +1,125 @@
+"""Functions of real numbers, comparisons, choices and statistics, against NumPy."""
+
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra import numpy as npst
+from oracle import ALL, FLOATS, NUMERIC, assert_close, assert_matches, normal, scattered, shapes
+
+import axletree as ax
+
+pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
+
+REAL = "exp expm1 log log1p log2 log10 sqrt sin cos tan asin acos atan sinh cosh tanh".split()
+EXACT = "floor ceil trunc round sign square isnan isinf isfinite".split()
+PAIRED = "less less_equal greater greater_equal maximum minimum".split()
+EDGES = [0, -0.0, 1e-30, 0.5, 1, 1.5, 2.5, 20, 88, 100, 709, 1e4, 1e30, math.inf, math.nan]
+
+
+def arrays(dtypes, shape=shapes):
+    return npst.arrays(st.sampled_from(dtypes), shape)
+
+
+def assert_nearly(tensor, expected):
+    assert_matches(tensor, expected, rtol=8 * np.finfo(expected.dtype).eps)
+
+
+@pytest.mark.parametrize("name", REAL)
+@given(x=arrays(FLOATS))
+def test_real_functions(name, x):
+    assert_nearly(getattr(ax, name)(ax.asarray(scattered(x))), getattr(np, name)(x))
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+@pytest.mark.parametrize("name", [*REAL, "erf"])
+def test_real_functions_at_the_edges_and_on_several_threads(name, dtype):
+    x = np.concatenate([EDGES, np.negative(EDGES), 5 * normal(100_003)]).astype(dtype)
+    exact = np.vectorize(math.erf) if name == "erf" else getattr(np, name)
+    assert_nearly(getattr(ax, name)(ax.asarray(x)), exact(x.astype("float64")).astype(dtype))
+
+
+def test_integers_give_float64():
+    assert_matches(ax.sqrt(ax.asarray([4, 9])), [2.0, 3.0])
+
+
+@pytest.mark.parametrize("name", EXACT)
+@given(x=arrays(NUMERIC))
+def test_exact_functions(name, x):
+    assert_matches(getattr(ax, name)(ax.asarray(x)), getattr(np, name)(x))
+
+
+@st.composite
+def broadcastable(draw, *dtypes):
+    each = draw(npst.mutually_broadcastable_shapes(num_shapes=len(dtypes), min_side=0, max_side=3))
+    return [draw(npst.arrays(*pair)) for pair in zip(dtypes, each.input_shapes, strict=True)]
+
+
+@pytest.mark.parametrize("name", PAIRED)
+@given(pair=st.sampled_from(NUMERIC).flatmap(lambda dtype: broadcastable(dtype, dtype)))
+def test_pairs(name, pair):
+    assert_matches(getattr(ax, name)(*map(ax.asarray, pair)), getattr(np, name)(*pair))
+
+
+@given(pair=broadcastable("bool", "bool"))
+def test_logic(pair):
+    (a, b), (x, y) = pair, map(ax.asarray, pair)
+    assert_matches(ax.logical_and(x, y) | ax.logical_not(x), (a & b) | ~a)
+    assert_matches(ax.logical_or(x, y) ^ ~y, (a | b) ^ ~b)
+    assert_matches(ax.logical_xor(x, y) & True, a ^ b)
+
+
+@given(operands=st.sampled_from(ALL).flatmap(lambda dtype: broadcastable("bool", dtype, dtype)))
+def test_where(operands):
+    assert_matches(ax.where(*map(ax.asarray, operands)), np.where(*operands))
+
+
+def test_clip_and_ordering_operators():
+    x = ax.asarray([-2.0, 0.5, 3.0])
+    assert ax.clip(x, -1, 1).tolist() == [-1, 0.5, 1]
+    assert ax.clip(x, max=0).tolist() == [-2, 0, 0]
+    assert ((x > -2) & (x <= 3) & (0.5 >= x) & (x < 9)).tolist() == [False, True, False]  # noqa: SIM300
+
+
+@pytest.mark.parametrize("name", ["argmax", "argmin"])
+@given(x=arrays(NUMERIC, npst.array_shapes(min_dims=0, max_side=4)), data=st.data())
+def test_searching(name, x, data):
+    axis = data.draw(st.sampled_from([None, *range(-x.ndim, x.ndim)]))
+    options = {"axis": axis, "keepdims": data.draw(st.booleans())}
+    assert_matches(getattr(ax, name)(ax.asarray(x), **options), getattr(np, name)(x, **options))
+
+
+@pytest.mark.parametrize("name", ["any", "all", "var", "std"])
+@given(shape=shapes, data=st.data())
+def test_statistics(name, shape, data):
+    x = normal(shape).round()
+    axis = data.draw(st.none() | npst.valid_tuple_axes(len(shape)))
+    options = {"axis": axis, "keepdims": data.draw(st.booleans())}
+    if name in ("var", "std"):
+        options["correction"] = data.draw(st.sampled_from([0, 1]))
+    assert_close(getattr(ax, name)(ax.asarray(x), **options), getattr(np, name)(x, **options))
+
+
+@pytest.mark.parametrize(
+    "arguments", [(5,), (0,), (2, 11, 3), (5, -2, -2), (3, 1), (0.5, 2.0, 0.25), (3.0,)]
+)
+def test_arange(arguments):
+    assert_matches(ax.arange(*arguments), np.arange(*arguments))
+
+
+@pytest.mark.parametrize(
+    ("compute", "message"),
+    [
+        (lambda: ax.exp(ax.asarray([True])), "exp: bool is not supported"),
+        (lambda: ax.ones(2) & ax.ones(2), "logical_and: .*float64"),
+        (lambda: ax.where(ax.ones(2), 1, 2), "where: input 'condition' is float64"),
+        (lambda: ax.argmax(ax.ones((2, 0)), axis=1), r"argmax: .*\[2, 0\]"),
+        (lambda: ax.arange(0, 1, 0), "arange: cannot count from 0 to 1 by 0"),
+        (lambda: ax.arange(2**70), "arange: .*overflows"),
+    ],
+)
+def test_errors_name_the_op_and_the_values(compute, message):
+    with pytest.raises(ax.errors.InvalidArgumentError, match=message):
+        compute()
