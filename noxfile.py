@@ -82,6 +82,20 @@ def bench(session: nox.Session) -> None:
 
 
 @nox.session
+def bench_runtime(session: nox.Session) -> None:
+    """Measures axletree beside PyTorch, NumPy and others. See docs/performance.md."""
+    _sync(session, "runtime-bench")
+    # Apart, since the lock would pin a build for CUDA, of several gigabytes.
+    session.run("python", "-m", "pip", "install", "--quiet", "torch==2.13.0")
+    session.install("--reinstall-package=bazelwheel", ".")
+    command = ["bazelwheel", "build", "runtime", "-o", "dist"]
+    built = session.run(*command, silent=True, stderr=None)
+    session.install("--reinstall", "--no-deps", str(built).strip())
+    examples = {"PYTHONPATH": "runtime/examples"}
+    session.run("python", "-m", "benchmarks.runtime", *session.posargs, env=examples)
+
+
+@nox.session
 def lint(session: nox.Session) -> None:
     """Runs ruff, mypy, import-linter, buildifier and clang-format, on the files after -- or all."""
     _sync(session, "lint")
@@ -102,8 +116,9 @@ def lint(session: nox.Session) -> None:
     check(["clang-format", "--dry-run", "--Werror"], "*.c", "*.cc", "*.h")
     # These judge the whole, since one file can break another.
     scripts = ["noxfile.py", *_tracked("ci/*.py"), "ci/nox"]
-    session.run("mypy", "tools/pip_package/bazelwheel", "benchmarks", *scripts)
-    session.run("mypy", "runtime/python/axletree")
+    packaging = ["tools/pip_package/bazelwheel", "benchmarks", "--exclude=benchmarks/runtime"]
+    session.run("mypy", *packaging, *scripts)
+    session.run("mypy", "runtime/python/axletree", "runtime/examples", "benchmarks/runtime")
     session.run("lint-imports", "--no-logo", env=FROM_SOURCE)
     session.run("python", "ci/generate_reference.py", "--check", env=FROM_SOURCE)
 

@@ -4,13 +4,14 @@ import argparse
 import os
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks import checking, editable, published, reviewing, scaling
 from benchmarks.measure import Cost
 from benchmarks.published import BUMP, EDIT, FULL, PACK, PEERS, SMALL, Results
+from benchmarks.tables import print_table
 
 
 class Subject(NamedTuple):
@@ -42,15 +43,15 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         for name in filter(parts.__contains__, _SUBJECTS):
             results[name] = published.compare(name, _SUBJECTS[name].version, Path(scratch))
-            _print_table(_published_rows(name, results[name]))
+            print_table(_published_rows(name, results[name]))
             misses += _published_misses(name, results[name])
         if "scaling" in parts:
             costs = scaling.compare(Path(scratch))
-            _print_table(_scaling_rows(costs))
+            print_table(_scaling_rows(costs))
             misses += _scaling_misses(costs)
         if "editable" in parts:
             times = editable.compare(Path(scratch))
-            _print_table(_editable_rows(times))
+            print_table(_editable_rows(times))
             misses += [
                 f"the editable check of {count} files adds 50 ms or more"
                 for count, (plain, checked) in times.items()
@@ -123,7 +124,7 @@ def _report_pair(costs: tuple[Cost, Cost], target: int, title: str, *names: str)
         [name, f"{cost.seconds:.2f} s", f"{peer.seconds / cost.seconds:.1f}", _memory(cost)]
         for name, cost in zip(names, costs, strict=True)
     )
-    _print_table([[title, "Time", "Times faster", "Memory"], *rows])
+    print_table([[title, "Time", "Times faster", "Memory"], *rows])
     is_met = peer.seconds >= ours.seconds * target
     return [] if is_met else [f"{names[1]} is not {target} times faster"]
 
@@ -134,11 +135,6 @@ def _speedup(results: Results, scenario: str) -> float:
 
 def _memory(cost: Cost) -> str:
     return f"{cost.peak_bytes / 1e6:,.0f} MB"
-
-
-def _print_table(rows: Iterable[list[str]]) -> None:
-    head, *body = (f"| {' | '.join(row)} |" for row in rows)
-    print("", head, "|---" + "|--:" * (head.count("|") - 2) + "|", *body, sep="\n", flush=True)
 
 
 if __name__ == "__main__":

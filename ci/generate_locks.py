@@ -34,6 +34,7 @@ PYPI = {
     CI_LOCKS / "bench.lock": "bench",
     CI_LOCKS / "lint.lock": "lint",
     CI_LOCKS / "nox.lock": "nox",
+    CI_LOCKS / "runtime-bench.lock": "runtime-bench",
     CI_LOCKS / "runtime-test.lock": "runtime-test",
     CI_LOCKS / "test.lock": "test",
 }

@@ -1,5 +1,7 @@
 #include "runtime/kernels/maths.h"
 
+#include <cmath>
+
 #include "runtime/kernels/loops.h"
 #include "runtime/kernels/vector_math.h"
 
@@ -39,6 +41,8 @@ void Tanh(const Array& x, Array& out) {
 }
 
 void Erf(const Array& x, Array& out) {
+  // For doubles, xsimd's is off by some 30 units in the last place.
+  if (x.dtype() == DType::kFloat64) return MapScalar(std::erf, x, out);
   MapVectors(x, out, [](const auto& loops) { return loops.erf; });
 }
 

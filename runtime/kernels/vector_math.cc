@@ -46,7 +46,12 @@ void Store(Batch<T> batch, T* out, int64_t rest) {
 constexpr auto kExp = [](auto x) { return xsimd::exp(x); };
 constexpr auto kSqrt = [](auto x) { return xsimd::sqrt(x); };
 constexpr auto kTanh = [](auto x) { return xsimd::tanh(x); };
-constexpr auto kLog = [](auto x) { return xsimd::log(x); };
+// xsimd gets subnormal doubles wrong, so they are scaled up first.
+constexpr auto kLog = []<class T>(Batch<T> x) {
+  const auto is_subnormal = x < Batch<T>(std::numeric_limits<T>::min());
+  return xsimd::log(xsimd::select(is_subnormal, x * T{0x1p64}, x)) -
+         xsimd::select(is_subnormal, Batch<T>(64 * std::numbers::ln2_v<T>), Batch<T>(0));
+};
 constexpr auto kErf = [](auto x) { return xsimd::erf(x); };
 constexpr auto kSigmoid = []<class T>(Batch<T> x) { return T{1} / (T{1} + xsimd::exp(-x)); };
 constexpr auto kGelu = []<class T>(Batch<T> x) {

@@ -52,6 +52,18 @@ using Ints = std::vector<int64_t>;
 using Floats = std::vector<float>;
 using Types = std::vector<ax_dtype>;
 
+// Calls a function whose last parameter receives a new handle.
+template <class T>
+Owned<T> Make(void (*release)(T*), auto make, const auto&... arguments) {
+  T* handle = nullptr;
+  REQUIRE_OK(make(arguments..., &handle));
+  return {handle, release};
+}
+
+inline void DeleteContext(ax_context* context) {
+  CHECK(Outcome(ax_context_delete(context)).code == AX_OK);
+}
+
 enum class Mode { kSync, kAsync };
 
 // Runs the rest of the test case once in each mode.
@@ -62,23 +74,19 @@ inline Mode EachMode() {
   return mode;
 }
 
-inline Context NewContext(Mode mode = Mode::kSync) {
-  ax_context_options* options = nullptr;
-  REQUIRE_OK(ax_context_options_new(&options));
+inline Context NewContext(Mode mode = Mode::kSync, int64_t cpu_devices = 1,
+                          ax_copy_policy policy = AX_COPY_DEFAULT) {
+  const auto options = Make(ax_context_options_delete, ax_context_options_new);
   REQUIRE_OK(ax_context_options_set_async(options, mode == Mode::kAsync));
-  ax_context* context = nullptr;
-  REQUIRE_OK(ax_context_new(options, &context));
-  ax_context_options_delete(options);
-  return {context,
-          [](ax_context* owned) { CHECK(Outcome(ax_context_delete(owned)).code == AX_OK); }};
+  REQUIRE_OK(ax_context_options_set_cpu_devices(options, cpu_devices));
+  REQUIRE_OK(ax_context_options_set_copy_policy(options, policy));
+  return Make(DeleteContext, ax_context_new, options);
 }
 
 inline Op NewOp(ax_context* context, const char* name, const std::vector<Tensor>& inputs = {}) {
-  ax_op* op = nullptr;
-  REQUIRE_OK(ax_op_new(context, name, &op));
-  const Op owned(op, ax_op_delete);
+  const Op op = Make(ax_op_delete, ax_op_new, context, name);
   for (const Tensor& input : inputs) REQUIRE_OK(ax_op_add_input(op, input));
-  return owned;
+  return op;
 }
 
 inline ax_status* AddList(ax_op* op, const std::vector<Tensor>& members) {
@@ -166,6 +174,12 @@ T Query(ax_status* (*get)(const Handle*, T*), const Owned<Handle>& handle) {
   REQUIRE_OK(get(handle, &value));
   return value;
 }
+
+inline Tensor CopyTo(ax_context* context, const Tensor& tensor, const char* device) {
+  return Make(ax_tensor_release, ax_tensor_copy_to_device, tensor, context, device);
+}
+
+inline std::string DeviceOf(const Tensor& tensor) { return Query(ax_tensor_device, tensor); }
 
 }  // namespace axletree::testing
 

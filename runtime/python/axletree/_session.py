@@ -39,7 +39,7 @@ class RunMetadata:
 
     def stats(self) -> dict[str, list[NodeStats]]:
         """Return what ran on each device that took part."""
-        import json  # noqa: PLC0415  (It is slow to import, and seldom needed.)
+        import json
 
         events = json.loads(self.chrome_trace())["traceEvents"]
         return {

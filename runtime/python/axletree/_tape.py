@@ -15,7 +15,7 @@ from axletree._nests import flatten, unflatten
 from axletree._notes import Notes
 from axletree._scope import Block, Override, Scope, Step, current_scope
 from axletree._tensor import Tensor, TensorLike, tensor_of
-from axletree._variable import Trainable, is_differentiable, source_of
+from axletree._variable import Trainable, source_of
 from axletree.errors import FailedPreconditionError, InvalidArgumentError
 
 Origin: TypeAlias = "tuple[_Entry, int]"

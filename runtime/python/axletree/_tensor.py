@@ -23,8 +23,19 @@ _MOST_ENTRIES_SHOWN = 1000
 
 
 def _operator(op: str, *, reflected: bool = False) -> Callable[[TensorLike, Operand], Tensor]:
+    is_direct = not reflected and op != "divide"
+
     def method(self: TensorLike, other: Operand) -> Tensor:
-        if type(other) is not Tensor and not _is_operand(other):
+        # The commonest case skips all further calls, each of which costs a tenth of a small op.
+        if (
+            type(self) is Tensor
+            and type(other) is Tensor
+            and is_direct
+            and self._dtype is other._dtype
+            and current_scope() is PLAIN
+        ):
+            return Tensor(execute(op, (self._handle, other._handle), ()))
+        if not _is_operand(other):
             return NotImplemented  # type: ignore[no-any-return]
         return binary(op, other, self) if reflected else binary(op, self, other)
 
@@ -211,13 +222,10 @@ def unary(op: str, x: TensorLike, attrs: Attrs = ()) -> Tensor:
 
 
 def binary(op: str, x: Operand, y: Operand) -> Tensor:
-    if type(x) is not Tensor or type(y) is not Tensor or x._dtype is not y._dtype:
-        x, y = promote(op, x, y)
+    x, y = promote(op, x, y)
     if op == "divide":
         x, y = cast_integers_to_float(x), cast_integers_to_float(y)
-    if current_scope() is PLAIN:
-        return Tensor(execute(op, (x._handle, y._handle), ()))
-    return apply_all(op, (x, y))[0]
+    return apply(op, (x, y))
 
 
 def promote(op: str, x: Operand, y: Operand) -> tuple[Tensor, Tensor]:

@@ -128,7 +128,7 @@ def register_backend(name: str, make_trace: Callable[[str], Trace], /) -> None:
 
 def set_default_backend(name: str, /) -> None:
     """Choose the back end of `new_trace` and of `axletree.function`, for the whole process."""
-    global _default_backend  # noqa: PLW0603
+    global _default_backend
     _backend(name)
     _default_backend = name
 

@@ -13,8 +13,25 @@ small = npst.array_shapes(min_dims=0, max_dims=3, min_side=0, max_side=3)
 few = settings(max_examples=8)
 
 ANY_SHAPE = [
-    *"negative abs square exp expm1 log log1p log2 log10 sqrt sin cos tan asin acos atan".split(),
-    *"sinh cosh tanh erf floor sign sum prod".split(),
+    *[
+        "negative",
+        "abs",
+        "square",
+        "exp",
+        "expm1",
+        "log",
+        "log1p",
+        "log2",
+        "log10",
+        "sqrt",
+        "sin",
+        "cos",
+        "tan",
+        "asin",
+        "acos",
+        "atan",
+    ],
+    *["sinh", "cosh", "tanh", "erf", "floor", "sign", "sum", "prod"],
 ]
 OF_A_BLOCK = {
     "activations": lambda x: ax.nn.relu(x - 0.5) * ax.nn.gelu(x) + ax.nn.sigmoid(x),
@@ -71,7 +88,7 @@ def test_one_input(name, shape):
 
 
 @pytest.mark.parametrize(
-    "name", "add subtract multiply divide pow remainder maximum minimum".split()
+    "name", ["add", "subtract", "multiply", "divide", "pow", "remainder", "maximum", "minimum"]
 )
 @few
 @given(shapes=npst.mutually_broadcastable_shapes(num_shapes=2, min_side=0, max_side=3, max_dims=3))

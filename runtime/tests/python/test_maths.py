@@ -13,10 +13,45 @@ import axletree as ax
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
-REAL = "exp expm1 log log1p log2 log10 sqrt sin cos tan asin acos atan sinh cosh tanh".split()
-EXACT = "floor ceil trunc round sign square isnan isinf isfinite".split()
-PAIRED = "less less_equal greater greater_equal maximum minimum".split()
-EDGES = [0, -0.0, 1e-30, 0.5, 1, 1.5, 2.5, 20, 88, 100, 709, 1e4, 1e30, math.inf, math.nan]
+REAL = [
+    "exp",
+    "expm1",
+    "log",
+    "log1p",
+    "log2",
+    "log10",
+    "sqrt",
+    "sin",
+    "cos",
+    "tan",
+    "asin",
+    "acos",
+    "atan",
+    "sinh",
+    "cosh",
+    "tanh",
+]
+EXACT = ["floor", "ceil", "trunc", "round", "sign", "square", "isnan", "isinf", "isfinite"]
+PAIRED = ["less", "less_equal", "greater", "greater_equal", "maximum", "minimum"]
+EDGES = [
+    0,
+    -0.0,
+    1e-310,
+    1e-40,
+    1e-30,
+    0.5,
+    1,
+    1.5,
+    2.5,
+    20,
+    88,
+    100,
+    709,
+    1e4,
+    1e30,
+    math.inf,
+    math.nan,
+]
 
 
 def arrays(dtypes, shape=shapes):
@@ -80,7 +115,8 @@ def test_clip_and_ordering_operators():
     x = ax.asarray([-2.0, 0.5, 3.0])
     assert ax.clip(x, -1, 1).tolist() == [-1, 0.5, 1]
     assert ax.clip(x, max=0).tolist() == [-2, 0, 0]
-    assert ((x > -2) & (x <= 3) & (0.5 >= x) & (x < 9)).tolist() == [False, True, False]  # noqa: SIM300
+    assert ((x > -2) & (x <= 0.5)).tolist() == [False, True, False]
+    assert ((x >= 3) | (x < 0)).tolist() == [True, False, True]
 
 
 @pytest.mark.parametrize("name", ["argmax", "argmin"])

@@ -52,7 +52,11 @@ def test_laws(first, second):
 
 
 def test_printing_and_lists():
-    assert [str(PartialShape(s)) for s in ([-1, -1, 10], [], None)] == ["[?,?,10]", "[]", "<unknown>"]
+    assert [str(PartialShape(s)) for s in ([-1, -1, 10], [], None)] == [
+        "[?,?,10]",
+        "[]",
+        "<unknown>",
+    ]
     assert PartialShape.are_compatible([[1], None], [[None], [2, 3]])
     assert not PartialShape.are_compatible([[1]], [[1], [1]])
     assert not PartialShape.are_compatible([[1], [2]], [[1], [1]])

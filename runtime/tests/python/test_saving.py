@@ -49,7 +49,10 @@ def test_a_function_is_saved_and_loaded(tmp_path):
 def test_any_damage_to_a_saved_function_is_noticed(data):
     whole = (STORED / "function-1.axfn").read_bytes()
     place, flip = data.draw(st.integers(0, len(whole) - 1)), data.draw(st.integers(1, 255))
-    for damaged in (whole[:place], whole[:place] + bytes([whole[place] ^ flip]) + whole[place + 1 :]):
+    for damaged in (
+        whole[:place],
+        whole[:place] + bytes([whole[place] ^ flip]) + whole[place + 1 :],
+    ):
         with pytest.raises((InvalidArgumentError, UnimplementedError)):
             ax.Function.from_bytes(damaged)
 

@@ -106,7 +106,8 @@ def test_each_needed_op_is_visited_once_after_its_consumers(x):
 
 
 @pytest.mark.parametrize(
-    ("of_function", "of_caller", "given"), [(True, True, 0), (False, True, None), (True, False, None)]
+    ("of_function", "of_caller", "given"),
+    [(True, True, 0), (False, True, None), (True, False, None)],
 )
 def test_an_unused_output_gets_zeros_unless_someone_opts_out(x, of_function, of_caller, given):
     log = []

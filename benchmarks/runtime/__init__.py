@@ -1,0 +1,1 @@
+"""The installed axletree beside its peers. `ci/nox -s bench_runtime` runs this."""

@@ -1,0 +1,42 @@
+"""Timing two ways to do one thing, in turns."""
+
+import statistics
+import time
+import timeit
+from collections.abc import Callable
+from typing import NamedTuple
+
+_ROUNDS = 15
+_SECONDS_PER_TURN = 0.2
+# Long enough for the other side's threads to stop spinning and go to sleep.
+_REST_SECONDS = 0.15
+
+
+class Pair(NamedTuple):
+    task: str
+    peer: str
+    peer_seconds: float
+    our_seconds: float
+    most_ratio: float | None
+
+    @property
+    def ratio(self) -> float:
+        return self.our_seconds / self.peer_seconds
+
+
+def in_turns(peer: Callable[[], object], ours: Callable[[], object]) -> tuple[float, float]:
+    """Return the median time of a call of each. Turns spread a machine's moods over both."""
+    timers = [timeit.Timer(call) for call in (peer, ours)]
+    counts = [_calls_per_turn(timer) for timer in timers]
+    times: tuple[list[float], list[float]] = [], []
+    for _ in range(_ROUNDS):
+        for timer, count, samples in zip(timers, counts, times, strict=True):
+            time.sleep(_REST_SECONDS)
+            samples.append(timer.timeit(count) / count)
+    return statistics.median(times[0]), statistics.median(times[1])
+
+
+def _calls_per_turn(timer: timeit.Timer) -> int:
+    timer.timeit(1)
+    count, seconds = timer.autorange()
+    return max(1, round(count * _SECONDS_PER_TURN / seconds))
