@@ -116,7 +116,7 @@ def lint(session: nox.Session) -> None:
     check(["clang-format", "--dry-run", "--Werror"], "*.c", "*.cc", "*.h")
     # These judge the whole, since one file can break another.
     scripts = ["noxfile.py", *_tracked("ci/*.py"), "ci/nox"]
-    packaging = ["tools/pip_package/bazelwheel", "benchmarks", "--exclude=benchmarks/runtime"]
+    packaging = ["--exclude=benchmarks/runtime", "tools/pip_package/bazelwheel", "benchmarks"]
     session.run("mypy", *packaging, *scripts)
     session.run("mypy", "runtime/python/axletree", "runtime/examples", "benchmarks/runtime")
     session.run("lint-imports", "--no-logo", env=FROM_SOURCE)

@@ -25,6 +25,8 @@ wheel_test(
     name = "wheel_test",
     srcs = ["//runtime/tests:python"],
     data = [
+        "//:runtime_manual",
+        "//runtime:README.md",
         "//runtime/examples",
         "//runtime/tests:stored",
     ],

@@ -25,7 +25,7 @@ class AnyContext(Runner, Block):
         """
         if not isinstance(function, Function) or not isinstance(gradient, Function | None):
             raise InvalidArgumentError(f"add_function: expected a Function, got {function!r}")
-        self._native.add_function(function._native, gradient and gradient._native)
+        self._native.add_function(function._native, None if gradient is None else gradient._native)
 
     def remove_function(self, name: str, /) -> None:
         self._native.remove_function(name)

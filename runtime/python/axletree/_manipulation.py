@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Sequence
-from typing import SupportsIndex
+from typing import Any, SupportsIndex
 
 from axletree._promotion import common_dtype
 from axletree._shapes import Ints, as_int, as_ints
@@ -18,7 +18,7 @@ def reshape(x: TensorLike, /, shape: SupportsIndex | Sequence[SupportsIndex | No
     One length may be -1, for what is left over. None keeps the length of the same axis of `x`, so
     `x.shape[0]` can be passed on while it is still unknown.
     """
-    wanted = list(shape) if isinstance(shape, tuple | list) else [shape]
+    wanted: list[Any] = list(shape) if isinstance(shape, tuple | list) else [shape]
     lengths = as_ints("reshape", "shape", [_KEEP_LENGTH if n is None else n for n in wanted])
     if any(n < -1 and given is not None for n, given in zip(lengths, wanted, strict=True)):
         raise InvalidArgumentError(f"reshape: shape {wanted} has a length below -1")

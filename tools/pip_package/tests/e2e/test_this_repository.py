@@ -7,6 +7,7 @@ import pytest
 
 from support.bazelisk import plain_bazel
 from support.commands import CHECKOUT, require, run
+from support.runtime_kernels import KERNELS
 from support.wheels import Wheel, judge
 
 TARGET = "//tools/pip_package:build_pip_package"
@@ -44,6 +45,13 @@ def test_release_is_stripped_and_exports_only_the_c_abi(bazel, environment):
     assert exported
     assert all(name.startswith("ax_") for name in exported)
     assert environment.install(wheel).output(ADD) == "[2.0, 4.0]"
+
+
+def test_the_release_computes_on_older_processors(bazel, environment):
+    environment.install(build(bazel, "--config=release"))
+    for processor in ("qemu64", "Haswell"):
+        emulated = [require("qemu-x86_64"), "-cpu", processor, environment.python, "-I", "-c"]
+        assert run(*emulated, KERNELS + "print('checked')").stdout == "checked\n"
 
 
 def test_pip_installs_the_runtime_with_the_checkouts_own_bazelwheel(environment):

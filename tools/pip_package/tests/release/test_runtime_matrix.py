@@ -7,13 +7,14 @@ import pytest
 from bazelwheel.provision import locks
 from support.commands import CHECKOUT, bazelwheel, module
 from support.emulation import output_on_aarch64
+from support.runtime_kernels import KERNELS
 from support.wheels import Environment, built, provisioned_python
 
 pytestmark = pytest.mark.release
 
 DIST = CHECKOUT / "dist"
 ABIS = ["cp311-cp311", "cp312-abi3", "cp314-cp314t"]
-COMPUTE = """
+COMPUTE = f"""{KERNELS}
 import sys, axletree as ax
 from concurrent.futures import ThreadPoolExecutor
 x = ax.asarray([[1.0, 2.0], [3.0, 4.0]], dtype=ax.float32)
