@@ -5,12 +5,13 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from axletree._backward import step_back
-from axletree._creation import zeros_like
+from axletree._creation import ones_like, zeros_like
 from axletree._dtypes import FLOATS
-from axletree._function import as_input
+from axletree._inputs import as_input
 from axletree._manipulation import stack
-from axletree._nests import flatten, unflatten
+from axletree._nests import flatten, flatten_like, unflatten
 from axletree._notes import Notes
+from axletree._reductions import any as any_nonzero
 from axletree._scope import Block, Gradients, Override, Scope, Step, current_scope
 from axletree._tape import GradientTape
 from axletree._tensor import Tensor, TensorLike
@@ -29,11 +30,8 @@ class ForwardAccumulator(Block):
         self._batched = batched
         self._row_count: int | None = None if batched else 1
         self._rows: Notes[list[Tensor]] = Notes()
-        leaves, directions = flatten(primals)[0], flatten(tangents)[0]
-        if len(leaves) != len(directions):
-            raise InvalidArgumentError(
-                f"ForwardAccumulator: {len(directions)} tangent(s) for {len(leaves)} tensor(s)"
-            )
+        leaves, structure = flatten(primals)
+        directions = flatten_like("ForwardAccumulator: the tangents", structure, tangents)
         if len(set(map(id, leaves))) != len(leaves):
             raise InvalidArgumentError("ForwardAccumulator: a tensor is named twice")
         for leaf, direction in zip(leaves, directions, strict=True):
@@ -50,7 +48,7 @@ class ForwardAccumulator(Block):
         if primal.dtype not in FLOATS:
             raise InvalidArgumentError(f"watch: a tensor of {primal.dtype.name} has no tangent")
         with self._unseen():
-            rows = self._split(as_input(tangent, primal))
+            rows = self._split(as_input("watch", tangent, primal.dtype))
             for row in rows:
                 row._check_like(primal, "watch: the tangent")
             self._row_count = len(rows)
@@ -74,7 +72,7 @@ class ForwardAccumulator(Block):
         if not self._batched:
             return [tangent]
         count = tangent.shape[0] if tangent.shape else None
-        if not count or self._row_count not in (None, count):
+        if not isinstance(count, int) or count == 0 or self._row_count not in (None, count):
             raise InvalidArgumentError(
                 f"watch: a tangent of shape {tangent.partial_shape} lacks the batch's leading axis"
             )
@@ -107,11 +105,13 @@ def _pushforward(
     if step.forward is not None:
         return functools.partial(_by_rule, step, step.forward, outputs)
     # The backward function is linear in the gradients that it gets, and its transpose is wanted.
-    probes = [zeros_like(Tensor(y._handle)) if y.dtype in FLOATS else None for y in outputs]
+    probes = [ones_like(Tensor(y._handle)) if y.dtype in FLOATS else None for y in outputs]
     floats = [probe for probe in probes if probe is not None]
     with GradientTape(persistent=True) as tape:
         tape.watch(floats)
         gradients = step_back(step, probes, needed)
+    if step.attrs is None:
+        _check_transposable(step, tape, floats, gradients)
 
     def push(tangents: Gradients) -> Gradients:
         pairs = [(g, t) for g, t in zip(gradients, tangents, strict=True) if g is not None]
@@ -119,6 +119,19 @@ def _pushforward(
         return [None if probe is None else next(found) for probe in probes]
 
     return push
+
+
+def _check_transposable(
+    step: Step, tape: GradientTape, probes: list[Tensor], gradients: Gradients
+) -> None:
+    """A gradient that was computed out of the tape's sight must not pass for zero."""
+    for gradient in gradients:
+        if gradient is None or any(g is not None for g in tape.gradient(gradient, probes)):
+            continue
+        if not gradient._handle.is_traced and any_nonzero(gradient):
+            raise InvalidArgumentError(
+                f"{step.name}: its backward function cannot be differentiated; add a forward one"
+            )
 
 
 def _by_rule(

@@ -92,7 +92,7 @@ def arange(
     """Return the numbers from `start` to below `stop`, or from 0 to below the one given."""
     if stop is None:
         start, stop = 0, start
-    if step == 0 or not all(abs(number) < math.inf for number in (start, stop, step)):
+    if step == 0 or not abs(stop - start) < abs(step) * 2**63 < math.inf:
         raise InvalidArgumentError(f"arange: cannot count from {start} to {stop} by {step}")
     is_whole = all(hasattr(number, "__index__") for number in (start, stop, step))
     count = -((start - stop) // step) if is_whole else math.ceil((stop - start) / step)

@@ -7,12 +7,12 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from axletree import _core
-from axletree._creation import asarray
 from axletree._dtypes import FLOATS
+from axletree._inputs import as_input
 from axletree._native import Attrs
 from axletree._scope import Frames, Gradients, Override, Step, current_scope
 from axletree._shapes import TensorSpec
-from axletree._tensor import Tensor, TensorLike, apply_all, run
+from axletree._tensor import Tensor, apply_all, run
 from axletree._variable import is_differentiable
 from axletree.errors import Error, InvalidArgumentError, NotFoundError
 
@@ -89,7 +89,8 @@ class Function:
     def __call__(self, *inputs: object, **attrs: object) -> tuple[Tensor, ...]:
         """Return all the outputs. Keywords set the attributes that nodes left symbolic."""
         self._check_count(inputs)
-        tensors = list(map(as_input, inputs, self.inputs))
+        pairs = zip(inputs, self.inputs, strict=True)
+        tensors = [as_input(self.name, value, spec.dtype) for value, spec in pairs]
         return tuple(self._call(tensors, tuple(attrs.items())))
 
     def __repr__(self) -> str:
@@ -160,13 +161,6 @@ class Function:
             for spent in finished:
                 del values[spent]
         return [values[number][index] for number, index in outputs]
-
-
-def as_input(value: object, spec: TensorSpec | TensorLike) -> Tensor:
-    """Convert a Python value to the declared type. An array keeps its own."""
-    if isinstance(value, TensorLike):
-        return value._read()
-    return asarray(value, dtype=None if hasattr(value, "__dlpack__") else spec.dtype)
 
 
 def _wrap(native: _core.Function | None) -> Function | None:

@@ -32,6 +32,6 @@ def triu(x: TensorLike, /, *, k: int = 0) -> Tensor:
 
 def _diagonals(op: str, x: TensorLike) -> Tensor:
     matrix = tensor_of(op, x).shape[-2:]
-    if len(matrix) < 2 or None in matrix:
+    if list(map(type, matrix)) != [int, int]:
         raise InvalidArgumentError(f"{op}: shape {x.shape} does not end in two known lengths")
     return arange(matrix[1]) - arange(matrix[0])[:, None]

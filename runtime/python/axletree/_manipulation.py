@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, SupportsIndex
 
 from axletree._promotion import common_dtype
-from axletree._shapes import Ints, as_int, as_ints
+from axletree._shapes import Ints, UnknownLength, as_int, as_ints
 from axletree._tensor import Tensor, TensorLike, apply, as_indices, cast, tensor_of, unary
 from axletree.errors import InvalidArgumentError
 
@@ -15,10 +15,18 @@ _KEEP_LENGTH = -2
 def reshape(x: TensorLike, /, shape: SupportsIndex | Sequence[SupportsIndex | None]) -> Tensor:
     """Give the elements another shape, without copying them.
 
-    One length may be -1, for what is left over. None keeps the length of the same axis of `x`, so
-    `x.shape[0]` can be passed on while it is still unknown.
+    One length may be -1, for what is left over. None keeps the length of the same axis of `x`,
+    even one that is unknown while tracing.
     """
     wanted: list[Any] = list(shape) if isinstance(shape, tuple | list) else [shape]
+    for axis, length in enumerate(wanted):
+        if isinstance(length, UnknownLength):
+            if length.tensor is not x or length.axis != axis:
+                raise InvalidArgumentError(
+                    f"reshape: length {axis} is unknown, and is that of another tensor or axis; "
+                    "write None to keep this axis, or -1"
+                )
+            wanted[axis] = None
     lengths = as_ints("reshape", "shape", [_KEEP_LENGTH if n is None else n for n in wanted])
     if any(n < -1 and given is not None for n, given in zip(lengths, wanted, strict=True)):
         raise InvalidArgumentError(f"reshape: shape {wanted} has a length below -1")

@@ -20,6 +20,20 @@ def unflatten(structure: Structure, leaves: Iterable[object]) -> Any:
     return _build(structure, iter(leaves))
 
 
+def flatten_like(subject: str, structure: Structure, nest: Any) -> list[Any]:
+    """Return what `nest` has at each leaf of the structure. Dicts are matched by key."""
+    if structure is None:
+        return [nest]
+    _, keys, inner = structure
+    if keys is not None and isinstance(nest, dict) and nest.keys() == set(keys):
+        nest = [nest[key] for key in keys]
+    elif keys is not None or not isinstance(nest, tuple | list) or len(nest) != len(inner):
+        wanted = f"a list of {len(inner)}" if keys is None else f"a dict of {list(keys)}"
+        raise InvalidArgumentError(f"{subject} must be {wanted}, like the tensors")
+    pairs = zip(inner, nest, strict=True)
+    return [leaf for member, value in pairs for leaf in flatten_like(subject, member, value)]
+
+
 def _collect(nest: object, leaves: list[Any], levels: int) -> Structure:
     if not isinstance(nest, tuple | list | dict):
         leaves.append(nest)

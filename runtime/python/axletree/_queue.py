@@ -3,12 +3,12 @@
 import math
 
 from axletree._core import DType
-from axletree._creation import asarray
 from axletree._dtypes import check_dtype
+from axletree._inputs import as_input
 from axletree._native import Attrs
 from axletree._scope import DEFAULT_RUNNER, Override, current_scope
 from axletree._shapes import PartialShape, ShapeLike, as_int
-from axletree._tensor import Tensor, TensorLike, run
+from axletree._tensor import Tensor, run
 from axletree._variable import shared_name
 from axletree.errors import InvalidArgumentError
 
@@ -60,9 +60,7 @@ class FifoQueue:
         return _run_now("queue_close", (self._resource,), ())
 
     def _put(self, op: str, value: object, time_limit: float | None) -> Tensor:
-        # A copy lets the producer fill its array again while the element waits.
-        is_tensor = isinstance(value, TensorLike)
-        tensor = asarray(value) if is_tensor else asarray(value, dtype=self._dtype, copy=True)
+        tensor = as_input(op, value, self._dtype)
         return _run_now(op, (self._resource, tensor), (_limit(time_limit),))
 
 

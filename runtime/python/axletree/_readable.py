@@ -7,7 +7,7 @@ from axletree import _core
 from axletree._core import DType, Handle
 from axletree._dtypes import INTEGERS
 from axletree._lists import to_elements, to_nested
-from axletree._shapes import Lengths, PartialShape, TensorSpec
+from axletree._shapes import Lengths, PartialShape, TensorSpec, UnknownLength
 from axletree.errors import InvalidArgumentError
 
 _DLPACK_CPU = (1, 0)
@@ -30,11 +30,13 @@ class Readable:
 
     @property
     def shape(self) -> tuple[Any, ...]:
-        """The lengths of the axes. While tracing, one that is not known yet is None."""
+        """The lengths of the axes. While tracing, one that is not known yet prints as `?`."""
         lengths = self._lengths()
         if lengths is None:
             raise InvalidArgumentError("the rank of this tensor is unknown; declare its shape")
-        return lengths
+        if None not in lengths:
+            return lengths
+        return tuple(UnknownLength(self, i) if n is None else n for i, n in enumerate(lengths))
 
     @property
     def partial_shape(self) -> PartialShape:
@@ -51,7 +53,7 @@ class Readable:
         return shape.size
 
     def __len__(self) -> int:
-        if not self.shape or self.shape[0] is None:
+        if not self.shape or not isinstance(self.shape[0], int):
             raise TypeError(f"a tensor of shape {self.shape} has no length")
         return int(self.shape[0])
 

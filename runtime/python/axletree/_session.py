@@ -4,11 +4,10 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, Self
 
 from axletree import _core
-from axletree._core import Handle
-from axletree._creation import asarray
+from axletree._core import DType, Handle
 from axletree._devices import DeviceInfo
-from axletree._function import as_input
 from axletree._graph import Graph, handles_of
+from axletree._inputs import as_input
 from axletree._native import DEFAULT_CPU_DEVICES
 from axletree._nests import flatten, unflatten
 from axletree._queue import microseconds
@@ -71,6 +70,7 @@ class Session:
             raise TypeError(f"Session: expected a Graph, got {type(graph).__name__}")
         options = _core.Options(False, as_int("Session", "cpu_devices", cpu_devices), True)
         self._graph = graph
+        self._queue_types: dict[str, DType] = {}
         self._native = _core.Session(graph._native, options, microseconds(time_limit))
 
     def run(
@@ -93,7 +93,7 @@ class Session:
         pairs = list(feeds)
         results, trace = self._native.run(
             handles_of("run", [tensor for tensor, _ in pairs]),
-            [_host_value(value, tensor) for tensor, value in pairs],
+            [_host_value("run", value, tensor.dtype) for tensor, value in pairs],
             handles_of("run", wanted),
             self._graph._nodes_of("run", targets),
             microseconds(time_limit),
@@ -104,8 +104,11 @@ class Session:
         return unflatten(structure, map(Tensor, results))
 
     def put(self, queue: str, element: object, /, *, time_limit: float | None = None) -> None:
-        """Wait for room in the named queue, and add an element of its type."""
-        self._native.put(queue, _host_value(element), microseconds(time_limit))
+        """Wait for room in the named queue, and add an element."""
+        if queue not in self._queue_types:
+            self._queue_types = _queue_types(self._graph._native)
+        value = _host_value("put", element, self._queue_types.get(queue, DType.float64))
+        self._native.put(queue, value, microseconds(time_limit))
 
     def take(self, queue: str, /, *, time_limit: float | None = None) -> Tensor:
         """Wait for an element of the named queue."""
@@ -125,11 +128,13 @@ class Session:
         self.close()
 
 
-def _host_value(value: object, like: Tensor | None = None) -> Handle:
-    """Convert outside any graph. Arrays are copied, since a queue or variable may keep them."""
+def _queue_types(graph: _core.Context) -> dict[str, DType]:
+    nodes = map(graph.node, range(graph.node_count()))
+    queues = [dict(node.attrs) for node in nodes if node.name == "fifo_queue"]
+    return {attrs.get("shared_name", ""): attrs["dtype"] for attrs in queues}
+
+
+def _host_value(op: str, value: object, dtype: DType) -> Handle:
+    """Convert outside any graph."""
     with Override(runner=DEFAULT_RUNNER, device="", tapes=(), accumulators=()):
-        if isinstance(value, Tensor):
-            return value._handle
-        if like is None or hasattr(value, "__dlpack__"):
-            return asarray(value, copy=True)._handle
-        return as_input(value, like)._handle
+        return as_input(op, value, dtype)._handle

@@ -34,6 +34,23 @@ def as_int(op: str, name: str, value: SupportsIndex) -> int:
     return as_ints(op, name, value)[0]
 
 
+class UnknownLength:
+    """In the shape of a traced tensor. It is not None, which a slice would take for an open end."""
+
+    __slots__ = ("axis", "tensor")
+
+    def __init__(self, tensor: object, axis: int) -> None:
+        self.tensor, self.axis = tensor, axis
+
+    def __index__(self) -> int:
+        raise InvalidArgumentError(
+            f"the length of axis {self.axis} is unknown while tracing; declare it in the signature"
+        )
+
+    def __repr__(self) -> str:
+        return "?"
+
+
 class PartialShape:
     """A list of lengths, in which None or -1 is unknown. Without one, even the rank is unknown.
 
@@ -47,7 +64,8 @@ class PartialShape:
         if lengths is None or isinstance(lengths, PartialShape):
             self._lengths = None if lengths is None else lengths._lengths
             return
-        ints = as_ints("PartialShape", "lengths", [-1 if n is None else n for n in lengths])
+        given = [-1 if n is None or isinstance(n, UnknownLength) else n for n in lengths]
+        ints = as_ints("PartialShape", "lengths", given)
         if any(length < -1 for length in ints):
             raise InvalidArgumentError(f"PartialShape: {list(ints)} has a length below -1")
         if math.prod(length for length in ints if length > 0).bit_length() > 63:

@@ -10,13 +10,13 @@ from typing import Any, TypeAlias
 from axletree._backward import step_back
 from axletree._creation import ones_like, zeros_like
 from axletree._dtypes import FLOATS
-from axletree._function import as_input
-from axletree._nests import flatten, unflatten
+from axletree._inputs import as_input
+from axletree._nests import flatten, flatten_like, unflatten
 from axletree._notes import Notes
 from axletree._scope import Block, Override, Scope, Step, current_scope
-from axletree._tensor import Tensor, TensorLike, tensor_of
+from axletree._tensor import Tensor, tensor_of
 from axletree._variable import Trainable, source_of
-from axletree.errors import FailedPreconditionError, InvalidArgumentError
+from axletree.errors import FailedPreconditionError
 
 Origin: TypeAlias = "tuple[_Entry, int]"
 
@@ -65,7 +65,12 @@ class GradientTape(Block):
 
     def paused(self) -> AbstractContextManager[object]:
         """Record nothing during a `with` block."""
-        return Override(tapes=tuple(tape for tape in current_scope().tapes if tape is not self))
+        scope = current_scope()
+        if scope.runner.is_tracing and self not in scope.tapes:
+            raise FailedPreconditionError(
+                "paused: the tape is outside the function being traced; use stop_gradient"
+            )
+        return Override(tapes=tuple(tape for tape in scope.tapes if tape is not self))
 
     def watch(self, tensors: Any, /) -> None:
         """Watch a tensor or variable, or tuples, lists and dicts of them. Only floats count."""
@@ -110,7 +115,7 @@ class GradientTape(Block):
             raise FailedPreconditionError("gradient: the tape is used up; make it persistent")
         leaves, structure = flatten(sources)
         wanted = [self._origins.get(source_of("gradient", leaf)) for leaf in leaves]
-        totals = self._seed(flatten(targets)[0], seeds)
+        totals = self._seed(targets, seeds)
         if not self._persistent:
             self._is_spent = True
             self._origins.clear()
@@ -121,18 +126,21 @@ class GradientTape(Block):
             found = [zeros_like(x) if g is None else g for x, g in zip(leaves, found, strict=True)]
         return unflatten(structure, found)
 
-    def _seed(self, targets: list[TensorLike], seeds: Any) -> dict[Origin, Tensor]:
-        given = [None] * len(targets) if seeds is None else flatten(seeds)[0]
-        if len(given) != len(targets):
-            raise InvalidArgumentError(
-                f"gradient: {len(given)} seed(s) for {len(targets)} target(s); pass tensors"
-            )
+    def _seed(self, nest: Any, seeds: Any) -> dict[Origin, Tensor]:
+        targets, structure = flatten(nest)
+        given = [None] * len(targets)
+        if seeds is not None:
+            given = flatten_like("gradient: the seeds", structure, seeds)
         totals: dict[Origin, Tensor] = {}
         for target, weights in zip(targets, given, strict=True):
             origin = self._origins.get(source_of("gradient", target))
             if origin is not None:
                 like = tensor_of("gradient", target)
-                seed = ones_like(like) if weights is None else as_input(weights, like)
+                seed = (
+                    ones_like(like)
+                    if weights is None
+                    else as_input("gradient", weights, like.dtype)
+                )
                 seed._check_like(like, "gradient: a seed")
                 _add(totals, origin, seed)
         return totals

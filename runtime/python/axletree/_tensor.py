@@ -190,6 +190,8 @@ def constant(value: Handle) -> Tensor:
     scope = current_scope()
     if not scope.device and not scope.runner.is_tracing:
         return Tensor(value)
+    if scope.runner.is_tracing:  # A graph must not change with an array that it shares.
+        value = execute("astype", (value,), (("dtype", value.dtype),))
     return run("constant", (), (("dtype", value.dtype), ("value", value)))[0]
 
 
@@ -250,5 +252,6 @@ def _is_operand(value: object) -> bool:
 
 def _as_tensor(op: str, value: object) -> Tensor:
     if not isinstance(value, TensorLike) and hasattr(value, "__array__"):
-        return constant(from_array(op, value, copy=None))
+        # A tape or an asynchronous op reads it later, when its owner may have changed it.
+        return constant(from_array(op, value, copy=None if current_scope() is PLAIN else True))
     return tensor_of(op, value)

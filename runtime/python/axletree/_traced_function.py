@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import threading
+import weakref
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Sequence
 from types import MethodType
@@ -11,7 +12,8 @@ from typing import Any, Generic, NamedTuple, ParamSpec, TypeVar, overload
 
 from axletree._creation import asarray
 from axletree._dtypes import RESOURCE
-from axletree._function import Function, as_input
+from axletree._function import Function
+from axletree._inputs import as_input
 from axletree._native import execute
 from axletree._nests import Structure, flatten, unflatten
 from axletree._scope import Scope
@@ -45,6 +47,7 @@ class TracedFunction(Generic[P, R]):
         self._name: str = getattr(code, "__name__", type(code).__name__)
         self._signature = None if signature is None else _check_specs(self._name, signature)
         self._traces: OrderedDict[Hashable, _Traced] = OrderedDict()
+        self._traces_by_instance: dict[int, OrderedDict[Hashable, _Traced]] = {}
         self._lock = threading.Lock()
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
@@ -52,7 +55,12 @@ class TracedFunction(Generic[P, R]):
             return self
         # Each instance has traces of its own, which go when it does.
         bound = TracedFunction(MethodType(self._code, instance), self._signature)
-        return vars(instance).setdefault(f"_traced_{id(self)}", bound)
+        with self._lock:
+            if id(instance) not in self._traces_by_instance:
+                weakref.finalize(instance, self._traces_by_instance.pop, id(instance))
+            bound._traces = self._traces_by_instance.setdefault(id(instance), bound._traces)
+        bound._lock = self._lock
+        return bound
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
         if self._signature is None:
@@ -87,7 +95,10 @@ class TracedFunction(Generic[P, R]):
     ) -> list[Any]:
         if kwargs or len(args) != len(signature):
             raise TypeError(f"{self._name}: expected {len(signature)} positional argument(s)")
-        return list(map(as_input, args, signature))
+        if any(isinstance(arg, Variable) for arg in args):
+            raise TypeError(f"{self._name}: a signature takes tensors; pass `variable.read()`")
+        pairs = zip(args, signature, strict=True)
+        return [as_input(self._name, arg, spec.dtype) for arg, spec in pairs]
 
     def _lookup(self, leaves: list[Any], structure: Structure) -> _Traced:
         key = structure, tuple([_key_of(self._name, leaf) for leaf in leaves])
@@ -109,6 +120,8 @@ class TracedFunction(Generic[P, R]):
             trace._start_capturing()
             args, kwargs = unflatten(structure, [_stand_in(trace, leaf) for leaf in leaves])
             results, returned = flatten(self._code(*args, **kwargs))
+            if any(hasattr(y, "__dataclass_fields__") for y in results):
+                raise TypeError(f"{self._name}: return a named tuple rather than a dataclass")
             outputs = [trace._inside(y._read()) for y in results if isinstance(y, TensorLike)]
         captures, stand_ins = trace._captured()
         return _Traced(
@@ -128,8 +141,8 @@ class _FreezingTrace(InliningTrace):
             return super()._run(callee, inputs, attrs, scope)
         if callee != "read_variable":
             raise FailedPreconditionError(
-                f"export: {self.name} changes a variable, draws random numbers or uses a queue, "
-                "so it cannot stand alone"
+                f"export: {self.name} changes a variable, reads one in a custom gradient, draws "
+                "random numbers or uses a queue, so it cannot stand alone"
             )
         return [constant(execute(callee, (inputs[0]._handle,), attrs))._handle]
 
@@ -164,7 +177,7 @@ def _check_specs(name: str, specs: Sequence[TensorSpec]) -> tuple[TensorSpec, ..
 
 def _as_leaf(value: object) -> object:
     is_foreign_array = not isinstance(value, TensorLike) and hasattr(value, "__dlpack__")
-    return asarray(value) if is_foreign_array else value
+    return asarray(value, copy=True) if is_foreign_array else value
 
 
 def _key_of(name: str, leaf: object) -> Hashable:

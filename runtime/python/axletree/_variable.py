@@ -5,6 +5,7 @@ import itertools
 from axletree._core import DType, Handle
 from axletree._creation import asarray
 from axletree._dtypes import FLOATS, RESOURCE
+from axletree._inputs import as_input
 from axletree._scope import current_scope
 from axletree._shapes import Lengths
 from axletree._tensor import Tensor, TensorLike, apply, run, tensor_of
@@ -31,7 +32,7 @@ class Variable(TensorLike):
         self, initial: object, /, *, dtype: DType | None = None, trainable: bool = True
     ) -> None:
         name = shared_name("Variable", "")
-        value = asarray(initial, dtype=dtype, copy=None if isinstance(initial, Tensor) else True)
+        value = asarray(initial, dtype=dtype, copy=True)
         self._dtype, self._shape = value.dtype, value._lengths()
         self._content = ("dtype", self._dtype), ("shape", self._shape)
         attrs = *self._content, ("shared_name", name), ("initial_types", (value.dtype,))
@@ -54,16 +55,14 @@ class Variable(TensorLike):
 
     def assign(self, value: object, /) -> Tensor:
         """Replace the value, and return the new one."""
-        return run("assign_variable", (self._resource, self._as_content(value)))[0]
+        return self._update("assign_variable", value)
 
     def assign_add(self, delta: object, /) -> Tensor:
         """Add to the value in one step, so that threads lose no update, and return the sum."""
-        return run("assign_add_variable", (self._resource, self._as_content(delta)))[0]
+        return self._update("assign_add_variable", delta)
 
-    def _as_content(self, value: object) -> Tensor:
-        if isinstance(value, TensorLike):
-            return value._read()
-        return asarray(value, dtype=self._dtype, copy=True)
+    def _update(self, op: str, value: object) -> Tensor:
+        return run(op, (self._resource, as_input(op, value, self._dtype)))[0]
 
     _read = read
 

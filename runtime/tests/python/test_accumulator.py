@@ -26,7 +26,8 @@ def test_a_watched_tensor_has_its_tangent_and_watching_again_adds(x):
     ("arguments", "message"),
     [
         (lambda x: ([x, x], [x, x]), "twice"),
-        (lambda x: ([x], []), "0 tangent"),
+        (lambda x: ([x], []), "tangents must be a list of 1"),
+        (lambda x: ({"a": x}, {"b": x}), r"a dict of \['a'\]"),
         (lambda x: (x, ax.ones(2)), r"float64\[2\], expected float64\[\]"),
         (lambda x: (x, ax.astype(x, ax.float32)), "float32"),
         (lambda x: (ax.asarray(1), 1), "int64 has no tangent"),
@@ -87,6 +88,8 @@ def test_without_a_forward_rule_the_backward_function_is_differentiated(x):
         (with_rule(lambda t: (t, t)), InternalError),
         (ax.custom_gradient(lambda x: (x, lambda g: {}["mine"])), KeyError),
         (ax.custom_gradient(lambda x: (x, None)), InvalidArgumentError),
+        (ax.custom_gradient(lambda x: (x, lambda g: ax.asarray(float(g)))), InvalidArgumentError),
+        (ax.custom_gradient(lambda x: (x, ax.stop_gradient)), InvalidArgumentError),
     ],
 )
 def test_errors_of_either_rule_reach_the_caller(x, op, error):

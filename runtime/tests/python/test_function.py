@@ -1,6 +1,7 @@
 """The decorator that traces Python code."""
 
 import collections
+import copy
 import gc
 import inspect
 import weakref
@@ -20,7 +21,7 @@ def counting(**options):
 
     @ax.function(**options)
     def scale(x, factor=2):
-        traces.append(x.shape)
+        traces.append(x.partial_shape.lengths)
         return x * factor
 
     return scale, traces
@@ -97,6 +98,9 @@ def test_each_instance_has_its_own_traces_which_go_with_it():
 
     models = [Model(2), Model(3)]
     assert [float(model.scale(ax.ones(()))) for model in models] == [2, 3]
+    models.append(copy.copy(models[0]))
+    models[-1].factor = 5
+    assert float(models[-1].scale(ax.ones(()))) == 5
     first = weakref.ref(models.pop(0))
     gc.collect()
     assert first() is None
@@ -123,6 +127,31 @@ def test_mistakes_while_tracing():
     with pytest.raises(InvalidArgumentError, match=r"matmul: .*\[2, 3\] and \[2, 3\]"):
         ax.function(lambda x: x @ x)(ax.ones((2, 3)))
     assert float(ax.sum(ax.ones(2))) == 2
+
+
+def test_an_unknown_length_serves_only_to_keep_its_own_axis():
+    def traced(code):
+        return ax.function(code, signature=[VECTOR])([1, 2])
+
+    assert traced(lambda x: ax.reshape(x, (x.shape[0], 1))).shape == (2, 1)
+    for misuse in (lambda x: ax.ones(9)[: x.shape[0]], lambda x: ax.reshape(x, (1, x.shape[0]))):
+        with pytest.raises(InvalidArgumentError, match="is unknown"):
+            traced(misuse)
+
+
+def test_what_a_trace_would_silently_get_wrong_is_refused():
+    with ax.GradientTape() as tape, pytest.raises(FailedPreconditionError, match="stop_gradient"):
+        ax.function(tape.paused)()
+    with pytest.raises(TypeError, match=r"variable\.read"):
+        ax.function(ax.exp, signature=[VECTOR])(ax.Variable([1.0]))
+
+
+def test_arrays_may_change_after_a_call():
+    array, variable = np.ones(1), ax.Variable([0.0])
+    store = ax.function(lambda x: variable.assign(x) * array)
+    store(array)
+    array[0] = 9
+    assert (variable.tolist(), store(ax.ones(1)).tolist()) == ([1], [1])
 
 
 def test_threads_share_a_function():

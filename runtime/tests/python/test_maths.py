@@ -153,7 +153,7 @@ def test_arange(arguments):
         (lambda: ax.where(ax.ones(2), 1, 2), "where: input 'condition' is float64"),
         (lambda: ax.argmax(ax.ones((2, 0)), axis=1), r"argmax: .*\[2, 0\]"),
         (lambda: ax.arange(0, 1, 0), "arange: cannot count from 0 to 1 by 0"),
-        (lambda: ax.arange(2**70), "arange: .*overflows"),
+        (lambda: ax.arange(2**70), "arange: cannot count"),
     ],
 )
 def test_errors_name_the_op_and_the_values(compute, message):

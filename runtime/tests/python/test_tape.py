@@ -3,6 +3,7 @@
 import gc
 import weakref
 
+import numpy as np
 import pytest
 
 import axletree as ax
@@ -62,13 +63,28 @@ def test_sources_may_be_intermediate_or_repeated_and_contributions_add_up(x):
     assert float(tape.gradient(z, {"a": (x,)})["a"][0]) == 108
 
 
+def test_seeds_are_matched_by_key(x):
+    with watching(x) as tape:
+        targets = {"a": x * 1, "b": x * 100}
+    assert float(tape.gradient(targets, x, {"b": 0, "a": 1})) == 1
+
+
+def test_an_array_operand_may_change_after_its_op(x):
+    buffer, total = np.ones(()), 0
+    with watching(x) as tape:
+        for value in (1, 10):
+            buffer[...] = value
+            total = total + x * buffer
+    assert float(tape.gradient(total, x)) == 11
+
+
 def test_bad_seeds_are_refused_and_leave_the_tape_usable(x):
     with watching(x) as tape:
         y = x * x
     with pytest.raises(InvalidArgumentError, match=r"seed is float64\[2\], expected float64\[\]"):
         tape.gradient(y, x, ax.ones(2))
-    with pytest.raises(InvalidArgumentError, match="2 seed"):
-        tape.gradient(y, x, [y, y])
+    with pytest.raises(InvalidArgumentError, match="seeds must be a list of 1"):
+        tape.gradient([y], x, [y, y])
     assert float(tape.gradient(y, x)) == 6
 
 

@@ -19,6 +19,8 @@ def test_a_variable_changes_but_what_was_read_does_not():
         variable.assign([1, 2, 3])
     with pytest.raises(InvalidArgumentError, match="is float64, expected float32"):
         variable.assign(ax.ones(2))
+    with pytest.raises(InvalidArgumentError, match="expected int64, got Python floats"):
+        ax.Variable(1).assign(2.7)
     assert (variable.trainable, ax.Variable(1).trainable) == (True, False)
 
 
