@@ -1,6 +1,6 @@
 """Turns sentences into vectors with a pretrained BERT, and prints how alike they are.
 
-Needs: huggingface-hub safetensors tokenizers
+Needs: huggingface-hub safetensors tokenizers>=1
 """
 
 import argparse
@@ -8,8 +8,8 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
+import tokenizers
 from huggingface_hub import snapshot_download
-from tokenizers import Tokenizer
 
 import axletree as ax
 
@@ -81,10 +81,10 @@ def find_model(name: str) -> Path:
 
 
 def tokenize(folder: Path, sentences: Sequence[str]) -> tuple[ax.Tensor, ax.Tensor]:
-    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-    tokenizer.enable_truncation(MOST_TOKENS)
-    tokenizer.enable_padding()
-    encoded = tokenizer.encode_batch(list(sentences))
+    tokenizer = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
+    tokenizer.truncation = tokenizers.Truncation(MOST_TOKENS)
+    tokenizer.padding = tokenizers.Padding()
+    encoded = tokenizer.compile().encode_batch(list(sentences))
     ids, mask = [each.ids for each in encoded], [each.attention_mask for each in encoded]
     return ax.asarray(ids), ax.asarray(mask)
 

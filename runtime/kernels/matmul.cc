@@ -57,13 +57,22 @@ void MultiplyByLoops(const Product<T>& product) {
 auto Gemm(float) { return scipy_cblas_sgemm; }
 auto Gemm(double) { return scipy_cblas_dgemm; }
 
+// On some processors without SSE4.2, such as qemu's default, OpenBLAS picks code that needs it.
+bool CanUseBlas() {
+#ifdef __x86_64__
+  return __builtin_cpu_supports("sse4.2");
+#else
+  return true;
+#endif
+}
+
 // BLAS has no integer matrices, and counts in 32 bits.
 template <class T>
 void Multiply(const Product<T>& product) {
   if constexpr (std::floating_point<T>) {
     const auto& [x, y, out, m, k, n] = product;
-    if (std::max({m, k, n, x.stride, y.stride, out.stride}) <=
-        std::numeric_limits<blasint>::max()) {
+    if (CanUseBlas() && std::max({m, k, n, x.stride, y.stride, out.stride}) <=
+                            std::numeric_limits<blasint>::max()) {
       return Gemm(T{})(CblasRowMajor, x.layout(), y.layout(), m, n, k, 1, x.data, x.stride, y.data,
                        y.stride, 0, out.data, out.stride);
     }

@@ -9,7 +9,7 @@ import onnxruntime
 from huggingface_hub import hf_hub_download, snapshot_download
 from programs import EXAMPLES, compile_program, run, run_example
 from sklearn.datasets import load_digits
-from tokenizers import Tokenizer
+from tokenizers import Tokenizer, Truncation
 
 import axletree as ax
 
@@ -37,12 +37,11 @@ def test_digits_are_learnt_and_a_c_program_runs_the_saved_model(tmp_path):
 def reference_embeddings(folder):
     """From ONNX Runtime, with the export of the same model."""
     tokenizer = Tokenizer.from_file(f"{folder}/tokenizer.json")
-    tokenizer.no_padding()
-    tokenizer.enable_truncation(256)
+    tokenizer.padding, tokenizer.truncation = None, Truncation(256)
     model = hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx")
     session = onnxruntime.InferenceSession(model)
     for sentence in SENTENCES:
-        ids = np.array([tokenizer.encode(sentence).ids])
+        ids = np.array([tokenizer.compile().encode(sentence).ids])
         feeds = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
         mean = session.run(None, feeds)[0][0].mean(axis=0)
         yield mean / np.linalg.norm(mean)
