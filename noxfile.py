@@ -87,10 +87,7 @@ def bench_runtime(session: nox.Session) -> None:
     _sync(session, "runtime-bench")
     # Apart, since the lock would pin a build for CUDA, of several gigabytes.
     session.run("python", "-m", "pip", "install", "--quiet", "torch==2.13.0")
-    session.install("--reinstall-package=bazelwheel", ".")
-    command = ["bazelwheel", "build", "runtime", "-o", "dist"]
-    built = session.run(*command, silent=True, stderr=None)
-    session.install("--reinstall", "--no-deps", str(built).strip())
+    session.install("--reinstall", "--no-deps", _build(session, "release", "dist"))
     examples = {"PYTHONPATH": "runtime/examples"}
     session.run("python", "-m", "benchmarks.runtime", *session.posargs, env=examples)
 
@@ -150,14 +147,18 @@ def _from_source(session: nox.Session, *words: str) -> None:
     session.run(*command, *words, *session.posargs, log=False, stderr=None)
 
 
-def _build_and_try(session: nox.Session, config: str, folder: str) -> None:
+def _build(session: nox.Session, config: str, folder: str, *options: str) -> str:
     session.install("--reinstall-package=bazelwheel", ".")
     command = ["bazelwheel", "build", "runtime", f"--config={config}", f"--output={folder}"]
-    built = session.run(*command, *session.posargs, silent=True, stderr=None)
+    return str(session.run(*command, *options, silent=True, stderr=None)).strip()
+
+
+def _build_and_try(session: nox.Session, config: str, folder: str) -> None:
+    built = _build(session, config, folder, *session.posargs)
     with tempfile.TemporaryDirectory() as clean:
         python = f"{clean}/bin/python"
         session.run("python", "-m", "venv", "--without-pip", clean)
-        session.install("--python", python, "--no-index", str(built).strip())
+        session.install("--python", python, "--no-index", built)
         session.run(python, "-I", "-c", COMPUTE, external=True, log=False)
 
 

@@ -211,9 +211,10 @@ def _apply_node(node: Node, inputs: list[Tensor], outer_attrs: Attrs) -> list[Te
 def _bind(value: Any, outer_attrs: Attrs) -> Any:
     if not isinstance(value, _core.Symbol):
         return value
-    if value.name not in dict(outer_attrs):
-        raise InvalidArgumentError(f"attribute {value.name!r} is not set")
-    return dict(outer_attrs)[value.name]
+    for name, given in outer_attrs:
+        if name == value.name:
+            return given
+    raise InvalidArgumentError(f"attribute {value.name!r} is not set")
 
 
 def _format(frames: Frames) -> str:

@@ -16,6 +16,8 @@ def as_input(op: str, value: object, dtype: DType) -> Tensor:
         return asarray(value, copy=True)
     if dtype not in FLOATS:
         natural = from_nested(op, value, None)
+        if natural.dtype is dtype:
+            return constant(natural)
         if natural.dtype in FLOATS and 0 not in (natural.shape or ()):
             raise InvalidArgumentError(f"{op}: expected {dtype.name}, got Python floats")
     return constant(from_nested(op, value, dtype))

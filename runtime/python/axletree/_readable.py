@@ -1,6 +1,7 @@
 """Reading a tensor or a variable from Python, and from other array libraries."""
 
 import importlib
+import math
 from typing import Any
 
 from axletree import _core
@@ -48,9 +49,7 @@ class Readable:
 
     @property
     def size(self) -> int:
-        shape = self.partial_shape
-        shape.to_tuple()
-        return shape.size
+        return math.prod(self.partial_shape.to_tuple())
 
     def __len__(self) -> int:
         if not self.shape or not isinstance(self.shape[0], int):

@@ -15,7 +15,6 @@ from axletree.errors import (
     AlreadyExistsError,
     FailedPreconditionError,
     NotFoundError,
-    UnimplementedError,
 )
 
 
@@ -42,9 +41,6 @@ class Trace(Collector):
 
     def finish(self, outputs: Sequence[Tensor], /) -> Function:
         """Return the function, and use the trace up."""
-        for handle in handles_of("finish", outputs):
-            if not handle.is_traced:
-                raise UnimplementedError("finish: an output is not traced; make it in the trace")
         return self._finish(self._parameters, outputs)
 
     def _parameter(self, spec: TensorSpec) -> Tensor:

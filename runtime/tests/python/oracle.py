@@ -11,6 +11,26 @@ INTEGERS = ["int32", "int64"]
 NUMERIC = FLOATS + INTEGERS
 ALL = [*NUMERIC, "bool"]
 
+# The functions of real numbers that NumPy also has.
+REAL = [
+    "exp",
+    "expm1",
+    "log",
+    "log1p",
+    "log2",
+    "log10",
+    "sqrt",
+    "sin",
+    "cos",
+    "tan",
+    "asin",
+    "acos",
+    "atan",
+    "sinh",
+    "cosh",
+    "tanh",
+]
+
 shapes = npst.array_shapes(min_dims=0, max_dims=4, min_side=0, max_side=4)
 
 

@@ -5,34 +5,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as npst
-from oracle import assert_close, finite_differences, normal
+from oracle import REAL, assert_close, finite_differences, normal
 
 import axletree as ax
 
 small = npst.array_shapes(min_dims=0, max_dims=3, min_side=0, max_side=3)
 few = settings(max_examples=8)
 
-ANY_SHAPE = [
-    *[
-        "negative",
-        "abs",
-        "square",
-        "exp",
-        "expm1",
-        "log",
-        "log1p",
-        "log2",
-        "log10",
-        "sqrt",
-        "sin",
-        "cos",
-        "tan",
-        "asin",
-        "acos",
-        "atan",
-    ],
-    *["sinh", "cosh", "tanh", "erf", "floor", "sign", "sum", "prod"],
-]
+ANY_SHAPE = [*REAL, "negative", "abs", "square", "erf", "floor", "sign", "sum", "prod"]
 OF_A_BLOCK = {
     "activations": lambda x: ax.nn.relu(x - 0.5) * ax.nn.gelu(x) + ax.nn.sigmoid(x),
     "softmax": lambda x: ax.nn.softmax(x, axis=1) * ax.nn.log_softmax(x),

@@ -7,30 +7,22 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as npst
-from oracle import ALL, FLOATS, NUMERIC, assert_close, assert_matches, normal, scattered, shapes
+from oracle import (
+    ALL,
+    FLOATS,
+    NUMERIC,
+    REAL,
+    assert_close,
+    assert_matches,
+    normal,
+    scattered,
+    shapes,
+)
 
 import axletree as ax
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
-REAL = [
-    "exp",
-    "expm1",
-    "log",
-    "log1p",
-    "log2",
-    "log10",
-    "sqrt",
-    "sin",
-    "cos",
-    "tan",
-    "asin",
-    "acos",
-    "atan",
-    "sinh",
-    "cosh",
-    "tanh",
-]
 EXACT = ["floor", "ceil", "trunc", "round", "sign", "square", "isnan", "isinf", "isfinite"]
 PAIRED = ["less", "less_equal", "greater", "greater_equal", "maximum", "minimum"]
 EDGES = [
