@@ -27,6 +27,21 @@ nb::bytes Serialize(const Function& self) {
   return buffer.ToBytes();
 }
 
+Function Optimize(const Function& self) {
+  ax_function* optimized = nullptr;
+  Check(WithoutGil([&] { return ax_function_optimize(self.get(), &optimized); }));
+  return Function(optimized);
+}
+
+void BindOptimizers(nb::module_& module) {
+  module.def("load_optimizer", [](nb::bytes path) { Check(ax_optimizer_load(path.c_str())); })
+      .def("remove_optimizer", [](nb::str type) { Check(ax_optimizer_remove(Chars(type))); })
+      .def("set_pass", [](nb::str pass, bool on) { Check(ax_optimizer_set_pass(Chars(pass), on)); })
+      .def("pass_is_on", [](nb::str type, nb::str pass) {
+        return Get<bool>(ax_optimizer_pass_is_on, Chars(type), Chars(pass));
+      });
+}
+
 template <ax_status* (*kGet)(const ax_function*, const char**)>
 nb::str TextOf(const Function& self) {
   return Text(Get<const char*>(kGet, self.get()));
@@ -126,9 +141,13 @@ Function GraphToFunction(const Context& graph, const nb::str& name, const nb::li
 }
 
 void BindFunction(nb::module_& module) {
+  BindOptimizers(module);
   nb::class_<Function>(module, "Function", nb::is_final())
       .def_static("parse", Parse)
       .def("serialize", Serialize)
+      .def("optimize", Optimize)
+      .def("fingerprint",
+           [](const Function& self) { return Get<uint64_t>(ax_function_fingerprint, self.get()); })
       .def("attribute", Attribute)
       .def("graph",
            [](const Function& self) {

@@ -10,6 +10,7 @@ namespace {
 
 std::atomic<int> calls_in_progress = 0;
 std::atomic<bool> is_exiting = false;
+std::atomic<bool> refuses_callbacks = false;
 thread_local PyThreadState* released_thread = nullptr;
 
 }  // namespace
@@ -34,6 +35,22 @@ void RetakeGil(PyThreadState* thread) {
   parking.unwinding = false;
 }
 
+CallbackGil::CallbackGil() {
+  if (refuses_callbacks) return;
+  if (released_thread != nullptr) {
+    kind_ = kRetaken;
+    RetakeGil(released_thread);
+  } else {
+    kind_ = kEnsured;
+    state_ = PyGILState_Ensure();
+  }
+}
+
+CallbackGil::~CallbackGil() {
+  if (kind_ == kRetaken) ReleaseGil();
+  if (kind_ == kEnsured) PyGILState_Release(state_);
+}
+
 bool IsInterrupted() {
   if (is_exiting || released_thread == nullptr) return is_exiting;
   RetakeGil(released_thread);
@@ -43,6 +60,8 @@ bool IsInterrupted() {
 }
 
 void AwaitCallsAtExit() {
+  nanobind::module_::import_("atexit").attr("register")(
+      nanobind::cpp_function([] { refuses_callbacks = true; }));
   Py_AtExit([] {
     is_exiting = true;
     while (calls_in_progress > 0) usleep(1000);

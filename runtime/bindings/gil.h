@@ -47,6 +47,21 @@ auto WithoutGil(Workload workload, auto call) {
 
 auto WithoutGil(auto call) { return WithoutGil(Workload::Unbounded(), call); }
 
+// Holds the GIL in a callback, on any thread and whether or not that thread has it already.
+class CallbackGil {
+ public:
+  CallbackGil();
+  CallbackGil(const CallbackGil&) = delete;
+  ~CallbackGil();
+
+  // False once Python is shutting down. Nothing of it may then be touched.
+  explicit operator bool() const { return kind_ != kRefused; }
+
+ private:
+  enum { kRefused, kRetaken, kEnsured } kind_ = kRefused;
+  PyGILState_STATE state_ = {};
+};
+
 // For a thread that waits inside WithoutGil. Runs Python's signal handlers, and leaves the
 // exception of one set. Once Python is exiting, every wait is to end.
 bool IsInterrupted();

@@ -28,6 +28,12 @@ nb::bytes ToBytes(const Handle& handle) {
   return nb::bytes(bytes.data(), bytes.size());
 }
 
+nb::bytes SomeBytes(const Handle& handle, size_t start, size_t most) {
+  const std::span bytes = handle.bytes();
+  start = std::min(start, bytes.size());
+  return nb::bytes(bytes.data() + start, std::min(most, bytes.size() - start));
+}
+
 nb::object TypeOf(const Handle& handle) {
   return TypeObject(Get<ax_dtype>(ax_tensor_dtype, handle.get()));
 }
@@ -139,6 +145,8 @@ void BindHandle(nb::module_& module) {
   nb::class_<Handle>(module, "Handle", nb::is_final())
       .def_static("from_bytes", FromBytes)
       .def("to_bytes", ToBytes)
+      .def("some_bytes", SomeBytes)
+      .def_prop_ro("is_on_host", [](const Handle& self) { return ax_tensor_is_on_host(self.Await()); })
       .def_prop_ro("dtype", TypeOf)
       .def_prop_ro("shape", ShapeOf)
       .def_prop_ro("device", DeviceOf)

@@ -2,7 +2,9 @@
 
 #include "axletree/version.h"
 #include "runtime/bindings/attrs.h"
+#include "runtime/bindings/block_cache.h"
 #include "runtime/bindings/context.h"
+#include "runtime/bindings/devices.h"
 #include "runtime/bindings/dlpack.h"
 #include "runtime/bindings/function.h"
 #include "runtime/bindings/gil.h"
@@ -26,6 +28,8 @@ NB_MODULE(_core, module) {
   BindOp(module);
   BindFunction(module);
   BindSession(module);
+  BindDevices(module);
+  BindBlockCache(module);
   BindDlpackExport(module);
   BindDlpackImport(module);
 }

@@ -23,6 +23,16 @@ void SetText(Op& self, const nb::str& text) {
   Check(kSet(self.get(), Chars(text)));
 }
 
+struct Cancellation {
+  Owned<ax_cancellation, ax_cancellation_delete> owned{Get<ax_cancellation*>(ax_cancellation_new)};
+};
+
+nb::bytes SerializeAttrs(const Op& self) {
+  std::vector<char> bytes(Get<size_t>(ax_op_serialize_attrs, self.get(), nullptr, 0));
+  Get<size_t>(ax_op_serialize_attrs, self.get(), bytes.data(), bytes.size());
+  return nb::bytes(bytes.data(), bytes.size());
+}
+
 nb::list Sources(const Op& self) {
   nb::list sources;
   for (size_t i = 0, count = Get<size_t>(ax_op_input_count, self.get()); i < count; ++i) {
@@ -73,9 +83,9 @@ Op::Op(const Context& graph, size_t node)
     : context_(graph), op_(Get<ax_op*>(ax_graph_node_at, graph.get(), node)) {}
 
 void Op::AddInput(const Handle& input) {
-  if (ax_tensor_is_ready(input.get())) {
+  if (ax_tensor_is_on_host(input.get())) {
     const auto [rank, lengths] = Get<ax_partial_shape>(ax_tensor_partial_shape, input.get());
-    workload_.Include({lengths, static_cast<size_t>(std::max<int64_t>(rank, 0))});
+    workload_.Include({lengths, static_cast<size_t>(rank)});
   } else {
     workload_ = Workload::Unbounded();
   }
@@ -101,9 +111,22 @@ nb::list Op::Execute() {
 }
 
 void BindOp(nb::module_& module) {
+  nb::class_<Cancellation>(module, "Cancellation", nb::is_final())
+      .def(nb::init<>())
+      .def("cancel", [](Cancellation& self) { Check(ax_cancellation_cancel(self.owned.get())); });
+
   nb::class_<Op>(module, "Op", nb::is_final())
       .def(nb::init<const Context&, nb::handle, const nb::tuple&, const nb::tuple&>())
       .def("execute", &Op::Execute)
+      .def("set_cancellation",
+           [](Op& self, const Cancellation& cancellation) {
+             Check(ax_op_set_cancellation(self.get(), cancellation.owned.get()));
+           })
+      .def("serialize_attrs", SerializeAttrs)
+      .def("parse_attrs",
+           [](Op& self, const nb::bytes& bytes) {
+             Check(ax_op_parse_attrs(self.get(), bytes.data(), bytes.size()));
+           })
       .def("add_frame", AddFrame)
       .def("add_control_input",
            [](Op& self, size_t node) { Check(ax_op_add_control_input(self.get(), node)); })

@@ -3,9 +3,9 @@
 namespace axletree::bindings {
 namespace {
 
-// The package above defines the classes. This reference is never dropped, because static
+// The package above defines the classes. These references are never dropped, because static
 // destructors run after the interpreter is gone.
-nb::handle error_type_of;
+nb::handle to_exception, to_status;
 
 }  // namespace
 
@@ -27,7 +27,10 @@ const char* Chars(nb::handle text) {
 
 void Raise(ax_code code, const char* message) {
   // One that is set already comes from a signal handler, and is why the call failed.
-  if (PyErr_Occurred() == nullptr) PyErr_SetObject(error_type_of(code).ptr(), Text(message).ptr());
+  if (PyErr_Occurred() == nullptr) {
+    const nb::object exception = to_exception(code, Text(message));
+    PyErr_SetObject(exception.type().ptr(), exception.ptr());
+  }
   throw nb::python_error();
 }
 
@@ -36,8 +39,28 @@ void Raise(ax_status* status) {
   Raise(ax_status_code(status), ax_status_message(status));
 }
 
+ax_status* CaughtStatus() {
+  try {
+    try {
+      throw;
+    } catch (const nb::python_error& error) {
+      const nb::object status = to_status(error.value());
+      return ax_status_new(nb::cast<ax_code>(status[0]), Chars(status[1]));
+    }
+  } catch (const std::exception& error) {
+    return ax_status_new(AX_INTERNAL, error.what());
+  }
+}
+
+void ReleaseObject(void* object) {
+  if (const CallbackGil gil; gil) ObjectOf(object).dec_ref();
+}
+
 void BindStatus(nb::module_& module) {
-  module.def("set_error_types", [](nb::callable lookup) { error_type_of = lookup.release(); });
+  module.def("set_error_translation", [](nb::callable from_status, nb::callable from_exception) {
+    to_exception = from_status.release();
+    to_status = from_exception.release();
+  });
 }
 
 }  // namespace axletree::bindings

@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "axletree/status.h"
+#include "runtime/bindings/gil.h"
 
 namespace axletree::bindings {
 
@@ -37,6 +38,25 @@ struct DeleteWith {
 
 template <class T, auto kDelete>
 using Owned = std::unique_ptr<T, DeleteWith<kDelete>>;
+
+// The exception being handled, as a status. It is raised again if that status reaches Python.
+ax_status* CaughtStatus();
+
+// Runs Python code for a callback of the C interface.
+ax_status* Callback(auto body) {
+  const CallbackGil gil;
+  if (!gil) return ax_status_new(AX_CANCELLED, "Python is exiting");
+  try {
+    body();
+    return nullptr;
+  } catch (const std::exception&) {
+    return CaughtStatus();
+  }
+}
+
+// An ax_release_fn for state that is a reference to a Python object.
+void ReleaseObject(void* object);
+inline nb::handle ObjectOf(void* state) { return static_cast<PyObject*>(state); }
 
 // What a file holds need not be UTF-8.
 nb::str Text(std::string_view text);

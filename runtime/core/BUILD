@@ -7,7 +7,10 @@ cc_library(
         "**/*.h",
     ]),
     copts = COPTS,
-    linkopts = ["-pthread"],
+    linkopts = [
+        "-ldl",
+        "-pthread",
+    ],
     linkstatic = True,
     deps = [
         "//runtime:upb",
@@ -30,6 +33,7 @@ cc_shared_library(
     ],
     visibility = [
         "//runtime/bindings:__pkg__",
+        "//runtime/plugins:__subpackages__",
         "//runtime/tests:__pkg__",
         "//tools/pip_package:__pkg__",
     ],

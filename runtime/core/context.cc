@@ -1,11 +1,11 @@
 #include "runtime/core/context.h"
 
-#include <chrono>
 #include <map>
 #include <utility>
 
 #include "runtime/base/error.h"
 #include "runtime/core/executor.h"
+#include "runtime/core/placement.h"
 #include "runtime/core/timeline.h"
 
 namespace axletree {
@@ -13,12 +13,6 @@ namespace {
 
 // By the incarnation of the context, since an address can be used again.
 thread_local std::map<uint64_t, ax_copy_policy> thread_copy_policies;
-
-// Starts from the time, so that other processes give other numbers.
-uint64_t NewIncarnation() {
-  static std::atomic<uint64_t> next = std::chrono::system_clock::now().time_since_epoch().count();
-  return next += kMostCpuDevices;
-}
 
 }  // namespace
 
@@ -41,15 +35,16 @@ ax_copy_policy Context::CopyPolicy() const {
   return found == thread_copy_policies.end() ? options_.copy_policy : found->second;
 }
 
-DeviceRef Context::Place(const Call& call) const {
+DeviceRef Context::Place(const OpDefRef& def, const Call& call) const {
   for (const TensorRef& input : call.inputs) {
     if (input->traced() != nullptr) {
       throw InvalidArgument("an input is a traced tensor, which serves only in its own graph");
     }
   }
-  DeviceRef device = devices_.Place(call);
+  DeviceRef device = axletree::Place(def, call);
   for (const TensorRef& input : call.inputs) {
-    if (input->device() == device || CopyPolicy() != AX_COPY_EXPLICIT) continue;
+    if (input->device() == device || device->is_custom || input->members() != nullptr) continue;
+    if (CopyPolicy() != AX_COPY_EXPLICIT) continue;
     throw InvalidArgument("an input is on ", input->device()->name, ", but the op runs on ",
                           device->name, "; copy it there, or allow automatic copies");
   }
@@ -59,20 +54,23 @@ DeviceRef Context::Place(const Call& call) const {
 Tensors Context::Execute(const OpDefRef& def, const Call& call, const TypeList& output_types,
                          const DeviceRef& device) {
   // An op started by a running function would otherwise queue behind the job that waits for it.
-  if (executor_ == nullptr || executor_->OnOwnThread()) return def->Run(call, output_types, device);
+  if (executor_ == nullptr || executor_->OnOwnThread()) {
+    return RunOn(device, def, call, output_types);
+  }
   Tensors inputs(call.inputs.begin(), call.inputs.end());
   return executor_->Submit(
       output_types, device,
       [=, this, attrs = call.attrs, wanted = *call.device, inputs = std::move(inputs)] {
-        return def->Run({attrs, inputs, this, &wanted}, output_types, device);
+        return RunOn(device, def, {attrs, inputs, this, &wanted}, output_types);
       });
 }
 
 Tensors Context::RunNode(const Node& node, const Call& call) {
-  const DeviceRef device = WithSubject(node.def->name, [&] { return devices_.Place(call); });
+  const DeviceRef device =
+      WithSubject(node.def->name, [&] { return axletree::Place(node.def, call); });
   Timeline* timeline = RunScope::CurrentTimeline();
   const Clock::time_point start = timeline != nullptr ? Clock::now() : Clock::time_point();
-  Tensors outputs = node.def->Run(call, node.types, device);
+  Tensors outputs = RunOn(device, node.def, call, node.types);
   if (timeline != nullptr) timeline->Record(node, *device, start);
   return outputs;
 }

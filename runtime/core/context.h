@@ -6,9 +6,9 @@
 #include <memory>
 
 #include "axletree/device.h"
+#include "runtime/core/devices.h"
 #include "runtime/core/graph.h"
 #include "runtime/core/library.h"
-#include "runtime/core/placement.h"
 #include "runtime/core/resources/resource.h"
 
 namespace axletree {
@@ -33,6 +33,7 @@ class Context {
   uint64_t incarnation() const { return incarnation_; }
   const std::shared_ptr<Graph>& graph() const { return graph_; }
   const Devices& devices() const { return devices_; }
+  Devices& devices() { return devices_; }
   const Library& library() const { return library_; }
   Library& library() { return library_; }
   NamedResources& resources() { return resources_; }
@@ -40,7 +41,7 @@ class Context {
   void SetThreadCopyPolicy(ax_copy_policy policy);
 
   // Chooses the device of an eager call, and holds its inputs to the copy policy.
-  DeviceRef Place(const Call& call) const;
+  DeviceRef Place(const OpDefRef& def, const Call& call) const;
 
   // Runs a call whose types have been checked, now or on the executor.
   Tensors Execute(const OpDefRef& def, const Call& call, const TypeList& output_types,

@@ -70,6 +70,14 @@ DeviceName DeviceName::Parse(std::string_view text) {
   return name;
 }
 
+DeviceName DeviceName::Merge(const DeviceName& other) const {
+  const DeviceName merged = {job.empty() ? other.job : job, replica < 0 ? other.replica : replica,
+                             task < 0 ? other.task : task, type.empty() ? other.type : type,
+                             index < 0 ? other.index : index};
+  if (other.Matches(merged)) return merged;
+  throw InvalidArgument("the device names '", *this, "' and '", other, "' conflict");
+}
+
 bool DeviceName::Matches(const DeviceName& name) const {
   return (job.empty() || job == name.job) && (replica < 0 || replica == name.replica) &&
          (task < 0 || task == name.task) && (type.empty() || type == name.type) &&

@@ -13,6 +13,15 @@ struct DeviceName {
 
   bool is_open() const { return job.empty() && type.empty() && (replica & task & index) < 0; }
 
+  bool names_task() const { return !job.empty() && (replica | task) >= 0; }
+  bool is_full() const { return names_task() && !type.empty() && index >= 0; }
+
+  // The job, the replica and the task alone.
+  DeviceName Task() const { return {job, replica, task}; }
+
+  // The fields of both. Refuses a conflict.
+  DeviceName Merge(const DeviceName& other) const;
+
   // Whether `name` has every field that this one fixes.
   bool Matches(const DeviceName& name) const;
 

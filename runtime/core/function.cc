@@ -74,6 +74,10 @@ void DeclareSymbols(const Node& node, std::vector<AttrDef>& declared) {
   }
 }
 
+bool HasCallbacks(const OpDefRef& def) {
+  return def && (def->callback || (def->body && def->body->has_callbacks));
+}
+
 int DepthOf(const OpDefRef& def) { return def && def->body ? def->body->depth : 0; }
 
 }  // namespace
@@ -83,6 +87,8 @@ FunctionBody::FunctionBody(FunctionDefinition definition)
   for (const Node& node : nodes) {
     first_slots_.push_back(first_slots_.back() + node.types.size());
     depth = std::max({depth, DepthOf(node.def) + 1, DepthOf(node.gradient) + 1});
+    has_placements |= !node.device.is_open() || (node.def->body && node.def->body->has_placements);
+    has_callbacks |= HasCallbacks(node.def) || HasCallbacks(node.gradient);
   }
   if (depth > kMostNestedFunctions) {
     throw InvalidArgument("functions nest deeper than the limit of ", kMostNestedFunctions);
@@ -90,7 +96,7 @@ FunctionBody::FunctionBody(FunctionDefinition definition)
   Schedule();
 }
 
-std::vector<size_t> FunctionBody::NeededNodes() const {
+std::vector<size_t> FunctionDefinition::NeededNodes() const {
   std::vector<bool> is_needed(nodes.size());
   for (Edge edge : outputs) is_needed[edge.node] = true;
   for (size_t number : effects) is_needed[number] = true;

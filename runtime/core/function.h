@@ -17,6 +17,9 @@ namespace axletree {
 inline constexpr int kMostNestedFunctions = 64;
 
 struct FunctionDefinition {
+  // For the outputs and the effects, from the last to the first, without the inputs.
+  std::vector<size_t> NeededNodes() const;
+
   std::string name;
   std::string description;
   std::map<std::string, std::string> attributes;
@@ -36,7 +39,11 @@ struct FunctionBody : FunctionDefinition {
   // Runs the nodes that are needed in order, and drops each value after its last use.
   Tensors Run(const Call& call) const;
 
+  // These look into the functions that it calls, too.
   int depth = 1;
+  bool has_placements = false;
+  bool has_callbacks = false;
+
   mutable std::atomic<uint64_t> cached_fingerprint = 0;
 
  private:
@@ -46,7 +53,6 @@ struct FunctionBody : FunctionDefinition {
   };
 
   size_t Slot(Edge edge) const { return first_slots_[edge.node] + edge.index; }
-  std::vector<size_t> NeededNodes() const;
   void Schedule();
   void CheckInputs(const Call& call) const;
 

@@ -94,8 +94,6 @@ Shapes OpDef::InferShapes(const Call& call, size_t output_count) const {
 }
 
 Tensors OpDef::Run(const Call& call, const TypeList& output_types, const DeviceRef& device) const {
-  // An input that failed does so with its own error, rather than as a fault of this op.
-  for (const TensorRef& input : call.inputs) input->Await();
   return WithSubject(name, [&] {
     if (body != nullptr) return body->Run(call);
     return callback != nullptr ? callback(call) : RunKernel(*this, call, output_types, device);

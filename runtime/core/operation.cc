@@ -4,6 +4,8 @@
 
 #include "runtime/base/error.h"
 #include "runtime/core/ops/backward.h"
+#include "runtime/core/placement.h"
+#include "runtime/core/run_scope.h"
 
 namespace axletree {
 namespace {
@@ -55,6 +57,7 @@ void Operation::Reset(std::string_view name) {
   call_ = Node(context_.library().Find(name));
   inputs_.clear();
   SetDevice("");
+  is_cancelled_ = nullptr;
   node_.reset();
   next_arg_ = 0;
   inferring_ = true;
@@ -125,11 +128,14 @@ Tensors Operation::Execute(size_t capacity) {
     }
     if (context_.graph() != nullptr) return types;
     if (attrs().has_symbols()) throw InvalidArgument("only a traced op can have a symbol");
-    placed_ = context_.Place(call);
+    placed_ = context_.Place(def(), call);
     return types;
   });
-  return context_.graph() != nullptr ? Trace()
-                                     : context_.Execute(def(), call, output_types, placed_);
+  if (context_.graph() != nullptr) return Trace();
+  if (is_cancelled_ == nullptr) return context_.Execute(def(), call, output_types, placed_);
+  const RunScope scope(0, is_cancelled_.get());
+  RunScope::CheckCurrent();
+  return RunOn(placed_, def(), call, output_types);
 }
 
 Tensors Operation::Trace() {

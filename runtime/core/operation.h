@@ -35,6 +35,7 @@ class Operation {
   size_t node() const;
 
   void SetDevice(std::string_view device);
+  void SetCancellation(std::shared_ptr<const std::atomic<bool>> flag) { is_cancelled_ = flag; }
   void AddInput(TensorRef input);
   void AddInputList(const Tensors& inputs);
 
@@ -59,6 +60,7 @@ class Operation {
   Tensors inputs_;
   std::string wanted_device_;
   DeviceRef placed_;
+  std::shared_ptr<const std::atomic<bool>> is_cancelled_;
   std::optional<size_t> node_;
   size_t next_arg_ = 0;
   // Off once a list gets a single member, because nothing then says where that list ends.

@@ -1,34 +1,21 @@
+// Choosing the device of an op, and bringing the op and its inputs there.
+
 #ifndef AXLETREE_CORE_PLACEMENT_H_
 #define AXLETREE_CORE_PLACEMENT_H_
-
-#include <cstdint>
-#include <vector>
 
 #include "runtime/core/op_def.h"
 
 namespace axletree {
 
-// The devices of a context, and the choice among them.
-class Devices {
- public:
-  explicit Devices(int64_t cpu_count);
+// Custom devices have the rules of axletree/custom_device.h. Otherwise an op runs where its
+// variable or queue is, else where its first input is if that fits what it asks for, else on the
+// first device that does.
+DeviceRef Place(const OpDefRef& def, const Call& call);
 
-  std::vector<DeviceRef> list() const { return cpus_; }
+Tensors RunOn(const DeviceRef& device, const OpDefRef& def, const Call& call, const TypeList& types);
 
-  // The first that fits.
-  DeviceRef Find(const DeviceName& wanted) const;
-
-  // An op runs where its variable or queue is, else where its first input is, else on the first
-  // device: whichever of these first fits what it asks for.
-  DeviceRef Place(const Call& call) const;
-
- private:
-  bool Has(const Device& device) const { return device.parts.index < std::ssize(cpus_); }
-
-  std::vector<DeviceRef> cpus_;
-};
-
-TensorRef CopyTo(const Tensor& tensor, const DeviceRef& device);
+TensorRef CopyTo(Context& context, const Tensor& tensor, const DeviceRef& device);
+TensorRef Pack(Context& context, Tensors members);
 
 }  // namespace axletree
 

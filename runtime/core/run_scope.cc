@@ -37,7 +37,7 @@ RunScope::~RunScope() { current = outer_; }
 void RunScope::CheckCurrent() {
   for (const RunScope* scope = current; scope != nullptr; scope = scope->outer_) {
     if (scope->is_closed_ != nullptr && *scope->is_closed_) {
-      throw Error(AX_CANCELLED, "the session was closed");
+      throw Error(AX_CANCELLED, "the op was cancelled, or its session was closed");
     }
     if (scope->time_limit_ > 0 && Clock::now() >= scope->deadline_) {
       throw Error(AX_DEADLINE_EXCEEDED,

@@ -20,7 +20,7 @@ class RunScope {
   RunScope(const RunScope&) = delete;
   ~RunScope();
 
-  // Throws if the time is up, or the session was closed.
+  // Throws if the time is up, or the work was called off.
   static void CheckCurrent();
 
   // How long to block before checking again.

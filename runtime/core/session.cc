@@ -4,6 +4,7 @@
 
 #include "runtime/base/error.h"
 #include "runtime/core/ops/primitives.h"
+#include "runtime/core/optimizers/registry.h"
 #include "runtime/core/resources/queue.h"
 
 namespace axletree {
@@ -39,8 +40,11 @@ Tensors Session::Run(const Cut& cut, TensorSpan values, int64_t time_limit, Time
   const DeviceName anywhere;
   const Call call = {attrs, values, &context_, &anywhere};
   plan->CheckTypes(call);
-  for (const TensorRef& value : values) value->array();
-  return plan->body->Run(call);
+  Tensors on_host;
+  for (const TensorRef& value : values) {
+    on_host.push_back(value->is_array() ? value : Tensor::Of(value->array()));
+  }
+  return plan->body->Run({attrs, on_host, &context_, &anywhere});
 }
 
 OpDefRef Session::Plan(const Cut& cut) {
@@ -49,7 +53,7 @@ OpDefRef Session::Plan(const Cut& cut) {
   FunctionDefinition plan = Extract(*graph_, cut, NeededFor(*graph_, cut));
   plan.name = "run";
   if (plans_.size() == kMostPlans) plans_.clear();
-  return plans_.emplace(cut, MakeFunction(std::move(plan))).first->second;
+  return plans_.emplace(cut, Optimize(MakeFunction(std::move(plan)))).first->second;
 }
 
 Array Session::FindQueue(const std::string& name) {

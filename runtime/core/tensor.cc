@@ -1,6 +1,7 @@
 #include "runtime/core/tensor.h"
 
 #include "runtime/base/error.h"
+#include "runtime/core/backend.h"
 
 namespace axletree {
 
@@ -27,6 +28,16 @@ TensorRef Tensor::Of(DType dtype, Traced traced) {
   return TensorRef::Adopt(new Tensor(dtype, nullptr, std::in_place_type<Traced>, traced));
 }
 
+TensorRef Tensor::Of(DType dtype, DeviceRef device, std::shared_ptr<const OpaqueData> data) {
+  return TensorRef::Adopt(new Tensor(dtype, std::move(device), std::in_place_type<Opaque>, data));
+}
+
+TensorRef Tensor::Of(Tensors members, DeviceRef device) {
+  const DType dtype = members.front()->dtype();
+  return TensorRef::Adopt(
+      new Tensor(dtype, std::move(device), std::in_place_type<Tensors>, members));
+}
+
 TensorRef Tensor::Promise(DType dtype, DeviceRef expected_device) {
   return TensorRef::Adopt(
       new Tensor(dtype, std::move(expected_device), std::in_place_type<Pending>));
@@ -44,6 +55,11 @@ void Tensor::Settle(TensorRef result, std::exception_ptr error) {
   pending.is_settled.notify_all();
 }
 
+const OpaqueData* Tensor::opaque() const {
+  const Opaque* held = std::get_if<Opaque>(&value_);
+  return held == nullptr ? nullptr : held->data.get();
+}
+
 bool Tensor::is_ready() const {
   const Pending* pending = std::get_if<Pending>(&value_);
   return pending == nullptr || pending->is_settled;
@@ -58,12 +74,22 @@ const Tensor& Tensor::Await() const {
 }
 
 const Array& Tensor::array() const {
-  if (const Array* array = std::get_if<Array>(&Await().value_)) return *array;
+  const Tensor& self = Await();
+  if (const Array* array = std::get_if<Array>(&self.value_)) return *array;
+  if (const Opaque* held = std::get_if<Opaque>(&self.value_)) {
+    return held->copy.Get([&] { return self.device_->backend->CopyOut(self); });
+  }
+  if (self.members() != nullptr) throw InvalidArgument("a packed tensor has no single value");
   throw InvalidArgument("a traced tensor has no value; it serves only in its own graph");
 }
 
 const Shape& Tensor::lengths() const {
-  return traced() != nullptr ? traced()->shape.lengths() : array().shape();
+  const Tensor& self = Await();
+  if (const Array* array = std::get_if<Array>(&self.value_)) return array->shape();
+  if (const Opaque* held = std::get_if<Opaque>(&self.value_)) {
+    return held->lengths.Get([&] { return held->data->Lengths(); });
+  }
+  return self.members() != nullptr ? self.members()->front()->lengths() : traced()->shape.lengths();
 }
 
 PartialShape Tensor::shape() const { return traced() != nullptr ? traced()->shape : lengths(); }

@@ -11,10 +11,12 @@
 #include <vector>
 
 #include "runtime/base/array.h"
+#include "runtime/base/lazy.h"
 #include "runtime/core/device.h"
 
 namespace axletree {
 
+class OpaqueData;
 class Tensor;
 
 // One reference to a Tensor, or null. The count is in the tensor because C callers hold bare
@@ -35,7 +37,7 @@ class TensorRef {
 
   Tensor* get() const { return tensor_; }
   Tensor* operator->() const { return tensor_; }
-  Tensor& operator*() const { return *tensor_; }
+  Tensor& operator*() const noexcept { return *tensor_; }
 
   // Hands the reference to the caller.
   Tensor* Detach() { return std::exchange(tensor_, nullptr); }
@@ -63,12 +65,14 @@ struct Traced {
   PartialShape shape;
 };
 
-// What an `ax_tensor` points at: an array, a tensor that an asynchronous op will deliver, or an
-// edge of a graph.
+// What an `ax_tensor` points at: an array, a tensor that an asynchronous op will deliver, an edge
+// of a graph, the data of an added device, or the members of a pack.
 class Tensor {
  public:
   static TensorRef Of(Array array, DeviceRef device = CpuDevice(0));
   static TensorRef Of(DType dtype, Traced traced);
+  static TensorRef Of(DType dtype, DeviceRef device, std::shared_ptr<const OpaqueData> data);
+  static TensorRef Of(Tensors members, DeviceRef device);
   static TensorRef Promise(DType dtype, DeviceRef expected_device);
 
   // One of these settles a promise, once.
@@ -79,10 +83,13 @@ class Tensor {
   DType dtype() const { return dtype_; }
   const DeviceRef& device() const { return device_; }
   const Traced* traced() const { return std::get_if<Traced>(&value_); }
+  const Tensors* members() const { return std::get_if<Tensors>(&value_); }
+  const OpaqueData* opaque() const;
   bool is_ready() const;
+  bool is_array() const { return std::holds_alternative<Array>(value_); }
 
   // These wait for a promise, and throw the error of an op that failed to keep it. A traced tensor
-  // of unknown rank has no lengths.
+  // of unknown rank has no lengths. One on an added device keeps the array that it is copied out to.
   const Tensor& Await() const;
   const Array& array() const;
   const Shape& lengths() const;
@@ -97,6 +104,12 @@ class Tensor {
     std::exception_ptr error;
   };
 
+  struct Opaque {
+    std::shared_ptr<const OpaqueData> data;
+    Lazy<Shape> lengths = {};
+    Lazy<Array> copy = {};
+  };
+
   template <class Kind>
   Tensor(DType dtype, DeviceRef device, std::in_place_type_t<Kind> kind, auto&&... value)
       : dtype_(dtype), device_(std::move(device)), value_(kind, std::move(value)...) {}
@@ -106,7 +119,7 @@ class Tensor {
   mutable std::atomic<int64_t> references_ = 1;
   DType dtype_;
   DeviceRef device_;
-  std::variant<Array, Pending, Traced> value_;
+  std::variant<Array, Pending, Traced, Opaque, Tensors> value_;
 };
 
 }  // namespace axletree

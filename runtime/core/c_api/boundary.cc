@@ -91,6 +91,10 @@ ax_status* ax_buffer_new(ax_buffer** buffer) {
 
 void ax_buffer_delete(ax_buffer* buffer) { delete buffer; }
 
+ax_status* ax_buffer_append(ax_buffer* buffer, const void* data, size_t size) {
+  return Guard([&] { NonNull(buffer, "buffer")->bytes += Bytes(data, size, "data"); });
+}
+
 ax_status* ax_buffer_data(const ax_buffer* buffer, const void** data, size_t* size) {
   return Guard([&] {
     *NonNull(data, "data") = NonNull(buffer, "buffer")->bytes.data();

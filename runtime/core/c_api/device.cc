@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include "runtime/core/c_api/boundary.h"
+#include "runtime/core/placement.h"
 
 using namespace axletree;
 using namespace axletree::c_api;
@@ -22,6 +23,10 @@ const ax_device_list::Entry& EntryAt(const ax_device_list* list, size_t index) {
   return At(NonNull(list, "list")->entries, index, "device");
 }
 
+DeviceName Parse(const char* name, const char* argument) {
+  return DeviceName::Parse(NonNull(name, argument));
+}
+
 ax_copy_policy Checked(ax_copy_policy policy) {
   if (policy < AX_COPY_DEFAULT || policy > AX_COPY_EXPLICIT) {
     throw InvalidArgument(policy, " is not a copy policy");
@@ -35,8 +40,9 @@ ax_device_list* c_api::NewDeviceList(const Context& context) {
   const int64_t memory = int64_t{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE);
   auto list = std::make_unique<ax_device_list>();
   for (const DeviceRef& device : context.devices().list()) {
-    list->entries.emplace_back(device->name, device->parts.type, memory,
-                               context.incarnation() + list->entries.size());
+    list->entries.emplace_back(
+        device->name, device->parts.type, device->backend ? device->memory : memory,
+        device->backend ? device->incarnation : context.incarnation() + device->parts.index);
   }
   return list.release();
 }
@@ -74,9 +80,40 @@ ax_status* ax_device_list_incarnation(const ax_device_list* list, size_t index,
 ax_status* ax_tensor_copy_to_device(ax_tensor* tensor, ax_context* context, const char* device,
                                     ax_tensor** copy) {
   return Produce(copy, "copy", [&] {
-    const DeviceName wanted = DeviceName::Parse(NonNull(device, "device"));
-    const DeviceRef target = NonNull(context, "context")->devices().Find(wanted);
-    return ToHandle(CopyTo(*Share(tensor, "tensor"), target).Detach());
+    const DeviceRef target = NonNull(context, "context")->devices().Find(Parse(device, "device"));
+    return ToHandle(CopyTo(*context, *Share(tensor, "tensor"), target).Detach());
+  });
+}
+
+ax_status* ax_tensor_pack(ax_context* context, ax_tensor* const* members, size_t count,
+                          ax_tensor** packed) {
+  return Produce(packed, "packed", [&] {
+    return WithSubject("pack", [&] {
+      const Tensors shared = ShareAll(members, count, "members");
+      return ToHandle(Pack(*NonNull(context, "context"), shared).Detach());
+    });
+  });
+}
+
+ax_status* ax_context_set_local_task(ax_context* context, const char* task) {
+  return Guard([&] { NonNull(context, "context")->devices().SetLocalTask(Parse(task, "task")); });
+}
+
+ax_status* ax_device_name_merge(const char* first, const char* second, ax_buffer* merged) {
+  return Guard([&] {
+    EmptyBuffer(merged, "merged") = ToString(Parse(first, "first").Merge(Parse(second, "second")));
+  });
+}
+
+ax_status* ax_device_name_matches(const char* constraint, const char* name, bool* matches) {
+  return Produce(matches, "matches",
+                 [&] { return Parse(constraint, "constraint").Matches(Parse(name, "name")); });
+}
+
+ax_status* ax_device_name_same_address_space(const char* first, const char* second, bool* same) {
+  return Produce(same, "same", [&] {
+    const DeviceName task = Parse(first, "first").Task();
+    return task.Matches(Parse(second, "second")) && task.names_task();
   });
 }
 

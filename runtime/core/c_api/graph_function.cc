@@ -80,6 +80,13 @@ ax_status* ax_function_description(const ax_function* function, const char** des
   return Produce(description, "description", [&] { return BodyOf(function).description.c_str(); });
 }
 
+ax_status* ax_function_fingerprint(const ax_function* function, uint64_t* fingerprint) {
+  return Produce(fingerprint, "fingerprint", [&] {
+    BodyOf(function);
+    return wire::Fingerprint(*function->def);
+  });
+}
+
 ax_status* ax_function_attribute(const ax_function* function, const char* name,
                                  const char** value) {
   return Produce(value, "value", [&] {

@@ -5,6 +5,10 @@
 using namespace axletree;
 using namespace axletree::c_api;
 
+struct ax_cancellation {
+  std::shared_ptr<std::atomic<bool>> flag = std::make_shared<std::atomic<bool>>();
+};
+
 namespace {
 
 ax_status* QueryLength(const ax_op* op, int64_t (Operation::*query)(std::string_view) const,
@@ -68,6 +72,22 @@ ax_status* ax_op_input_length(const ax_op* op, const char* name, int64_t* length
 
 ax_status* ax_op_output_length(const ax_op* op, const char* name, int64_t* length) {
   return QueryLength(op, &Operation::OutputLength, name, length);
+}
+
+ax_status* ax_cancellation_new(ax_cancellation** cancellation) {
+  return Produce(cancellation, "cancellation", [] { return new ax_cancellation; });
+}
+
+void ax_cancellation_delete(ax_cancellation* cancellation) { delete cancellation; }
+
+ax_status* ax_cancellation_cancel(ax_cancellation* cancellation) {
+  return Guard([&] { *NonNull(cancellation, "cancellation")->flag = true; });
+}
+
+ax_status* ax_op_set_cancellation(ax_op* op, const ax_cancellation* cancellation) {
+  return GuardOp(op, [&](Operation& self) {
+    self.SetCancellation(NonNull(cancellation, "cancellation")->flag);
+  });
 }
 
 ax_status* ax_op_execute(ax_op* op, ax_tensor** outputs, size_t capacity, size_t* count) {

@@ -80,7 +80,8 @@ ax_status* ax_tensor_dtype(const ax_tensor* tensor, ax_dtype* dtype) {
 
 ax_status* ax_tensor_shape(const ax_tensor* tensor, const int64_t** shape, size_t* rank) {
   return Guard([&] {
-    const Shape& lengths = FromHandle(NonNull(tensor, "tensor"))->array().shape();
+    const Tensor& self = *FromHandle(NonNull(tensor, "tensor"));
+    const Shape& lengths = self.traced() != nullptr ? self.array().shape() : self.lengths();
     *NonNull(shape, "shape") = lengths.data();
     *NonNull(rank, "rank") = lengths.size();
   });

@@ -18,6 +18,9 @@ AX_EXPORT ax_status* ax_buffer_new(ax_buffer** buffer);
 
 AX_EXPORT void ax_buffer_delete(ax_buffer* buffer);
 
+/* For a callback that is handed a buffer to fill. */
+AX_EXPORT ax_status* ax_buffer_append(ax_buffer* buffer, const void* data, size_t size);
+
 /* `*data` is borrowed from the buffer. */
 AX_EXPORT ax_status* ax_buffer_data(const ax_buffer* buffer, const void** data, size_t* size);
 

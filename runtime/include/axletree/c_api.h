@@ -12,13 +12,17 @@
 #define AXLETREE_C_API_H_
 
 #include "axletree/attrs.h"
+#include "axletree/block_cache.h"
 #include "axletree/buffer.h"
 #include "axletree/context.h"
+#include "axletree/custom_device.h"
 #include "axletree/device.h"
+#include "axletree/device_name.h"
 #include "axletree/function.h"
 #include "axletree/graph.h"
 #include "axletree/graph_function.h"
 #include "axletree/op.h"
+#include "axletree/optimizer.h"
 #include "axletree/session.h"
 #include "axletree/status.h"
 #include "axletree/tensor.h"

@@ -38,6 +38,16 @@ AX_EXPORT ax_status* ax_device_list_incarnation(const ax_device_list* list, size
 AX_EXPORT ax_status* ax_tensor_copy_to_device(ax_tensor* tensor, ax_context* context,
                                               const char* device, ax_tensor** copy);
 
+/* Joins tensors of one type and shape, at least one, into a handle of that type and shape. An op
+ * that is given the handle gets the member on its own device; one that is not placed gets the
+ * first. If a member is on a custom device, the first such device packs the list instead. */
+AX_EXPORT ax_status* ax_tensor_pack(ax_context* context, ax_tensor* const* members, size_t count,
+                                    ax_tensor** packed);
+
+/* Lets the context's CPU devices also be found under another "/job:NAME/replica:N/task:N": that of
+ * this process in a cluster. The empty name undoes it. */
+AX_EXPORT ax_status* ax_context_set_local_task(ax_context* context, const char* task);
+
 /* What an op does with an input that is on another device. Inside a function it is always copied.
  */
 typedef int32_t ax_copy_policy;

@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #include "axletree/buffer.h"
 #include "axletree/context.h"
@@ -68,6 +69,9 @@ AX_EXPORT ax_status* ax_function_output_at(const ax_function* function, size_t i
 /* The rest are AX_INVALID_ARGUMENT for a function that is made from a callback. */
 
 AX_EXPORT ax_status* ax_function_description(const ax_function* function, const char** description);
+
+/* A number that depends on the whole definition, apart from the stacks of its nodes. */
+AX_EXPORT ax_status* ax_function_fingerprint(const ax_function* function, uint64_t* fingerprint);
 
 /* One that the function lacks is AX_INVALID_ARGUMENT. */
 AX_EXPORT ax_status* ax_function_attribute(const ax_function* function, const char* name,

@@ -55,6 +55,17 @@ AX_EXPORT ax_status* ax_op_input_at(const ax_op* op, size_t index, ax_tensor** i
 AX_EXPORT ax_status* ax_op_input_length(const ax_op* op, const char* name, int64_t* length);
 AX_EXPORT ax_status* ax_op_output_length(const ax_op* op, const char* name, int64_t* length);
 
+/* Calls off the ops that carry it, from any thread: a function fails before its next node, and a
+ * wait on a queue ends, with AX_CANCELLED. */
+typedef struct ax_cancellation ax_cancellation;
+AX_EXPORT ax_status* ax_cancellation_new(ax_cancellation** cancellation);
+AX_EXPORT void ax_cancellation_delete(ax_cancellation* cancellation);
+AX_EXPORT ax_status* ax_cancellation_cancel(ax_cancellation* cancellation);
+
+/* The op keeps a reference until it is reset. It then runs in the call, even if its context is
+ * asynchronous, so the threads of a custom device can use that context. */
+AX_EXPORT ax_status* ax_op_set_cancellation(ax_op* op, const ax_cancellation* cancellation);
+
 /* Executes the op, which keeps its inputs and attributes and can be executed again.
  *
  * `outputs` has room for `capacity` tensors; too little is AX_INVALID_ARGUMENT, and nothing runs.

@@ -3,6 +3,7 @@
 #ifndef AXLETREE_VERSION_H_
 #define AXLETREE_VERSION_H_
 
+#include <stddef.h>
 #include <stdint.h>
 
 #ifdef __cplusplus
@@ -10,7 +11,10 @@ extern "C" {
 #endif
 
 /* Raised by every release that adds to the interface. Nothing is ever removed or changed. */
-#define AX_ABI_VERSION 2
+#define AX_ABI_VERSION 3
+
+/* The size of a record up to the end of a field, without the padding after it. */
+#define AX_SIZE_THROUGH(type, field) (offsetof(type, field) + sizeof(((type*)0)->field))
 
 #define AX_EXPORT __attribute__((visibility("default")))
 

@@ -1,0 +1,99 @@
+#include "runtime/core/optimizers/registry.h"
+
+#include <algorithm>
+#include <mutex>
+#include <set>
+#include <utility>
+
+#include "runtime/base/error.h"
+#include "runtime/core/optimizers/passes.h"
+
+namespace axletree {
+namespace {
+
+struct Registry {
+  std::mutex mutex;
+  std::map<std::string, bool> passes = {{"bypass_identities", true}, {"prune", true}};
+  std::map<std::string, std::shared_ptr<const Optimizer>> optimizers;
+
+  bool& Pass(const std::string& name) {
+    if (!passes.contains(name)) throw Error(AX_NOT_FOUND, Concat("no pass is named '", name, "'"));
+    return passes[name];
+  }
+};
+
+// Never freed, since other threads may still be running ops while the process exits.
+Registry& registry() {
+  static auto& instance = *new Registry;
+  return instance;
+}
+
+std::shared_ptr<const Optimizer> OptimizerOf(const std::string& device_type) {
+  const std::lock_guard lock(registry().mutex);
+  const auto found = registry().optimizers.find(device_type);
+  return found == registry().optimizers.end() ? nullptr : found->second;
+}
+
+std::set<std::string> DeviceTypes(const FunctionBody& body) {
+  std::set<std::string> types;
+  for (size_t number : body.NeededNodes()) {
+    const std::string& type = body.nodes[number].device.type;
+    types.insert(type.empty() ? "CPU" : type);
+  }
+  return types;
+}
+
+// A pass works on the whole function, so any device type in use can turn it off.
+OpDefRef ApplyPasses(const OpDef& function, const std::set<std::string>& types) {
+  const auto is_on = [&](const char* pass) {
+    return std::ranges::all_of(types, [&](const auto& type) { return PassIsOn(type, pass); });
+  };
+  FunctionDefinition definition = *function.body;
+  if (is_on("bypass_identities")) BypassIdentities(definition);
+  if (is_on("prune")) Prune(definition);
+  return MakeFunction(std::move(definition));
+}
+
+}  // namespace
+
+void AddOptimizer(const std::string& device_type, Optimizer optimizer) {
+  const auto shared = std::make_shared<const Optimizer>(std::move(optimizer));
+  const std::lock_guard lock(registry().mutex);
+  if (registry().optimizers.try_emplace(device_type, shared).second) return;
+  throw Error(AX_ALREADY_EXISTS, Concat("device type ", device_type, " already has an optimizer"));
+}
+
+void RemoveOptimizer(const std::string& device_type) {
+  const auto removed = OptimizerOf(device_type);  // Outlives the lock.
+  if (!removed) throw Error(AX_NOT_FOUND, Concat("device type ", device_type, " has no optimizer"));
+  const std::lock_guard lock(registry().mutex);
+  registry().optimizers.erase(device_type);
+}
+
+void SetPass(const std::string& pass, bool is_on) {
+  const std::lock_guard lock(registry().mutex);
+  registry().Pass(pass) = is_on;
+}
+
+bool PassIsOn(const std::string& device_type, const std::string& pass) {
+  const auto optimizer = OptimizerOf(device_type);
+  if (optimizer && optimizer->passes.contains(pass)) return optimizer->passes.at(pass);
+  const std::lock_guard lock(registry().mutex);
+  return registry().Pass(pass);
+}
+
+OpDefRef Optimize(OpDefRef function) {
+  // Its attributes come from its nodes, so dropping one could change its signature.
+  if (!function->body || !function->attrs.empty()) return function;
+  const std::set<std::string> types = DeviceTypes(*function->body);
+  function = ApplyPasses(*function, types);
+  for (const std::string& type : types) {
+    const auto optimizer = OptimizerOf(type);
+    if (!optimizer || function->body->has_callbacks) continue;
+    function = WithSubject(Concat("the optimizer for ", type),
+                           [&] { return ApplyPasses(*optimizer->optimize(*function), types); });
+  }
+  return function;
+}
+
+}  // namespace axletree
