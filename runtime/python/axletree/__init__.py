@@ -1,6 +1,6 @@
 """A compact machine-learning runtime, with the names of the array API standard."""
 
-from axletree import errors, nn, optimizers, random, tracing
+from axletree import devices, errors, io, nn, optimizers, plugins, random, tracing
 from axletree._accumulator import ForwardAccumulator
 from axletree._comparisons import (
     equal,
@@ -145,7 +145,10 @@ __all__ = [
     "divide",
     "equal",
     "erf",
+    "devices",
     "errors",
+    "io",
+    "plugins",
     "exp",
     "expand_dims",
     "expm1",

@@ -28,9 +28,7 @@ def device(name: str | None, /) -> AbstractContextManager[object]:
     """Run the ops of a `with` block on a device that fits the name. None leaves the choice open."""
     if not isinstance(name, str | None):
         raise TypeError(f"device: expected a name such as '/device:CPU:0', got {name!r}")
-    op = _core.Op(default_context, "identity_n", (), ())
-    op.device = name or ""
-    return Override(device=op.device)
+    return Override(device=_core.merge_names(name or "", ""))
 
 
 def on_device(name: str | None) -> AbstractContextManager[object]:

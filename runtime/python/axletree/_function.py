@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from axletree import _core
+from axletree._discovery import load_installed_optimizers
 from axletree._dtypes import FLOATS
 from axletree._inputs import as_input
 from axletree._native import Attrs
@@ -105,7 +106,7 @@ class Function:
         if gradient is not None and scope.runner.is_tracing:
             context.add_function(self._native, gradient._native)
         if not scope.is_recording and not scope.runner.inlines_calls:
-            return run(self._native, inputs, attrs)
+            return run(self._native if scope.runner.is_tracing else self._runnable, inputs, attrs)
         gradient = gradient or _wrap(_core.Op(context, self._native, (), ()).gradient())
         if gradient is None and self.description != NO_BACKWARD:
             self._check_inputs(inputs)
@@ -115,6 +116,11 @@ class Function:
         backward = gradient and functools.partial(gradient._as_backward, inputs, floats)
         scope.record(Step(self.name, inputs, backward=backward), outputs)
         return outputs
+
+    @functools.cached_property
+    def _runnable(self) -> _core.Function:
+        load_installed_optimizers()
+        return self._native.optimize()
 
     def _as_backward(
         self, inputs: Sequence[Tensor], floats: list[bool], gradients: Gradients

@@ -1,5 +1,6 @@
 """Setting the bindings up, and the synchronous context that runs ops unless another is chosen."""
 
+import threading
 from typing import Any, TypeAlias
 
 from axletree import _core, errors
@@ -16,7 +17,30 @@ def error_type(code: int) -> type[errors.Error]:
     return _ERROR_TYPES.get(code, errors.InternalError)
 
 
-_core.set_error_types(error_type)
+class _Caught(threading.local):
+    """What a callback raised, while its status is on the way back through the core."""
+
+    error: BaseException | None = None
+    message = ""
+
+
+_caught = _Caught()
+
+
+def _to_status(error: BaseException) -> tuple[int, str]:
+    is_ours = isinstance(error, errors.Error)
+    text = str(error) if is_ours else f"{type(error).__name__}: {error}"
+    _caught.error = None if is_ours else error
+    _caught.message = text.encode(errors="replace").decode().replace("\0", " ")
+    return getattr(error, "code") if is_ours else errors.InternalError.code, _caught.message  # noqa: B009
+
+
+def _to_exception(code: int, message: str) -> BaseException:
+    error, _caught.error = _caught.error, None
+    return error if error is not None and _caught.message in message else error_type(code)(message)
+
+
+_core.set_error_translation(_to_exception, _to_status)
 
 default_context = _core.Context.immediate(_core.Options(False, DEFAULT_CPU_DEVICES, True))
 execute = default_context.execute

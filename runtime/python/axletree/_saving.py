@@ -7,7 +7,8 @@ from typing import Any
 
 from axletree._core import DType, Handle
 from axletree._extras import import_extra
-from axletree._files import Path, read_bytes, write_atomically
+from axletree._discovery import Path
+from axletree.io import read_bytes, write_bytes
 from axletree._function import Function
 from axletree._tensor import Tensor, TensorLike, constant, tensor_of
 from axletree.errors import Error, InvalidArgumentError, UnimplementedError
@@ -30,7 +31,7 @@ def save_function(function: Function, path: Path, /) -> None:
         raise TypeError(
             f"save_function: expected a Function, got {type(function).__name__}; use export()"
         )
-    write_atomically(path, function.to_bytes())
+    write_bytes(path, function.to_bytes())
 
 
 def load_function(path: Path, /) -> Function:
@@ -58,7 +59,7 @@ def save_weights(weights: Mapping[str, TensorLike], path: Path, /) -> None:
         )
         for name, x in tensors.items()
     }
-    write_atomically(path, safetensors.serialize(specs, {_VERSION_KEY: str(_WEIGHTS_VERSION)}))
+    write_bytes(path, safetensors.serialize(specs, {_VERSION_KEY: str(_WEIGHTS_VERSION)}))
 
 
 def load_weights(path: Path, /) -> dict[str, Tensor]:

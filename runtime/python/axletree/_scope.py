@@ -7,6 +7,7 @@ from contextvars import ContextVar
 from typing import TYPE_CHECKING, NamedTuple, Protocol, Self, TypeAlias
 
 from axletree import _core
+from axletree._cancellation import Cancellation
 from axletree._native import Attrs, Callee, default_context
 from axletree.errors import FailedPreconditionError
 
@@ -49,6 +50,8 @@ class Runner:
         op = _core.Op(self._native, callee, tuple([x._handle for x in inputs]), attrs)
         if scope.device:
             op.device = scope.device
+        if scope.cancellation is not None:
+            op.set_cancellation(scope.cancellation.native)
         return op.execute()
 
 
@@ -60,6 +63,7 @@ class Scope(NamedTuple):
     device: str = ""
     tapes: tuple[Recorder, ...] = ()
     accumulators: tuple[Recorder, ...] = ()  # The outermost is first.
+    cancellation: Cancellation | None = None
 
     # For the nodes of a graph. Without frames, a node gets those of the Python stack.
     node_name: str = ""

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Self
 from axletree import _core
 from axletree._core import DType, Handle
 from axletree._devices import DeviceInfo
+from axletree._discovery import load_installed_optimizers
 from axletree._graph import Graph, handles_of
 from axletree._inputs import as_input
 from axletree._native import DEFAULT_CPU_DEVICES
@@ -69,6 +70,7 @@ class Session:
         if not isinstance(graph, Graph):
             raise TypeError(f"Session: expected a Graph, got {type(graph).__name__}")
         options = _core.Options(False, as_int("Session", "cpu_devices", cpu_devices), True)
+        load_installed_optimizers()
         self._graph = graph
         self._queue_types: dict[str, DType] = {}
         self._native = _core.Session(graph._native, options, microseconds(time_limit))

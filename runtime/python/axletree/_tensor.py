@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeAlias
 
+from axletree import _core
 from axletree._arrays import from_array
 from axletree._core import DType, Handle
 from axletree._dtypes import INTEGERS
@@ -160,6 +161,9 @@ class Tensor(TensorLike):
     def __repr__(self) -> str:
         if self._handle.is_traced:
             return f"Tensor(traced, shape={self.partial_shape}, dtype={self.dtype.name})"
+        if not self._handle.is_on_host:
+            summary = _core.summary(self._handle) or f"shape={self.shape}"
+            return f"Tensor({summary}, dtype={self.dtype.name}, device={self.device!r})"
         if self.size == 0 or self.size > _MOST_ENTRIES_SHOWN or not isinstance(self.dtype, DType):
             return f"Tensor(shape={self.shape}, dtype={self.dtype.name})"
         return f"Tensor({self.tolist()}, dtype={self.dtype.name})"

@@ -1,5 +1,6 @@
 """Variables: the one kind of tensor that changes."""
 
+import copy
 import itertools
 
 from axletree._core import DType, Handle
@@ -39,6 +40,12 @@ class Variable(TensorLike):
         (resource,) = run("variable", (value,), attrs)
         is_watched = trainable and value.dtype in FLOATS
         self._resource = Trainable(resource._handle) if is_watched else resource
+
+    def _with_resource(self, resource: Handle) -> "Variable":
+        """Return a variable like this one, which is the given resource."""
+        other = copy.copy(self)
+        other._resource = type(self._resource)(resource)
+        return other
 
     @property
     def trainable(self) -> bool:

@@ -1,0 +1,52 @@
+"""Device names, packed tensors, and devices of your own."""
+
+from collections.abc import Sequence
+from typing import TypeVar
+
+from axletree import _core
+from axletree._custom_device import CustomDevice, DeviceOp
+from axletree._parallel import ParallelDevice, cross_sum
+from axletree._scope import current_scope
+from axletree._tensor import Tensor, tensor_of
+from axletree._variable import Variable
+from axletree.errors import InvalidArgumentError
+
+__all__ = [
+    "CustomDevice",
+    "DeviceOp",
+    "ParallelDevice",
+    "cross_sum",
+    "matches",
+    "merge",
+    "pack",
+    "same_address_space",
+]
+
+Member = TypeVar("Member", Tensor, Variable)
+
+
+def merge(first: str, second: str = "", /) -> str:
+    """Return the fields of both names, in canonical form. Fields that conflict are an error."""
+    return _core.merge_names(first, second)
+
+
+def matches(constraint: str, name: str, /) -> bool:
+    """Say whether `name` has every field that `constraint` fixes."""
+    return _core.name_matches(constraint, name)
+
+
+def same_address_space(first: str, second: str, /) -> bool:
+    """Say whether both names fix the job, the replica and the task, and agree in them."""
+    return _core.same_address_space(first, second)
+
+
+def pack(members: Sequence[Member], /) -> Member:
+    """Join tensors, or variables, of one type and shape. An op gets the one on its own device."""
+    context = current_scope().runner._native
+    variables = [x for x in members if isinstance(x, Variable)]
+    if not variables:
+        return Tensor(_core.pack(context, [tensor_of("pack", x)._handle for x in members]))  # type: ignore[return-value]
+    if len(variables) < len(members) or len({x._content for x in variables}) > 1:
+        raise InvalidArgumentError(f"pack: {list(members)} are not variables of one type and shape")
+    packed = _core.pack(context, [x._resource._handle for x in variables])
+    return variables[0]._with_resource(packed)  # type: ignore[return-value]

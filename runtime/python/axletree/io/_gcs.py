@@ -1,0 +1,240 @@
+"""Google Cloud Storage as a filesystem. A directory is a prefix that some key has."""
+
+import contextlib
+import importlib
+import io
+import os
+import posixpath
+from collections.abc import Iterable, Iterator
+from typing import IO, Any
+
+from axletree.errors import (
+    AlreadyExistsError,
+    FailedPreconditionError,
+    InvalidArgumentError,
+    NotFoundError,
+)
+from axletree.io._errors import FAILURES, check_not_directory
+from axletree.io._filesystem import Filesystem, Leftovers, Stat
+from axletree.io._gcs_cache import CachedStore
+from axletree.io._gcs_store import GcsSettings, Store, split
+
+
+class GcsFilesystem(Filesystem):
+    def __init__(self, client: Any = None, settings: GcsSettings | None = None) -> None:
+        self.settings = settings or GcsSettings()
+        self._store = Store(client, self.settings)
+        self.cache = CachedStore(self._store, self.settings)
+
+    def normalize(self, path: str) -> str:
+        bucket, slash, key = path.partition("/")
+        if not bucket or not slash:
+            raise InvalidArgumentError("expected gs://BUCKET/ or gs://BUCKET/KEY")
+        return f"/{bucket}{super().normalize(key)}".rstrip("/")
+
+    def open_reader(self, path: str) -> "_Reader":
+        return _Reader(self, _of_object(path))
+
+    def open_writer(self, path: str, *, append: bool) -> "_Writer":
+        self._check_can_write(path)
+        exists = append and self.cache.version(path, fresh=True) is not None
+        return _Writer(self, path, self.chunks(path) if exists else (), is_new=not exists)
+
+    def open_region(self, path: str) -> memoryview:
+        data = self.read_all(path)
+        if not data:
+            raise InvalidArgumentError("an empty object cannot be mapped")
+        return memoryview(data)
+
+    def read_all(self, path: str) -> bytes:
+        with self.explaining_absence(_of_object(path)):
+            return self.cache.read_all(path)
+
+    def replace(self, path: str, chunks: Iterable[memoryview]) -> None:
+        self._check_can_write(path)
+        _Writer(self, path, chunks, is_new=True).close()
+
+    def stat(self, path: str) -> Stat:
+        has_key = bool(split(path)[1])
+        if has_key and (version := self.cache.version(path)) is not None:
+            return Stat(version.size, False)
+        if self._store.has_keys(f"{path}/") or not has_key:
+            return Stat(0, True)
+        self._check_parents(path)
+        raise NotFoundError("no such object or directory")
+
+    def children(self, path: str) -> list[str]:
+        names = set(self._store.keys(f"{path}/", delimiter="/"))
+        if not names:
+            self.check_directory(path)
+        return list(names - {""})
+
+    def make_directory(self, path: str) -> None:
+        with contextlib.suppress(NotFoundError):
+            self.stat(path)
+            raise AlreadyExistsError("it exists")
+        if not split(path)[1]:
+            raise NotFoundError("no such bucket, and axletree makes none")
+        self.upload(f"{path}/", io.BytesIO(), 0)
+
+    def make_directories(self, path: str) -> None:
+        try:
+            self.make_directory(path)
+        except AlreadyExistsError:
+            self.check_directory(path)
+
+    def remove_file(self, path: str) -> None:
+        with self.explaining_absence(_of_object(path)):
+            self._delete(path)
+
+    def remove_directory(self, path: str) -> None:
+        if self.children(_of_object(path)):
+            raise FailedPreconditionError("the directory is not empty")
+        self._delete(f"{path}/")
+
+    def remove_tree(self, path: str) -> Leftovers:
+        try:
+            paths = self._under(path) if self.stat(path).is_directory else [path]
+        except FAILURES as error:
+            return Leftovers(0, 1, error)
+        failed: dict[str, Exception] = {}
+        for each in paths:
+            try:
+                self._delete(each)
+            except FAILURES as error:
+                failed[each] = error
+        # A directory is left as long as any key under it is.
+        ends = [(key, end) for key in failed for end in range(len(path), len(key))]
+        directories = {key[:end] for key, end in ends if key[end] == "/"}
+        files = sum(not key.endswith("/") for key in failed)
+        return Leftovers(files, len(directories), next(iter(failed.values()), None))
+
+    def copy(self, source: str, target: str) -> None:
+        self.size(_of_object(source))
+        self._check_can_write(target)
+        self._copy(source, target)
+
+    def rename(self, source: str, target: str) -> None:
+        is_directory = self.stat(_of_object(source)).is_directory
+        if source == target:
+            return
+        if not is_directory:
+            self._check_can_write(target)
+        elif target.startswith(f"{source}/"):
+            raise InvalidArgumentError("a directory cannot be moved into itself")
+        else:
+            self._check_parents(f"{target}/")
+        for path in self._under(source) if is_directory else [source]:
+            self._copy(path, target + path[len(source) :])
+            self._delete(path)
+
+    def clear_caches(self) -> None:
+        self.cache.drop(None)
+
+    def upload(self, path: str, file: IO[bytes], size: int) -> None:
+        with self._changing(path):
+            self._store.upload(path, file, size)
+
+    def _copy(self, source: str, target: str) -> None:
+        with self._changing(target):
+            self._store.copy(source, target)
+
+    def _delete(self, path: str) -> None:
+        with self._changing(path):
+            self._store.delete(path)
+
+    @contextlib.contextmanager
+    def _changing(self, path: str) -> Iterator[None]:
+        try:
+            yield
+        finally:  # A request that failed may still have taken effect.
+            self.cache.drop(path)
+
+    def _under(self, path: str) -> list[str]:
+        return [f"{path}/{key}" for key in self._store.keys(f"{path}/")]
+
+    @contextlib.contextmanager
+    def explaining_absence(self, path: str) -> Iterator[None]:
+        """Tell an object that is missing from a directory, and from a path through an object."""
+        try:
+            yield
+        except NotFoundError:
+            with contextlib.suppress(PermissionError):
+                self.size(path)
+            raise
+
+    def _check_can_write(self, path: str) -> None:
+        with contextlib.suppress(PermissionError):  # An account may be allowed only to write.
+            check_not_directory(self._store.has_keys(f"{_of_object(path)}/"))
+            self._check_parents(path)
+
+    def _check_parents(self, path: str) -> None:
+        while split(path := posixpath.dirname(path))[1]:
+            if self.cache.version(path) is not None:
+                raise FailedPreconditionError(f"gs:/{path} is an object, not a directory")
+
+
+def _of_object(path: str) -> str:
+    if not split(path)[1]:
+        raise InvalidArgumentError("expected a key after the bucket")
+    return path
+
+
+class _Reader:
+    """Without the block cache, it reads a block ahead."""
+
+    def __init__(self, filesystem: GcsFilesystem, path: str) -> None:
+        self._filesystem, self._cache, self._path = filesystem, filesystem.cache, path
+        self._ahead = 0, memoryview(b"")
+
+    def read_into(self, buffer: memoryview, offset: int) -> int:
+        try:
+            if self._cache.has_blocks:
+                return self._cache.read_into(self._path, buffer, offset)
+            return self._read_ahead(buffer, offset)
+        except NotFoundError:
+            with self._filesystem.explaining_absence(self._path):
+                raise
+
+    def _read_ahead(self, buffer: memoryview, offset: int) -> int:
+        start, data = self._ahead
+        if not start <= offset < start + len(data):
+            data = memoryview(bytearray(max(len(buffer), self._filesystem.settings.block_size)))
+            start, data = self._ahead = offset, data[: self._cache.read_into(self._path, data, offset)]
+        found = data[offset - start :][: len(buffer)]
+        buffer[: len(found)] = found
+        return len(found)
+
+    def close(self) -> None:
+        self._ahead = 0, memoryview(b"")
+
+
+class _Writer:
+    """Collects the whole object in a temporary file."""
+
+    def __init__(
+        self, filesystem: GcsFilesystem, path: str, start: Iterable[memoryview], *, is_new: bool
+    ) -> None:
+        self._filesystem, self._path, self._has_news = filesystem, path, is_new
+        self._file = importlib.import_module("tempfile").TemporaryFile()
+        self._file.writelines(start)
+
+    def write(self, data: memoryview, /) -> None:
+        self._has_news |= bool(self._file.write(data))
+
+    def tell(self) -> int:
+        return int(self._file.tell())
+
+    def flush(self) -> None:
+        if self._has_news:
+            try:
+                self._filesystem.upload(self._path, self._file, self.tell())
+            finally:
+                self._file.seek(0, os.SEEK_END)
+            self._has_news = False
+
+    sync = flush
+
+    def close(self) -> None:
+        with self._file:
+            self.flush()

@@ -1,0 +1,84 @@
+"""The machine's own files."""
+
+import contextlib
+import io
+import mmap
+import os
+import stat
+from collections.abc import Iterable
+
+from axletree.errors import InvalidArgumentError
+from axletree.io._errors import check_not_directory
+from axletree.io._filesystem import Filesystem, Stat
+
+
+class _Reader:
+    def __init__(self, path: str) -> None:
+        self._file = io.FileIO(path)
+
+    def read_into(self, buffer: memoryview, offset: int) -> int:
+        return os.preadv(self._file.fileno(), [buffer], offset)
+
+    def close(self) -> None:
+        self._file.close()
+
+
+class _Writer(io.BufferedWriter):
+    def sync(self) -> None:
+        self.flush()
+        if stat.S_ISREG(os.fstat(self.fileno()).st_mode):
+            os.fsync(self.fileno())
+
+
+class LocalFilesystem(Filesystem):
+    def normalize(self, path: str) -> str:
+        return os.path.normpath(path)
+
+    def open_reader(self, path: str) -> _Reader:
+        return _Reader(path)
+
+    def open_writer(self, path: str, *, append: bool) -> _Writer:
+        return _Writer(io.FileIO(path, "a" if append else "w"))
+
+    def open_region(self, path: str) -> memoryview:
+        with open(path, "rb") as file:
+            if os.fstat(file.fileno()).st_size == 0:
+                raise InvalidArgumentError("an empty file cannot be mapped")
+            return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+
+    def read_all(self, path: str) -> bytes:
+        with open(path, "rb") as file:
+            return file.read()
+
+    def stat(self, path: str) -> Stat:
+        status = os.stat(path)
+        return Stat(0, True) if stat.S_ISDIR(status.st_mode) else Stat(status.st_size, False)
+
+    def holds_others(self, path: str) -> bool:
+        return stat.S_ISDIR(os.lstat(path).st_mode)
+
+    def children(self, path: str) -> list[str]:
+        return os.listdir(path)
+
+    def make_directory(self, path: str) -> None:
+        os.mkdir(path)
+
+    def remove_file(self, path: str) -> None:
+        os.unlink(path)
+
+    def remove_directory(self, path: str) -> None:
+        os.rmdir(path)
+
+    def rename(self, source: str, target: str) -> None:
+        check_not_directory(self.holds_others(source))
+        os.replace(source, target)
+
+    def inherit(self, path: str, replaced: str) -> None:
+        with contextlib.suppress(FileNotFoundError):
+            os.chmod(path, stat.S_IMODE(os.stat(replaced).st_mode))
+
+    def replace(self, path: str, chunks: Iterable[memoryview]) -> None:
+        """Links are followed, and a pipe or a device is written to rather than replaced."""
+        if os.path.exists(path) and not os.path.isfile(path):
+            return self._write(path, chunks)
+        return super().replace(os.path.realpath(path), chunks)

@@ -1,0 +1,129 @@
+"""Python's file objects, over the readers and writers of a filesystem."""
+
+import io
+import operator
+import os
+import threading
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from axletree.errors import InvalidArgumentError
+from axletree.io._errors import FAILURES, closed_error, file_error
+from axletree.io._filesystem import Reader, Writer
+
+T = TypeVar("T")
+
+
+class _RawReader(io.RawIOBase):
+    def __init__(self, name: str, reader: Reader, size: Callable[[], int]) -> None:
+        self.name, self.mode = name, "rb"
+        self._reader, self._size, self._position = reader, size, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        count = self.read_at(buffer, self._position)
+        self._position += count
+        return count
+
+    def read_at(self, buffer: memoryview, offset: int) -> int:
+        try:
+            return self._reader.read_into(buffer, offset)
+        except FAILURES as error:
+            raise file_error(self.name, error) from None
+
+    def readall(self) -> bytes:
+        """The inherited one reads 8 kB at a time."""
+        parts, length = [], 1 << 16
+        while count := self.readinto(buffer := memoryview(bytearray(length))):
+            parts.append(buffer[:count])
+            length = min(4 * length, 1 << 22)
+        return b"".join(parts)
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        if whence != os.SEEK_SET:
+            try:
+                offset += self._position if whence == os.SEEK_CUR else self._size()
+            except FAILURES as error:
+                raise file_error(self.name, error) from None
+        if offset < 0:
+            raise file_error(self.name, InvalidArgumentError(f"position {offset} is negative"))
+        self._position = offset
+        return offset
+
+    def close(self) -> None:
+        if not self.closed:
+            super().close()
+            self._reader.close()
+
+
+class ReadableFile(io.BufferedReader):
+    """What `open` returns for mode "rb"."""
+
+    def __init__(self, name: str, reader: Reader, size: Callable[[], int]) -> None:
+        self._source = _RawReader(name, reader, size)
+        super().__init__(self._source)
+
+    def read_at(self, offset: int, size: int, /) -> bytes:
+        """Read without moving, so threads can share the file. It is short only at the end."""
+        if self.closed:
+            raise closed_error(self.name)
+        if not 0 <= operator.index(offset) <= offset + size < 2**63:
+            raise file_error(self.name, InvalidArgumentError(f"no {size} bytes are at {offset}"))
+        buffer, done = memoryview(bytearray(size)), 0
+        while done < size and (count := self._source.read_at(buffer[done:], offset + done)):
+            done += count
+        return bytes(buffer[:done])
+
+
+class WritableFile(io.BufferedIOBase):
+    """What `open` returns for the modes "wb" and "ab"."""
+
+    def __init__(self, name: str, mode: str, writer: Writer) -> None:
+        self.name, self.mode = name, mode
+        self._writer: Writer | None = writer
+        self._lock = threading.RLock()
+
+    @property
+    def closed(self) -> bool:
+        return self._writer is None
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: Any, /) -> int:
+        view = memoryview(data)
+        flat = view.cast("B") if view.c_contiguous and view.nbytes else memoryview(bytes(view))
+        self._use(lambda writer: writer.write(flat))
+        return len(flat)
+
+    def tell(self) -> int:
+        return self._use(lambda writer: writer.tell())
+
+    def flush(self) -> None:
+        self._use(lambda writer: writer.flush())
+
+    def sync(self) -> None:
+        """Flush, and wait until the data would survive a crash."""
+        self._use(lambda writer: writer.sync())
+
+    def close(self) -> None:
+        with self._lock:
+            try:
+                if not self.closed:
+                    self._use(lambda writer: writer.close())
+            finally:
+                self._writer = None
+
+    def _use(self, action: Callable[[Writer], T]) -> T:
+        with self._lock:
+            if self._writer is None:
+                raise closed_error(self.name)
+            try:
+                return action(self._writer)
+            except FAILURES as error:
+                raise file_error(self.name, error) from None

@@ -1,0 +1,75 @@
+"""A worker's CPU, as a device of this process."""
+
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+from axletree import _core
+from axletree._core import DType, Handle
+from axletree._custom_device import CustomDevice, DeviceOp
+from axletree._dtypes import RESOURCE
+from axletree._function import Function
+from axletree._native import default_context
+from axletree._tensor import Tensor
+from axletree.errors import InvalidArgumentError, UnavailableError
+from axletree.remote import _protocol as protocol
+from axletree.remote._connection import Connection, Held
+
+_MOST_FUNCTIONS = 256
+
+
+class RemoteDevice(CustomDevice):
+    def __init__(self, name: str, connection: Connection) -> None:
+        self.connection = connection
+        self._functions: dict[int, Held] = {}
+        self._add(name, physical=(connection.memory, connection.incarnation))
+
+    def copy_in(self, tensor: Tensor, /) -> Tensor:
+        _check_movable(tensor)
+        header = protocol.encode(dtype=tensor.dtype.name, shape=tensor.shape)
+        held = self.connection.upload(header, protocol.chunks_of(tensor._handle))
+        return self._tensor(held, tensor.dtype, tensor.shape)
+
+    def copy_out(self, tensor: Tensor, /) -> Tensor:
+        _check_movable(tensor)
+        size = protocol.byte_size(tensor.dtype, tensor.shape)
+        data = self.connection.download(self.unwrap(tensor), size)
+        return Tensor(Handle.from_bytes(tensor.dtype, tensor.shape, data))
+
+    def execute(self, op: DeviceOp, /) -> Sequence[Tensor]:
+        if op.callee == "constant":  # Its value may be too large for one message.
+            return [self.copy_in(Tensor(dict(op.attrs)["value"]))]
+        attrs = _core.Op(default_context, op._native_callee, (), op.attrs).serialize_attrs()
+        function = self._function(op.callee) if isinstance(op.callee, Function) else None
+        callee: dict[str, Any] = {"function": function.number} if function else {"op": op.callee}
+        inputs = [self.unwrap(x).number for x in op.inputs]
+        answer = self.connection.execute(protocol.encode(attrs, inputs=inputs, **callee))
+        outputs = [(self.connection.hold(n), *rest) for n, *rest in answer.get("outputs", list)]
+        return [self._tensor(held, _dtype(name), shape) for held, name, shape in outputs]
+
+    def _tensor(self, held: Held, dtype: DType, shape: Sequence[int]) -> Tensor:
+        if self._runner() is None:
+            raise UnavailableError(f"{self.name} has left the cluster")
+        return self.wrap(held, dtype, shape)
+
+    def _function(self, function: Function) -> Held:
+        key = function._native.fingerprint()
+        if (held := self._functions.get(key)) is None:
+            data, step = function.to_bytes(), protocol.CHUNK
+            chunks = (data[start : start + step] for start in range(0, len(data), step))
+            held = self.connection.upload(protocol.encode(function_size=len(data)), chunks)
+            if len(self._functions) >= _MOST_FUNCTIONS:
+                self._functions = {}
+            self._functions[key] = held
+        return held
+
+
+@functools.cache
+def _dtype(name: str) -> DType:
+    dtype: DType = RESOURCE if name == RESOURCE.name else DType[name]
+    return dtype
+
+
+def _check_movable(tensor: Tensor) -> None:
+    if tensor.dtype is RESOURCE:
+        raise InvalidArgumentError(f"a variable or queue cannot leave {tensor.device}")
