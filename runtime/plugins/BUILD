@@ -1,0 +1,1 @@
+# Makes this a package, for defs.bzl.
