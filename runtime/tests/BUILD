@@ -23,10 +23,32 @@ cc_test(
 # These run against the installed wheel.
 filegroup(
     name = "python",
-    srcs = glob([
-        "python/*.c",
-        "python/*.py",
-    ]),
+    srcs = glob(
+        [
+            "python/*.c",
+            "python/*.json",
+            "python/*.py",
+        ],
+        exclude = ["python/test_optimizer_wheel.py"],
+    ),
+    visibility = ["//tools/pip_package:__pkg__"],
+)
+
+# These run with the optimizer's wheel installed, which must change no result.
+filegroup(
+    name = "optimized",
+    srcs = ["python/%s.py" % name for name in [
+        "conftest",
+        "oracle",
+        "programs",
+        "test_derivatives",
+        "test_function",
+        "test_graph",
+        "test_optimizer_wheel",
+        "test_queue",
+        "test_session",
+        "test_training",
+    ]],
     visibility = ["//tools/pip_package:__pkg__"],
 )
 

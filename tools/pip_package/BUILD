@@ -18,11 +18,13 @@ build_pip_package(
     }),
     pyproject = "//runtime:pyproject.toml",
     third_party_licenses = {"//runtime:robin_map_license": "@nanobind"},
+    visibility = ["//runtime/plugins:__subpackages__"],
     deps = ["//runtime/python:axletree"],
 )
 
 wheel_test(
     name = "wheel_test",
+    size = "large",
     srcs = ["//runtime/tests:python"],
     data = [
         "//:runtime_manual",
@@ -31,5 +33,13 @@ wheel_test(
         "//runtime/tests:stored",
     ],
     requirements = "//ci:locks/runtime-test.lock",
-    wheel = ":build_pip_package",
+    # With its base, for the conformance suite.
+    wheel = "//runtime/plugins/memory:wheel",
+)
+
+wheel_test(
+    name = "optimizer_wheel_test",
+    srcs = ["//runtime/tests:optimized"],
+    requirements = "//ci:locks/runtime-test.lock",
+    wheel = "//runtime/plugins/optimizer:wheel",
 )

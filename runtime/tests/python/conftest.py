@@ -1,4 +1,10 @@
+import importlib
+import uuid
+
+import pytest
 from hypothesis import HealthCheck, settings
+
+import axletree as ax
 
 # The same examples on every run, whatever the speed of the machine.
 settings.register_profile(
@@ -10,3 +16,22 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("repeatable")
+
+
+@pytest.fixture(scope="session")
+def _cloud_servers():
+    with importlib.import_module("cloud").serving() as front:
+        yield front
+
+
+@pytest.fixture
+def store(_cloud_servers):
+    """The front of the emulator, with a new `bucket` whose address is `root`, and gs:// on it."""
+    front, client_for = _cloud_servers, importlib.import_module("cloud").client_for
+    front.bucket = client_for(front.emulator_port).create_bucket(f"b{uuid.uuid4().hex}")
+    front.root, front.requests, front.fault = f"gs://{front.bucket.name}", [], lambda *_: None
+    front.configure = lambda **changes: ax.io.configure_gcs(
+        client_for(front.server_port), ax.io.GcsSettings(**{"retry_time": 1, **changes})
+    )
+    front.configure()
+    return front

@@ -1,7 +1,9 @@
 """Running other programs."""
 
+import re
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import axletree as ax
@@ -23,7 +25,26 @@ def run_example(name, *arguments):
     return done.stdout
 
 
-def compile_program(source, folder):
+def compile_program(source, folder, *options):
     program, library = folder / source.stem, ax.get_library_dir()
-    run(*STRICT_C99, source, "-o", program, f"-L{library}", f"-Wl,-rpath,{library}", "-laxletree")
+    linking = f"-L{library}", f"-Wl,-rpath,{library}", "-laxletree"
+    run(*STRICT_C99, *options, source, "-o", program, *linking)
     return program
+
+
+def compile_plugin(source, folder, *options):
+    """Each gets a folder of its own, since the loader knows a library by its path."""
+    own = Path(tempfile.mkdtemp(dir=folder))
+    return compile_program(Path(__file__).parent / source, own, "-shared", "-fPIC", *options)
+
+
+def edited_headers(folder, name, *edits):
+    """The option that compiles against another release's headers."""
+    copy = Path(tempfile.mkdtemp(dir=folder), "axletree")
+    copy.mkdir()
+    text = Path(ax.get_include(), "axletree", name).read_text()
+    for pattern, replacement in edits:
+        text, count = re.subn(pattern, replacement, text, flags=re.DOTALL)
+        assert count == 1, pattern
+    (copy / name).write_text(text)
+    return f"-iquote{copy.parent}"

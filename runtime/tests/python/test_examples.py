@@ -53,3 +53,21 @@ def test_minilm_matches_the_reference_from_the_hub_and_from_a_folder():
     expected = list(reference_embeddings(folder))
     np.testing.assert_allclose(json.loads(from_hub), expected, rtol=0, atol=1e-4)
     assert run_example("embed_sentences.py", "--json", "--model", folder, *SENTENCES) == from_hub
+
+
+def test_two_workers_train_as_one_device_does():
+    output = run_example("data_parallel.py")
+    assert float(re.search(r"held-out accuracy: (\S+)", output)[1]) >= 0.9
+    assert float(re.search(r"from one device: (\S+)", output)[1]) < 1e-4
+
+
+def test_a_second_load_from_the_cloud_fetches_nothing():
+    first, second = run_example("cloud_weights.py").splitlines()
+    assert re.fullmatch(r"first load: 6000\d{3} bytes in 2 fetches, same: True", first)
+    assert second == "second load: 0 bytes in 0 fetches, same: True"
+
+
+def test_an_outsider_builds_a_plugin_from_the_installed_headers(tmp_path):
+    library = compile_program(EXAMPLES / "zeros_filesystem.c", tmp_path, "-shared", "-fPIC")
+    ax.plugins.load_filesystem(library)
+    assert ax.io.read_bytes("zeros://3") == bytes(3)

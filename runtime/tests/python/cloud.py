@@ -1,0 +1,88 @@
+"""Cloud Storage on loopback: the emulator, behind a front that adds paging, preconditions and faults."""
+
+import contextlib
+import http.client
+import json
+import socket
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qsl, urlsplit
+
+from gcp_storage_emulator.server import create_server
+from google.auth.credentials import AnonymousCredentials
+from google.cloud import storage
+
+PAGE = 2
+
+
+def client_for(port):
+    options = {"api_endpoint": f"http://127.0.0.1:{port}"}
+    return storage.Client("test", AnonymousCredentials(), client_options=options)
+
+
+class Front(ThreadingHTTPServer):
+    """`fault(kind, path)` gives a status to answer with, "drop", "short" or None."""
+
+    def __init__(self, emulator_port):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.emulator_port, self.requests, self.fault = emulator_port, [], lambda kind, path: None
+
+    def count(self, kind):
+        return sum(seen == kind for seen, _ in self.requests)
+
+
+class Handler(BaseHTTPRequestHandler):
+    def respond(self):
+        url = urlsplit(self.path)
+        query, body = dict(parse_qsl(url.query)), self.rfile.read(int(self.headers["Content-Length"] or 0))
+        kind = url.path.split("/")[1] if not url.path.startswith("/storage") else self.command
+        self.server.requests.append((kind, self.headers["Range"]))
+        fault = self.server.fault(kind, url.path)
+        if fault == "drop":
+            return self.connection.shutdown(socket.SHUT_RDWR)
+        if fault not in (None, "short"):
+            return self.send(fault, {}, b"{}")
+        if "ifGenerationMatch" in query:
+            status, _, current = self.forward("GET", url.path.removeprefix("/download"), b"")
+            if status == 200 and json.loads(current)["generation"] != query["ifGenerationMatch"]:
+                return self.send(412, {}, b"{}")
+        status, headers, answer = self.forward(self.command, self.path, body)
+        if kind == "GET" and url.path.endswith("/o") and status == 200:
+            answer = page_of(json.loads(answer), int(query.get("pageToken", 0)))
+        return self.send(status, headers, answer[:-1] if fault == "short" else answer)
+
+    do_GET = do_POST = do_PUT = do_DELETE = respond  # noqa: N815
+
+    def forward(self, method, path, body):
+        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.server.emulator_port)) as line:
+            line.request(method, path, body, dict(self.headers))
+            answer = line.getresponse()
+            return answer.status, dict(answer.headers), answer.read()
+
+    def send(self, status, headers, body):
+        self.send_response_only(status)
+        for name, value in {**{k.lower(): v for k, v in headers.items()}, "content-length": len(body)}.items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, *arguments):
+        pass
+
+
+def page_of(listing, start):
+    entries = [(kind, entry) for kind in ("items", "prefixes") for entry in listing[kind]]
+    page = {"nextPageToken": str(start + PAGE)} if start + PAGE < len(entries) else {}
+    for kind, entry in entries[start : start + PAGE]:
+        page.setdefault(kind, []).append(entry)
+    return json.dumps(page).encode()
+
+
+@contextlib.contextmanager
+def serving():
+    with create_server("127.0.0.1", 0, in_memory=True) as emulator:
+        port = emulator._api._httpd.server_address[1]
+        with Front(port) as front:
+            threading.Thread(target=front.serve_forever, daemon=True).start()
+            yield front
+            front.shutdown()

@@ -1,0 +1,178 @@
+"""What gs:// does beyond the conformance suite."""
+
+import pytest
+
+import axletree as ax
+from axletree.errors import (
+    FailedPreconditionError,
+    InternalError,
+    InvalidArgumentError,
+    NotFoundError,
+    UnavailableError,
+)
+
+fs = ax.io
+
+
+def put(store, key, data):
+    """As another program would, behind the caches."""
+    store.bucket.blob(key).upload_from_string(data)
+    return f"{store.root}/{key}"
+
+
+def keys(store):
+    return [blob.name for blob in store.bucket.list_blobs()]
+
+
+def failing(wanted, *faults):
+    due = list(faults)
+    return lambda kind, path: due.pop(0) if kind == wanted and due else None
+
+
+def test_paths(store):
+    for path in ("gs://", "gs:///key", store.root, f"{store.root}/", f"{store.root}/.."):
+        with pytest.raises(InvalidArgumentError):
+            fs.open(path)
+    assert fs.stat(f"{store.root}/") == (0, True)
+    with pytest.raises(NotFoundError):
+        fs.stat("gs://absent/")
+
+
+@pytest.mark.parametrize("cache_size", [0, 1000])
+def test_an_open_file_sees_its_object_appear_and_grow(store, cache_size):
+    store.configure(block_size=4, cache_size=cache_size)
+    with fs.open(f"{store.root}/late", "rb") as file:
+        assert store.requests == []
+        with pytest.raises(NotFoundError):
+            file.read_at(0, 1)
+        put(store, "late", b"0123456789")
+        assert file.read_at(6, 6) == b"6789"
+        assert all(bounds for kind, bounds in store.requests if kind == "download")
+        put(store, "late", b"0123456789abc")
+        assert file.read_at(6, 6) == b"6789ab"
+
+
+@pytest.mark.parametrize("cache_size", [0, 1000])
+def test_a_short_delivery_is_an_error_and_is_not_kept(store, cache_size):
+    store.configure(block_size=16, cache_size=cache_size)
+    store.fault = failing("download", "short")
+    with fs.open(put(store, "a", b"0123456789"), "rb") as file:
+        with pytest.raises(InternalError, match="9 of 10 bytes"):
+            file.read_at(0, 4)
+        assert (file.read_at(0, 4), file.read_at(4, 4)) == (b"0123", b"4567")
+    assert store.count("download") == 2
+
+
+def test_blocks_are_shared_between_files_until_the_generation_changes(store):
+    store.configure(block_size=4, metadata_age=0)
+    path = put(store, "a", b"0123456789")
+    assert [fs.open(path, "rb").read_at(3, 2) for _ in range(2)] == [b"34", b"34"]
+    assert [r for kind, r in store.requests if kind == "download"] == ["bytes=0-3", "bytes=4-7"]
+    put(store, "a", b"abcdefghij")
+    assert fs.open(path, "rb").read_at(3, 2) == b"de"
+
+
+def test_one_read_never_mixes_generations(store):
+    store.configure(block_size=4, metadata_age=1000)
+    with fs.open(put(store, "a", b"01234567"), "rb") as file:
+        file.read_at(0, 4)
+        put(store, "a", b"abcdefgh")
+        assert file.read_at(0, 8) == b"abcdefgh"
+
+
+def test_the_metadata_cache_has_a_size_and_can_be_emptied(store):
+    store.configure(metadata_entries=1, metadata_age=1000)
+    first, second = put(store, "a", b"1"), put(store, "b", b"1")
+    assert [fs.size(path) for path in (first, first, second, first)] == [1] * 4
+    assert store.count("GET") == 3
+    fs.read_bytes(first)
+    put(store, "a", b"22")
+    assert fs.size(first) == 1
+    fs.clear_caches()
+    assert (fs.size(first), fs.read_bytes(first)) == (2, b"22")
+
+
+def test_changes_drop_what_is_cached(store):
+    store.configure(metadata_age=1000)
+    a, b = put(store, "a", b"1"), put(store, "b", b"22")
+    for change, expected in [
+        (lambda: fs.write_bytes(a, b"333"), [b"333", b"22"]),
+        (lambda: fs.copy(b, a), [b"22", b"22"]),
+        (lambda: fs.rename(a, b), [None, b"22"]),
+        (lambda: fs.remove(b), [None, None]),
+    ]:
+        change()
+        assert [fs.open(p, "rb").read(9) if fs.exists(p) else None for p in (a, b)] == expected
+
+
+def test_writes_reach_the_store_on_flush_sync_and_close(store):
+    uploads = []
+    with fs.open(f"{store.root}/a", "wb") as file:
+        for step in (lambda: file.write(b"a"), file.flush, file.flush, lambda: file.write(b"b"), file.sync):
+            step()
+            uploads.append(store.count("upload"))
+    fs.open(f"{store.root}/a", "ab").close()
+    assert (uploads, store.count("upload")) == ([0, 1, 1, 1, 2], 2)
+    fs.open(f"{store.root}/new", "wb").close()
+    assert [store.bucket.blob(key).download_as_bytes() for key in ("a", "new")] == [b"ab", b""]
+
+
+@pytest.mark.parametrize("kind", ["GET", "download", "upload"])
+def test_passing_faults_are_retried(store, kind):
+    store.configure(retry_time=5)
+    store.fault = failing(kind, 429, 503, "drop")
+    fs.write_bytes(f"{store.root}/a", b"data")
+    assert fs.read_bytes(f"{store.root}/a") == b"data"
+    assert store.count(kind) >= 4
+
+
+def test_a_save_that_keeps_failing_ends_and_leaves_the_old_object(store):
+    path = put(store, "a", b"old")
+    store.fault = lambda kind, path: 503 if kind == "upload" else None
+    with pytest.raises(UnavailableError):
+        ax.save_weights({"x": ax.ones(2)}, path)
+    assert (fs.read_bytes(path), store.count("upload") > 1) == (b"old", True)
+
+
+def test_a_large_object_goes_both_ways(store):
+    data = bytes(range(256)) * 40_000
+    fs.write_bytes(f"{store.root}/a", data)
+    assert fs.read_bytes(f"{store.root}/a") == data
+
+
+def test_a_refusal_is_not_retried_or_taken_for_absence(store):
+    store.fault = lambda kind, path: 403
+    with pytest.raises(PermissionError):
+        fs.exists(f"{store.root}/a")
+    assert len(store.requests) == 1
+
+
+def test_directories_are_prefixes_and_listings_span_pages(store):
+    fs.mkdir(f"{store.root}/d")
+    for key in ("d/a", "d/b", "d/c", "d/x/1", "d/x/2", "d/y/z/1", "dd"):
+        put(store, key, b"")
+    assert keys(store)[0] == "d/"
+    assert fs.listdir(f"{store.root}/d") == ["a", "b", "c", "x/", "y/"]
+    assert fs.stat(f"{store.root}/d/y") == (0, True)
+    with pytest.raises(FailedPreconditionError):
+        fs.rmdir(f"{store.root}/d/y")
+
+
+def test_a_directory_moves_key_by_key_inside_the_store(store):
+    for key in ("d/a", "d/x/1", "e/a"):
+        put(store, key, key)
+    with pytest.raises(InvalidArgumentError, match="into itself"):
+        fs.rename(f"{store.root}/d", f"{store.root}/d/x")
+    fs.rename(f"{store.root}/d", f"{store.root}/e")
+    assert (keys(store), store.count("download"), store.count("upload")) == (["e/a", "e/x/1"], 0, 0)
+    assert fs.read_bytes(f"{store.root}/e/a") == b"d/a"
+
+
+def test_recursive_deletion_counts_what_it_left(store):
+    for key in ("d/a", "d/x/stuck", "d/y/1"):
+        put(store, key, b"")
+    store.fault = lambda kind, path: 403 if kind == "DELETE" and path.endswith("stuck") else None
+    assert fs.remove_tree(f"{store.root}/d", check=False)[:2] == (1, 2)
+    assert keys(store) == ["d/x/stuck"]
+    with pytest.raises(PermissionError, match=r"1 file\(s\) and 2 folder\(s\) left"):
+        fs.remove_tree(f"{store.root}/d")
