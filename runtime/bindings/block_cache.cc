@@ -34,8 +34,9 @@ class BlockCache {
     if (PyObject_GetBuffer(target.ptr(), &view, PyBUF_WRITABLE) != 0) throw nb::python_error();
     const Owned<Py_buffer, PyBuffer_Release> held(&view);
     size_t count = 0;
-    Check(WithoutGil(
-        [&] { return ax_block_cache_read(cache_.get(), name, offset, view.len, view.buf, &count); }));
+    Check(WithoutGil([&] {
+      return ax_block_cache_read(cache_.get(), name, offset, view.len, view.buf, &count);
+    }));
     return count;
   }
 

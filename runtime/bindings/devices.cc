@@ -51,7 +51,8 @@ ax_status* Pack(void* device, ax_context*, ax_tensor* const* members, size_t cou
 }
 
 ax_status* Vote(void* device, const ax_op* op, bool* runs_here) {
-  return Callback([&] { *runs_here = nb::cast<bool>(ObjectOf(device).attr("vote")(Describe(op))); });
+  return Callback(
+      [&] { *runs_here = nb::cast<bool>(ObjectOf(device).attr("vote")(Describe(op))); });
 }
 
 void AddDevice(const Context& context, const nb::str& name, nb::object callbacks, bool has_vote,
@@ -67,18 +68,21 @@ void AddDevice(const Context& context, const nb::str& name, nb::object callbacks
 constexpr ax_custom_tensor kPythonTensor = {
     .struct_size = sizeof(ax_custom_tensor),
     .release = ReleaseObject,
-    .rank = [](void* data, size_t* rank) {
-      return Callback([&] { *rank = nb::len(ObjectOf(data).attr("shape")); });
-    },
-    .length = [](void* data, size_t axis, int64_t* length) {
-      return Callback([&] { *length = ToInts(ObjectOf(data).attr("shape")).at(axis); });
-    },
-    .summarize = [](void* data, ax_buffer* summary) {
-      return Callback([&] {
-        const nb::object text = ObjectOf(data).attr("summary");
-        Check(ax_buffer_append(summary, Chars(text), std::string_view(Chars(text)).size()));
-      });
-    },
+    .rank =
+        [](void* data, size_t* rank) {
+          return Callback([&] { *rank = ToInts(ObjectOf(data).attr("shape")).size(); });
+        },
+    .length =
+        [](void* data, size_t axis, int64_t* length) {
+          return Callback([&] { *length = ToInts(ObjectOf(data).attr("shape")).at(axis); });
+        },
+    .summarize =
+        [](void* data, ax_buffer* summary) {
+          return Callback([&] {
+            const nb::object text = ObjectOf(data).attr("summary");
+            Check(ax_buffer_append(summary, Chars(text), std::string_view(Chars(text)).size()));
+          });
+        },
 };
 
 Handle Wrap(const Context& context, const nb::str& device, nb::handle dtype, nb::object data) {

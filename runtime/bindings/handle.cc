@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "axletree/custom_device.h"
 #include "runtime/bindings/gil.h"
 
 namespace axletree::bindings {
@@ -146,7 +147,8 @@ void BindHandle(nb::module_& module) {
       .def_static("from_bytes", FromBytes)
       .def("to_bytes", ToBytes)
       .def("some_bytes", SomeBytes)
-      .def_prop_ro("is_on_host", [](const Handle& self) { return ax_tensor_is_on_host(self.Await()); })
+      .def_prop_ro("is_on_host",
+                   [](const Handle& self) { return ax_tensor_is_on_host(self.Await()); })
       .def_prop_ro("dtype", TypeOf)
       .def_prop_ro("shape", ShapeOf)
       .def_prop_ro("device", DeviceOf)

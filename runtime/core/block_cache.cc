@@ -103,8 +103,8 @@ void BlockCache::Admit(Index::iterator entry) {
        ++later) {
     if (later->second->state != Block::kFetched) continue;
     EraseFile(file);
-    throw Error(AX_INTERNAL,
-                Concat("'", file, "' ends at ", offset + block.size, ", before a block that is held"));
+    throw Error(AX_INTERNAL, Concat("'", file, "' ends at ", offset + block.size,
+                                    ", before a block that is held"));
   }
   if (block.size == 0) return void(blocks_.erase(entry));
   block.use = uses_.insert(uses_.begin(), &entry->first);

@@ -12,7 +12,8 @@ namespace axletree {
 // first device that does.
 DeviceRef Place(const OpDefRef& def, const Call& call);
 
-Tensors RunOn(const DeviceRef& device, const OpDefRef& def, const Call& call, const TypeList& types);
+Tensors RunOn(const DeviceRef& device, const OpDefRef& def, const Call& call,
+              const TypeList& types);
 
 TensorRef CopyTo(Context& context, const Tensor& tensor, const DeviceRef& device);
 TensorRef Pack(Context& context, Tensors members);

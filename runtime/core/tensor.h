@@ -89,7 +89,8 @@ class Tensor {
   bool is_array() const { return std::holds_alternative<Array>(value_); }
 
   // These wait for a promise, and throw the error of an op that failed to keep it. A traced tensor
-  // of unknown rank has no lengths. One on an added device keeps the array that it is copied out to.
+  // of unknown rank has no lengths. One on an added device keeps the array that it is copied out
+  // to.
   const Tensor& Await() const;
   const Array& array() const;
   const Shape& lengths() const;

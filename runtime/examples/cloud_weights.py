@@ -41,7 +41,9 @@ def main() -> None:
         for attempt in ("first", "second"):
             fetched.clear()
             is_same = bool(ax.all(ax.load_weights(PATH)["layer"] == weights["layer"]))
-            print(f"{attempt} load: {sum(fetched)} bytes in {len(fetched)} fetches, same: {is_same}")
+            print(
+                f"{attempt} load: {sum(fetched)} bytes in {len(fetched)} fetches, same: {is_same}"
+            )
 
 
 if __name__ == "__main__":

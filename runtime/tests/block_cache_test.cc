@@ -19,8 +19,14 @@ constexpr int64_t kSecond = 1'000'000;
 struct Files {
   Files(size_t block_size, size_t max_bytes, int64_t max_age = 0) {
     const ax_block_cache_spec spec = {
-        sizeof(spec), nullptr,   this,   Fetch, [](void* self) -> int64_t { return static_cast<Files*>(self)->now; },
-        block_size,   max_bytes, max_age};
+        sizeof(spec),
+        nullptr,
+        this,
+        Fetch,
+        [](void* self) -> int64_t { return static_cast<Files*>(self)->now; },
+        block_size,
+        max_bytes,
+        max_age};
     cache = Make(ax_block_cache_delete, ax_block_cache_new, &spec);
   }
 

@@ -72,7 +72,8 @@ TEST_CASE("a custom device copies, executes, and lives as long as its tensors") 
   Tensor result = Apply(context, "negative", {CopyTo(context, Matrix(), "/device:BOX:0")});
   const Buffer summary = NewBuffer();
   REQUIRE_OK(ax_tensor_summary(result, summary));
-  CHECK((DeviceOf(result) == kName && ShapeOf(result) == Ints{2, 2} && BytesOf(summary) == "boxed"));
+  CHECK(
+      (DeviceOf(result) == kName && ShapeOf(result) == Ints{2, 2} && BytesOf(summary) == "boxed"));
   ax_tensor *member = result, *packed = nullptr;
   CHECK_FAILS(ax_tensor_pack(context, &member, 1, &packed), AX_UNIMPLEMENTED, "cannot pack");
   context = {};
@@ -87,7 +88,9 @@ TEST_CASE("state and data are released even if they are refused") {
   Counts counts;
   const Context context = NewContext();
   ax_custom_device record = Record();
-  const auto add = [&](const char* name) { return ax_context_add_device(context, name, &record, &counts); };
+  const auto add = [&](const char* name) {
+    return ax_context_add_device(context, name, &record, &counts);
+  };
   CHECK_FAILS(add("/device:BOX:0"), AX_INVALID_ARGUMENT, "needs a job");
   record.execute = nullptr;
   CHECK_FAILS(add(kName), AX_INVALID_ARGUMENT, "'execute'");

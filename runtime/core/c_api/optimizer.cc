@@ -88,8 +88,14 @@ void Register(decltype(&ax_init_optimizer_plugin) initialise) {
   ax_optimizer_passes passes = {};
   callbacks.struct_size = AX_OPTIMIZER_SIZE;
   passes.struct_size = AX_OPTIMIZER_PASSES_SIZE;
-  ax_optimizer_plugin record = {AX_OPTIMIZER_PLUGIN_SIZE, nullptr,    AX_OPTIMIZER_MAJOR, AX_OPTIMIZER_MINOR,
-                                AX_OPTIMIZER_PATCH,       &callbacks, &passes,            nullptr};
+  ax_optimizer_plugin record = {AX_OPTIMIZER_PLUGIN_SIZE,
+                                nullptr,
+                                AX_OPTIMIZER_MAJOR,
+                                AX_OPTIMIZER_MINOR,
+                                AX_OPTIMIZER_PATCH,
+                                &callbacks,
+                                &passes,
+                                nullptr};
   ThrowIfFailed(initialise(&record));
   const char* type = Declared(record, "ax_optimizer_plugin").device_type;
   Require(type != nullptr && *type != '\0', "device_type", "ax_optimizer_plugin");

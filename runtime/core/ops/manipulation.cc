@@ -198,8 +198,9 @@ void AddManipulationOps(OpDefs& ops) {
   ops.push_back(Transform("stop_gradient", any, {}, ShapeOfFirst, Share, nullptr));
   // A parallel device sums its components. Any other device is a group of one. The op counts as
   // stateful because its result depends on more than its input.
-  ops.push_back(Transform("cross_sum", kNumericTypes, {}, ShapeOfFirst, Share,
-                          [](const Backward& op) -> Values { return {Apply("cross_sum", {op.g()})}; }));
+  ops.push_back(
+      Transform("cross_sum", kNumericTypes, {}, ShapeOfFirst, Share,
+                [](const Backward& op) -> Values { return {Apply("cross_sum", {op.g()})}; }));
   ops.back().is_stateful = true;
   ops.push_back(PassThrough("identity_n", InputShapes));
   ops.push_back(PassThrough("ensure_shapes", Ensured, {{"shapes", AX_ATTR_SHAPE_LIST}}));

@@ -131,8 +131,8 @@ ax_status* ax_init_filesystem_plugin(ax_filesystem_plugin* plugin) {
   auto* entry = static_cast<ax_filesystem_entry*>(std::malloc(sizeof(ax_filesystem_entry)));
   if (entry == nullptr) return ax_status_new(AX_RESOURCE_EXHAUSTED, "out of memory");
   *entry = {strdup("mem"), AX_PLUGIN_TABLE(kFilesystem, AX_FILESYSTEM_OPS),
-            AX_PLUGIN_TABLE(kReadable, AX_READABLE_OPS), AX_PLUGIN_TABLE(kWritable, AX_WRITABLE_OPS),
-            AX_PLUGIN_TABLE(kRegion, AX_REGION_OPS)};
+            AX_PLUGIN_TABLE(kReadable, AX_READABLE_OPS),
+            AX_PLUGIN_TABLE(kWritable, AX_WRITABLE_OPS), AX_PLUGIN_TABLE(kRegion, AX_REGION_OPS)};
   *plugin = {sizeof(*plugin), nullptr, std::malloc, std::free, entry, sizeof(*entry), 1};
   return nullptr;
 }

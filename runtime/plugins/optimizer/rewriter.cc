@@ -144,8 +144,9 @@ class Rewriter {
   bool HasSmallOutputs(const ax_op* op) const {
     for (size_t i = 0, count = Get<size_t>(ax_op_output_count, op); i < count; ++i) {
       ax_dtype dtype = 0;
-      const auto [rank, lengths] = Get<ax_partial_shape>(
-          ax_optimizer_job_tensor, job_, Get<const char*>(ax_op_node_name, op), AX_OUTPUTS, i, &dtype);
+      const auto [rank, lengths] =
+          Get<ax_partial_shape>(ax_optimizer_job_tensor, job_,
+                                Get<const char*>(ax_op_node_name, op), AX_OUTPUTS, i, &dtype);
       double size = rank < 0 ? kMostFoldedElements + 1 : 1;
       for (int64_t axis = 0; axis < rank; ++axis) size *= lengths[axis] < 0 ? 1e18 : lengths[axis];
       if (size > kMostFoldedElements) return false;
@@ -171,7 +172,8 @@ class Rewriter {
     Values values;
     for (const Tensor& result : results) {
       const Op constant = Make(ax_op_delete, ax_op_new, new_.get(), "constant");
-      Check(ax_op_set_attr_type(constant.get(), "dtype", Get<ax_dtype>(ax_tensor_dtype, result.get())));
+      Check(ax_op_set_attr_type(constant.get(), "dtype",
+                                Get<ax_dtype>(ax_tensor_dtype, result.get())));
       Check(ax_op_set_attr_tensor(constant.get(), "value", result.get()));
       // A name of its own, so that it cannot take that of a later node.
       std::string name = Get<const char*>(ax_op_node_name, op);
@@ -186,7 +188,8 @@ class Rewriter {
     const Op copy = Like(op, new_.get(), inputs, &Value::traced);
     Check(ax_op_set_node_name(copy.get(), Get<const char*>(ax_op_node_name, op)));
     Check(ax_op_set_device(copy.get(), Get<const char*>(ax_op_device, op)));
-    for (size_t node : ControlInputs(op)) Check(ax_op_add_control_input(copy.get(), copies_.at(node)));
+    for (size_t node : ControlInputs(op))
+      Check(ax_op_add_control_input(copy.get(), copies_.at(node)));
     for (size_t i = 0, count = Get<size_t>(ax_op_frame_count, op); i < count; ++i) {
       Check(ax_op_add_frame(copy.get(), Get<ax_frame>(ax_op_frame_at, op, i)));
     }

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 
+#include "axletree/context.h"
 #include "axletree/optimizer_plugin.h"
 
 namespace axletree_optimizer {

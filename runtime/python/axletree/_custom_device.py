@@ -93,7 +93,7 @@ class CustomDevice:
         shape: Sequence[int] | Callable[[], Sequence[int]],
         summary: Callable[[], str] = str,
     ) -> Tensor:
-        """Make a tensor of this device. A function as `shape` is called only when that is needed."""
+        """Make a tensor of this device. A function as `shape` is called only when needed."""
         held = _Held(id(self), data, shape if callable(shape) else tuple(shape).__iter__, summary)
         return Tensor(_core.wrap(self._context()._native, self.name, dtype, held))
 
@@ -166,7 +166,9 @@ class _Callbacks:
 
     def execute(self, description: tuple[Any, ...]) -> list[Handle]:
         with self._device._inside():
-            return [tensor_of("execute", y)._handle for y in self._device.execute(_op(*description))]
+            return [
+                tensor_of("execute", y)._handle for y in self._device.execute(_op(*description))
+            ]
 
     def pack(self, handles: list[Handle]) -> Handle:
         with self._device._inside():

@@ -28,11 +28,14 @@ _caught = _Caught()
 
 
 def _to_status(error: BaseException) -> tuple[int, str]:
-    is_ours = isinstance(error, errors.Error)
-    text = str(error) if is_ours else f"{type(error).__name__}: {error}"
-    _caught.error = None if is_ours else error
+    if isinstance(error, errors.Error):
+        code, text = error.code, str(error)
+    else:
+        code, text = errors.InternalError.code, f"{type(error).__name__}: {error}"
+    # One that a status describes in full is made anew, with what the core adds to its message.
+    _caught.error = None if type(error) is error_type(code) else error
     _caught.message = text.encode(errors="replace").decode().replace("\0", " ")
-    return getattr(error, "code") if is_ours else errors.InternalError.code, _caught.message  # noqa: B009
+    return code, _caught.message
 
 
 def _to_exception(code: int, message: str) -> BaseException:

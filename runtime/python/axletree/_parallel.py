@@ -70,7 +70,9 @@ class ParallelDevice(CustomDevice):
         return self.unpack(tensor)[0]
 
     def copy_in(self, tensor: Tensor, /) -> Tensor:
-        raise UnimplementedError(f"nothing is broadcast to {self.name}; pack a tensor for each part")
+        raise UnimplementedError(
+            f"nothing is broadcast to {self.name}; pack a tensor for each part"
+        )
 
     def execute(self, op: DeviceOp, /) -> Sequence[Tensor]:
         if not op.device:

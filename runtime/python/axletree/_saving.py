@@ -6,12 +6,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from axletree._core import DType, Handle
-from axletree._extras import import_extra
 from axletree._discovery import Path
-from axletree.io import read_bytes, write_bytes
+from axletree._extras import import_extra
 from axletree._function import Function
 from axletree._tensor import Tensor, TensorLike, constant, tensor_of
 from axletree.errors import Error, InvalidArgumentError, UnimplementedError
+from axletree.io import read_bytes, write_bytes
 
 _VERSION_KEY = "axletree_format"
 _WEIGHTS_VERSION = 1

@@ -31,7 +31,8 @@ def _start(options: argparse.Namespace) -> tuple[Any, str]:
         raise InvalidArgumentError("--certificate and --key go together")
     if not protocol.is_loopback(options.address) and not (options.key and options.token_file):
         raise InvalidArgumentError(
-            f"{options.address} is not on loopback, so it needs --certificate, --key and --token-file"
+            f"{options.address} is not on loopback, "
+            "so it needs --certificate, --key and --token-file"
         )
     token = None
     if options.token_file:
@@ -46,7 +47,9 @@ def _start(options: argparse.Namespace) -> tuple[Any, str]:
     try:
         if options.key:
             pair = options.key.read_bytes(), options.certificate.read_bytes()
-            port = server.add_secure_port(options.address, protocol.grpc.ssl_server_credentials([pair]))
+            port = server.add_secure_port(
+                options.address, protocol.grpc.ssl_server_credentials([pair])
+            )
         else:
             port = server.add_insecure_port(options.address)
     except RuntimeError:

@@ -30,8 +30,7 @@ def read(text):
             for body, name in structs
         },
         "declarations": sorted(
-            [_without_names(_squeeze(call)) for call in calls]
-            + re.findall(r"AX_\w+ = \d+", text)
+            [_without_names(_squeeze(call)) for call in calls] + re.findall(r"AX_\w+ = \d+", text)
         ),
     }
 
@@ -46,7 +45,11 @@ def _versions_of(struct):
         return f"{struct.upper()}_FEATURES", f"{struct.upper()}_ABI"
     if struct.startswith("ax_optimizer"):
         return "AX_OPTIMIZER_MINOR", "AX_OPTIMIZER_MAJOR"
-    return None if struct in ("ax_frame", "ax_partial_shape", "ax_plugin_table") else "AX_ABI_VERSION", None
+    return None if struct in (
+        "ax_frame",
+        "ax_partial_shape",
+        "ax_plugin_table",
+    ) else "AX_ABI_VERSION", None
 
 
 def violations(old, new):
@@ -60,10 +63,15 @@ def violations(old, new):
         after = new["structs"].get(name, [])
         if after != before:
             appended, changed = _versions_of(name)
-            yield from unless_raised(appended if after[: len(before)] == before else changed, f"{name} changed")
+            yield from unless_raised(
+                appended if after[: len(before)] == before else changed, f"{name} changed"
+            )
     for gone in set(old["declarations"]) - set(new["declarations"]):
         yield from unless_raised(None, f"`{gone}` changed")
-    if set(new["declarations"]) - set(old["declarations"]) or new["structs"].keys() - old["structs"].keys():
+    if (
+        set(new["declarations"]) - set(old["declarations"])
+        or new["structs"].keys() - old["structs"].keys()
+    ):
         yield from unless_raised("AX_ABI_VERSION", "the interface grew")
 
 

@@ -1,4 +1,4 @@
-"""Cloud Storage on loopback: the emulator, behind a front that adds paging, preconditions and faults."""
+"""Cloud Storage on loopback: the emulator, behind a front with paging, preconditions and faults."""
 
 import contextlib
 import http.client
@@ -34,7 +34,10 @@ class Front(ThreadingHTTPServer):
 class Handler(BaseHTTPRequestHandler):
     def respond(self):
         url = urlsplit(self.path)
-        query, body = dict(parse_qsl(url.query)), self.rfile.read(int(self.headers["Content-Length"] or 0))
+        query, body = (
+            dict(parse_qsl(url.query)),
+            self.rfile.read(int(self.headers["Content-Length"] or 0)),
+        )
         kind = url.path.split("/")[1] if not url.path.startswith("/storage") else self.command
         self.server.requests.append((kind, self.headers["Range"]))
         fault = self.server.fault(kind, url.path)
@@ -54,14 +57,19 @@ class Handler(BaseHTTPRequestHandler):
     do_GET = do_POST = do_PUT = do_DELETE = respond  # noqa: N815
 
     def forward(self, method, path, body):
-        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.server.emulator_port)) as line:
+        with contextlib.closing(
+            http.client.HTTPConnection("127.0.0.1", self.server.emulator_port)
+        ) as line:
             line.request(method, path, body, dict(self.headers))
             answer = line.getresponse()
             return answer.status, dict(answer.headers), answer.read()
 
     def send(self, status, headers, body):
         self.send_response_only(status)
-        for name, value in {**{k.lower(): v for k, v in headers.items()}, "content-length": len(body)}.items():
+        for name, value in {
+            **{k.lower(): v for k, v in headers.items()},
+            "content-length": len(body),
+        }.items():
             self.send_header(name, value)
         self.end_headers()
         self.wfile.write(body)

@@ -19,7 +19,9 @@ static char* copy_of(const char* text) { return strcpy(allocate(strlen(text) + 1
 
 static ax_status* set_up(void** state) { return *state = content, (ax_status*)NULL; }
 static void tear_down(void* state) { torn_down += state != NULL; }
-ax_status* fail_set_up(void** state) { return *state = NULL, ax_status_new(AX_UNAVAILABLE, "down"); }
+ax_status* fail_set_up(void** state) {
+  return *state = NULL, ax_status_new(AX_UNAVAILABLE, "down");
+}
 ax_status* fixed_size(void* state, const char* path, uint64_t* size) {
   return *size = 40 + (state != NULL) + (path != NULL), (ax_status*)NULL;
 }
@@ -84,7 +86,8 @@ ax_status* ax_init_filesystem_plugin(ax_filesystem_plugin* plugin) {
                                  .filesystem = AX_PLUGIN_TABLE(*ops, AX_FILESYSTEM_OPS),
                                  .readable = AX_PLUGIN_TABLE(readable, AX_READABLE_OPS),
                                  .writable = AX_PLUGIN_TABLE(writable, AX_WRITABLE_OPS)};
-  *plugin = (ax_filesystem_plugin){sizeof(*plugin), NULL, allocate, release, entry, sizeof(*entry), 1};
+  *plugin =
+      (ax_filesystem_plugin){sizeof(*plugin), NULL, allocate, release, entry, sizeof(*entry), 1};
 #ifdef SECOND
   entry[plugin->num_entries++] = entry[0];
   entry[1].scheme = copy_of(SECOND);

@@ -39,7 +39,8 @@ static void describe(const ax_optimizer_job* job) {
     SAY("\n");
   }
   for (ax_side side = AX_INPUTS; side <= AX_OUTPUTS; ++side) {
-    for (size_t i = 0; !code_of(ax_optimizer_job_tensor(job, "sum", side, i, &dtype, &shape)); ++i) {
+    for (size_t i = 0; !code_of(ax_optimizer_job_tensor(job, "sum", side, i, &dtype, &shape));
+         ++i) {
       SAY("side %d: type %d, rank %d\n", side, dtype, (int)shape.rank);
     }
   }

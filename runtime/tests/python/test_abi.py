@@ -44,6 +44,10 @@ def test_a_change_is_noticed_until_its_version_rises(old, new, number):
 def test_pythons_tables_are_those_of_the_header():
     for kind in _plugin_abi.KINDS:
         name, versions = f"ax_{kind.field}_ops", RECORDED["versions"]
-        slots = [(re.search(r"\(\*(\w+)", s)[1], s.count(",") + 1) for s in RECORDED["structs"][name]]
+        slots = [
+            (re.search(r"\(\*(\w+)", s)[1], s.count(",") + 1) for s in RECORDED["structs"][name]
+        ]
         assert slots == [(slot, len(types)) for slot, types in kind.slots.items()]
-        assert [kind.abi, kind.features] == [versions[f"{name.upper()}_{n}"] for n in ("ABI", "FEATURES")]
+        assert [kind.abi, kind.features] == [
+            versions[f"{name.upper()}_{n}"] for n in ("ABI", "FEATURES")
+        ]

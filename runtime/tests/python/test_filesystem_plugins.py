@@ -72,17 +72,23 @@ NEWER = [(r"(?=} ax_filesystem_ops;)", "void (*more)(void);"), (FEATURES, FEATUR
 WIDER_ENTRY = [(r"(?=} ax_filesystem_entry;)", "ax_plugin_table locks;")]
 
 
-@pytest.mark.parametrize(("edits", "tweak"), [(OLDER, ""), (NEWER + WIDER_ENTRY, "ops->more = abort")])
+@pytest.mark.parametrize(
+    ("edits", "tweak"), [(OLDER, ""), (NEWER + WIDER_ENTRY, "ops->more = abort")]
+)
 def test_older_and_newer_plugins_load_with_a_warning(tmp_path, edits, tweak):
     plugin = Plugin(tmp_path, tweak, edits, second=f"second{next(NUMBERS)}")
-    with pytest.warns(UserWarning, match="filesystem table has features [02], and axletree's has 1"):
+    with pytest.warns(
+        UserWarning, match="filesystem table has features [02], and axletree's has 1"
+    ):
         plugin.load()
     assert (ax.io.size(plugin.file), ax.io.exists(plugin.file)) == (5, True)
 
 
 def test_an_incompatible_plugin_is_refused(tmp_path):
     plugin = Plugin(tmp_path, edits=[("AX_READABLE_OPS_ABI 1", "AX_READABLE_OPS_ABI 2")])
-    with pytest.raises(FailedPreconditionError, match="readable table has ABI 2, but axletree's has 1"):
+    with pytest.raises(
+        FailedPreconditionError, match="readable table has ABI 2, but axletree's has 1"
+    ):
         plugin.load()
     assert plugin.scheme not in ax.io.schemes()
 
@@ -140,7 +146,9 @@ def test_what_is_no_plugin(tmp_path, load):
 def test_installed_plugins_load_when_needed_and_a_broken_one_only_warns(tmp_path, monkeypatch):
     (tmp_path / "bad-1.dist-info").mkdir()
     (tmp_path / "bad-1.dist-info" / "METADATA").write_text("Name: bad\nVersion: 1\n")
-    (tmp_path / "bad-1.dist-info" / "entry_points.txt").write_text("[axletree.filesystems]\nb = no:X")
+    (tmp_path / "bad-1.dist-info" / "entry_points.txt").write_text(
+        "[axletree.filesystems]\nb = no:X"
+    )
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     program = """
 import sys, warnings, axletree as ax

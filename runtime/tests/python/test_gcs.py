@@ -108,7 +108,13 @@ def test_changes_drop_what_is_cached(store):
 def test_writes_reach_the_store_on_flush_sync_and_close(store):
     uploads = []
     with fs.open(f"{store.root}/a", "wb") as file:
-        for step in (lambda: file.write(b"a"), file.flush, file.flush, lambda: file.write(b"b"), file.sync):
+        for step in (
+            lambda: file.write(b"a"),
+            file.flush,
+            file.flush,
+            lambda: file.write(b"b"),
+            file.sync,
+        ):
             step()
             uploads.append(store.count("upload"))
     fs.open(f"{store.root}/a", "ab").close()

@@ -69,9 +69,17 @@ def test_create_and_destroy_are_optional(load):
     ("tweak", "error", "message"),
     [
         ('return ax_status_new(AX_CANCELLED, "no")', CancelledError, "no"),
-        ("plugin->struct_size = 0", FailedPreconditionError, "'struct_size' of ax_optimizer_plugin"),
+        (
+            "plugin->struct_size = 0",
+            FailedPreconditionError,
+            "'struct_size' of ax_optimizer_plugin",
+        ),
         ("optimizer->struct_size = 0", FailedPreconditionError, "'struct_size' of ax_optimizer "),
-        ("passes->struct_size = 0", FailedPreconditionError, "'struct_size' of ax_optimizer_passes"),
+        (
+            "passes->struct_size = 0",
+            FailedPreconditionError,
+            "'struct_size' of ax_optimizer_passes",
+        ),
         ("plugin->device_type = NULL", FailedPreconditionError, "'device_type' of ax_optimizer_pl"),
         ("optimizer->optimize = NULL", FailedPreconditionError, "'optimize' of ax_optimizer"),
         ("optimizer->struct_size -= 8", FailedPreconditionError, "'optimize' of ax_optimizer"),
@@ -126,7 +134,7 @@ def test_older_and_newer_plugins(load):
     older = [("  ax_pass_choice prune;", ""), (size, "bypass_identities")]
     load("CPU", "(&passes->bypass_identities)[1] = AX_PASS_OFF", edits=older)
     newer = [("(?=} ax_optimizer_passes;)", "ax_pass_choice fuse;"), (size, "fuse")]
-    tweak = "if (room >= AX_OPTIMIZER_PASSES_SIZE) passes->fuse = 2; passes->prune = AX_PASS_OFF"
+    tweak = "passes->prune = AX_PASS_OFF; if (room >= AX_OPTIMIZER_PASSES_SIZE) passes->fuse = 2"
     load("TPU", tweak, edits=newer)
     assert [ax.plugins.pass_is_on("prune", kind) for kind in ("CPU", "TPU")] == [True, False]
     assert compute() == -1

@@ -17,7 +17,10 @@ def executed(build, value=2.0):
 
 
 def test_constants_are_folded():
-    assert executed(lambda x: x * ax.sum(ax.arange(4.0) + 1)) == (20, {"constant": 1, "multiply": 1})
+    assert executed(lambda x: x * ax.sum(ax.arange(4.0) + 1)) == (
+        20,
+        {"constant": 1, "multiply": 1},
+    )
 
 
 def test_equal_nodes_are_merged_and_different_ones_are_not():

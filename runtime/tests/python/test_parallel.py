@@ -70,7 +70,7 @@ def test_nothing_is_implicit(pair):
     one, packed = ax.ones(()), pair.from_scalars([1.0, 2.0])
     with pytest.raises(InvalidArgumentError, match="must be placed"):
         ax.negative(packed)
-    with ax.device(pair.name), pytest.raises(InvalidArgumentError, match="got one of .*CPU:0"):
+    with ax.device(pair.name), pytest.raises(InvalidArgumentError, match=r"got one of .*CPU:0"):
         packed + one
     for copy in (lambda: one.to_device(pair.name), packed.tolist):
         with pytest.raises(UnimplementedError):
@@ -105,7 +105,10 @@ def test_a_failure_cancels_the_components_that_wait_for_it(pair):
         return 1 // divisor + take.set_attr("dtype", ax.int64).add_inputs(resource).execute()[0]
 
     with ax.device(pair.name):
-        for function in (lambda: divide_then_wait(resources, divisors), lambda: cross_sum(1 // divisors)):
+        for function in (
+            lambda: divide_then_wait(resources, divisors),
+            lambda: cross_sum(1 // divisors),
+        ):
             with pytest.raises(InvalidArgumentError, match="by zero"):
                 ax.function(function)()
 

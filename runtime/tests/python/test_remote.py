@@ -266,7 +266,7 @@ def test_tls_and_a_token(tmp_path):
 @pytest.mark.parametrize("options", [[], ["--token-file=t"], ["--certificate=c", "--key=k"]])
 def test_beyond_loopback_a_worker_needs_both(options):
     # With no server to make, a broken guard fails the test and opens no port.
-    program = "import grpc, runpy; grpc.server = None; runpy.run_module('axletree.worker', run_name='__main__')"
+    program = "import grpc, axletree.worker; grpc.server = None; axletree.worker._main()"
     command = [sys.executable, "-c", program, "--address=0.0.0.0:0", *options]
     done = subprocess.run(command, capture_output=True, text=True)
     assert (done.returncode, done.stderr.count("\n")) == (2, 1)

@@ -200,7 +200,10 @@ class _Reader:
         start, data = self._ahead
         if not start <= offset < start + len(data):
             data = memoryview(bytearray(max(len(buffer), self._filesystem.settings.block_size)))
-            start, data = self._ahead = offset, data[: self._cache.read_into(self._path, data, offset)]
+            start, data = self._ahead = (
+                offset,
+                data[: self._cache.read_into(self._path, data, offset)],
+            )
         found = data[offset - start :][: len(buffer)]
         buffer[: len(found)] = found
         return len(found)

@@ -140,7 +140,9 @@ class PluginFilesystem(Filesystem):
         return _Reader(self._open("open_readable", path, "readable"))
 
     def open_writer(self, path: str, *, append: bool) -> _Writer:
-        return _Writer(self._open("open_appendable" if append else "open_writable", path, "writable"))
+        return _Writer(
+            self._open("open_appendable" if append else "open_writable", path, "writable")
+        )
 
     def open_region(self, path: str) -> memoryview:
         region = self._open("open_region", path, "region")

@@ -24,7 +24,7 @@ def check_free(scheme: str) -> None:
 
 
 def load_filesystem(path: Path, /) -> None:
-    """Register the schemes of a plugin. If one is refused the others stay, and its error is raised."""
+    """Register a plugin's schemes. If one is refused the others stay, and its error is raised."""
     importlib.import_module("axletree.io._plugin_loader").load(path, filesystems, check_free)
 
 

@@ -100,7 +100,9 @@ class Cluster:
         """Finish pending work and releases, and return what each device's worker then holds."""
         self._runner._native.wait()
         answers = {name: device.connection.flush() for name, device in self._devices.items()}
-        return {name: Usage(a.get("tensors", int), a.get("bytes", int)) for name, a in answers.items()}
+        return {
+            name: Usage(a.get("tensors", int), a.get("bytes", int)) for name, a in answers.items()
+        }
 
     def close(self) -> None:
         """Leave the cluster. The workers free what this process had there, and go on running."""

@@ -44,7 +44,9 @@ class Connection:
         self._flushing = threading.Lock()
         self._ended = threading.Event()
         self._channel = _open(address, access)
-        self._execute, self._release = (self._stub("unary_unary", m) for m in ("Execute", "Release"))
+        self._execute, self._release = (
+            self._stub("unary_unary", m) for m in ("Execute", "Release")
+        )
         self._upload = self._stub("stream_unary", "Upload")
         self._download = self._stub("unary_stream", "Download")
         try:

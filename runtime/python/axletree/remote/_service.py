@@ -159,5 +159,7 @@ class Service:
                 del client.values[number]
         values = [v for each in list(self._clients.values()) for v in list(each.values.values())]
         tensors = [value for value in values if isinstance(value, Handle)]
-        sizes = [protocol.byte_size(x.dtype, x.shape or ()) for x in tensors if x.dtype is not RESOURCE]
+        sizes = [
+            protocol.byte_size(x.dtype, x.shape or ()) for x in tensors if x.dtype is not RESOURCE
+        ]
         return protocol.encode(tensors=len(tensors), bytes=sum(sizes))
