@@ -54,12 +54,15 @@ DeviceRef PlaceOnPhysical(const OpDef& def, const Call& call, const DeviceRef& a
   const auto draws = [&](const TensorRef& input) {
     return !home(input)->is_custom && devices.Has(home(input));
   };
-  // The nodes of a function find their own way to its variables.
+  const auto fits = [&](const TensorRef& input) {
+    return call.device->Matches(home(input)->parts);
+  };
   for (const TensorRef& input : call.inputs) {
-    if (IsResource(input) && draws(input) && !(asked && def.body)) return home(input);
+    if (!IsResource(input) || !draws(input)) continue;
+    // Only CPUs can reach each other's variables. The nodes of a function find their own way.
+    if (fits(input) || (!def.body && (asked->backend || home(input)->backend))) return home(input);
   }
-  if (!call.inputs.empty() && draws(call.inputs.front()) &&
-      call.device->Matches(home(call.inputs.front())->parts)) {
+  if (!call.inputs.empty() && draws(call.inputs.front()) && fits(call.inputs.front())) {
     return home(call.inputs.front());
   }
   return asked != nullptr ? asked : devices.Find({});

@@ -7,9 +7,9 @@
 
 namespace axletree {
 
-// Custom devices have the rules of axletree/custom_device.h. Otherwise an op runs where its
-// variable or queue is, else where its first input is if that fits what it asks for, else on the
-// first device that does.
+// Custom devices have the rules of axletree/custom_device.h. Otherwise an op runs on a device that
+// fits what it asks for: that of its variable or queue, else of its first input, else the first. A
+// variable that is out of that device's reach draws the op anyway.
 DeviceRef Place(const OpDefRef& def, const Call& call);
 
 Tensors RunOn(const DeviceRef& device, const OpDefRef& def, const Call& call,

@@ -154,6 +154,12 @@ def test_variables_draw_their_ops():
     assert device.log == ["assign_add_variable@/device:CPU:0", "read_variable@/device:CPU:0", "out"]
 
 
+def test_between_cpus_explicit_placement_wins_over_a_variable():
+    variable = ax.Variable(1.0)
+    with ax.device("/cpu:1"):
+        assert variable.read().device == f"{TASK}/device:CPU:1"
+
+
 def test_a_vote_comes_first():
     class Picky(Logging):
         def vote(self, op):
