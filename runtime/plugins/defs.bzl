@@ -21,7 +21,10 @@ def plugin_wheel(name, srcs):
     build_pip_package(
         name = "wheel",
         base = "//tools/pip_package:build_pip_package",
-        data = ["//:LICENSE"],
+        data = [
+            "//:LICENSE",
+            "//runtime/python:axletree/_version.py",
+        ],
         files = {
             ":lib%s.so" % name: name + "/",
             name + "/__init__.py": name + "/",

@@ -69,7 +69,8 @@ def _from_file(name: str, data: Mapping[str, Path]) -> Version:
         raise BazelwheelError(
             f"the version file {name}",
             "is not among the rule's inputs",
-            "Give its path from pyproject.toml, and list it in `data` of build_pip_package.",
+            "List it in `data` of build_pip_package. Give its path from pyproject.toml, or its"
+            " base name if it lies outside that folder.",
         )
     text = read_text(file)
     match = _ASSIGNMENT.search(text)

@@ -22,6 +22,13 @@ print(*set(ThreadPoolExecutor(4).map(lambda _: str((x @ x).tolist()), range(400)
 assert "t" not in sys.abiflags or not sys._is_gil_enabled()
 """
 PRODUCT = "[[7.0, 10.0], [15.0, 22.0]]"
+USE_PLUGINS = """
+import axletree as ax
+assert int(ax.function(lambda: ax.asarray(1) + 2)()) == 3
+ax.plugins.remove_optimizer("CPU")  # It fails if there is none.
+ax.io.write_bytes("mem://a", b"x")
+print(ax.io.read_bytes("mem://a"))
+"""
 
 
 @pytest.fixture(scope="module")
@@ -45,6 +52,17 @@ def test_each_python_computes_on_both_processors(wheels, version, tmp_path):
 
     assert environment.output(COMPUTE) == PRODUCT
     assert output_on_aarch64(cross, version, COMPUTE, tmp_path / "cross") == PRODUCT
+
+
+def test_one_wheel_of_each_plugin_serves_every_python(wheels, tmp_path):
+    options = ["-o", DIST, "--arch", ",".join(locks.ARCHITECTURES)]
+    native = [
+        built(bazelwheel("build", folder, *options))[0]
+        for folder in (CHECKOUT / "runtime" / "plugins" / name for name in ("memory", "optimizer"))
+    ]
+    for version, base in zip(["3.11", "3.13", "3.14t"], wheels, strict=False):
+        environment = Environment(tmp_path / version, provisioned_python(version))
+        assert environment.install(base, *native).output(USE_PLUGINS) == "b'x'"
 
 
 def test_abi3_wheels_keep_to_the_stable_abi(wheels):
