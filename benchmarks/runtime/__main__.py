@@ -3,9 +3,9 @@
 import argparse
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
-from benchmarks.runtime import computing
+from benchmarks.runtime import computing, reading, remoting
 from benchmarks.runtime.pairing import Pair
 from benchmarks.tables import print_table
 
@@ -41,7 +41,12 @@ def _memory() -> list[str]:
 
 
 def main() -> None:
-    parts = {"compute": lambda: _report(computing.compare()), "memory": _memory}
+    parts: dict[str, Callable[[], list[str]]] = {
+        "compute": lambda: _report(computing.compare()),
+        "memory": _memory,
+        "files": lambda: _report(reading.compare()),
+        "remote": lambda: _report(remoting.compare()),
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", action="append", choices=parts)
     chosen = parser.parse_args().only or parts

@@ -1,7 +1,7 @@
 """Device names, packed tensors, and devices of your own."""
 
 from collections.abc import Sequence
-from typing import TypeVar
+from typing import overload
 
 from axletree import _core
 from axletree._custom_device import CustomDevice, DeviceOp
@@ -22,8 +22,6 @@ __all__ = [
     "same_address_space",
 ]
 
-Member = TypeVar("Member", Tensor, Variable)
-
 
 def merge(first: str, second: str = "", /) -> str:
     """Return the fields of both names, in canonical form. Fields that conflict are an error."""
@@ -40,13 +38,17 @@ def same_address_space(first: str, second: str, /) -> bool:
     return _core.same_address_space(first, second)
 
 
-def pack(members: Sequence[Member], /) -> Member:
+@overload
+def pack(members: Sequence[Tensor], /) -> Tensor: ...
+@overload
+def pack(members: Sequence[Variable], /) -> Variable: ...
+def pack(members: Sequence[Tensor | Variable], /) -> Tensor | Variable:
     """Join tensors, or variables, of one type and shape. An op gets the one on its own device."""
     context = current_scope().runner._native
     variables = [x for x in members if isinstance(x, Variable)]
     if not variables:
-        return Tensor(_core.pack(context, [tensor_of("pack", x)._handle for x in members]))  # type: ignore[return-value]
+        return Tensor(_core.pack(context, [tensor_of("pack", x)._handle for x in members]))
     if len(variables) < len(members) or len({x._content for x in variables}) > 1:
         raise InvalidArgumentError(f"pack: {list(members)} are not variables of one type and shape")
     packed = _core.pack(context, [x._resource._handle for x in variables])
-    return variables[0]._with_resource(packed)  # type: ignore[return-value]
+    return variables[0]._with_resource(packed)

@@ -1,5 +1,6 @@
 """The conformance suite, for local files, the in-memory plugin and gs://."""
 
+import errno
 import io
 import os
 import pickle
@@ -67,7 +68,10 @@ def test_what_is_missing_is_not_found(root):
     for operation in LOOKING + REMOVING:
         with pytest.raises(NotFoundError, match="absent") as info:
             operation(f"{root}/absent")
-        assert isinstance(info.value, FileNotFoundError)
+        for error in (info.value, pickle.loads(pickle.dumps(info.value))):
+            assert (type(error), str(error)) == (info.type, str(info.value))
+            assert isinstance(error, FileNotFoundError)
+            assert (error.errno, error.filename) == (errno.ENOENT, f"{root}/absent")
     for operation in MAKING:
         path = f"{root}/{operation.__name__}/child"
         if is_flat(root):
@@ -209,12 +213,12 @@ def test_local_links_and_permissions_survive(tmp_path):
     (tmp_path / "links" / "folder").symlink_to(tmp_path / "kept")
     (tmp_path / "links" / "file").symlink_to(tmp_path / "kept" / "secret")
     fs.write_bytes(tmp_path / "links" / "file", b"new")
+    assert fs.read_bytes(f"{tmp_path}/links/folder/../kept/secret") == b"new"
     fs.remove_tree(tmp_path / "links")
     secret = tmp_path / "kept" / "secret"
     assert (fs.read_bytes(f"file://{secret}"), secret.stat().st_mode & 0o777) == (b"new", 0o600)
 
 
-def test_an_unknown_scheme_is_refused_with_an_error_that_pickles():
-    with pytest.raises(InvalidArgumentError, match=r"s3://b/k: no filesystem.*gs, mem") as info:
+def test_an_unknown_scheme_is_refused():
+    with pytest.raises(InvalidArgumentError, match=r"s3://b/k: no filesystem.*gs, mem"):
         fs.stat("s3://b/k")
-    assert str(pickle.loads(pickle.dumps(info.value))) == str(info.value)

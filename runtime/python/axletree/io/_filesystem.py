@@ -52,6 +52,7 @@ class Filesystem:
     """Paths are normalised, and have no scheme. Errors need not name them."""
 
     has_own_rename = True
+    buffer_size = 8192
 
     def normalize(self, path: str) -> str:
         return posixpath.normpath("/" + path.lstrip("/"))

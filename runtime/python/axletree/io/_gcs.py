@@ -15,16 +15,18 @@ from axletree.errors import (
     NotFoundError,
 )
 from axletree.io._errors import FAILURES, check_not_directory
-from axletree.io._filesystem import Filesystem, Leftovers, Stat
-from axletree.io._gcs_cache import CachedStore
+from axletree.io._filesystem import Filesystem, Leftovers, Reader, Stat
+from axletree.io._gcs_cache import CachedReader, CachedStore
 from axletree.io._gcs_store import GcsSettings, Store, split
 
 
 class GcsFilesystem(Filesystem):
+    buffer_size = 512  # Whole blocks are in memory anyway, so more would only slow random reads.
+
     def __init__(self, client: Any = None, settings: GcsSettings | None = None) -> None:
-        self.settings = settings or GcsSettings()
-        self._store = Store(client, self.settings)
-        self.cache = CachedStore(self._store, self.settings)
+        self._settings = settings or GcsSettings()
+        self._store = Store(client, self._settings)
+        self._cache = CachedStore(self._store, self._settings)
 
     def normalize(self, path: str) -> str:
         bucket, slash, key = path.partition("/")
@@ -32,12 +34,14 @@ class GcsFilesystem(Filesystem):
             raise InvalidArgumentError("expected gs://BUCKET/ or gs://BUCKET/KEY")
         return f"/{bucket}{super().normalize(key)}".rstrip("/")
 
-    def open_reader(self, path: str) -> "_Reader":
-        return _Reader(self, _of_object(path))
+    def open_reader(self, path: str) -> Reader:
+        reader = CachedReader(self._cache, _of_object(path), self._explaining_absence)
+        block_size, cache_size = self._settings.block_size, self._settings.cache_size
+        return reader if block_size and cache_size else _ReadAhead(reader, block_size)
 
     def open_writer(self, path: str, *, append: bool) -> "_Writer":
         self._check_can_write(path)
-        exists = append and self.cache.version(path, fresh=True) is not None
+        exists = append and self._cache.version(path, fresh=True) is not None
         return _Writer(self, path, self.chunks(path) if exists else (), is_new=not exists)
 
     def open_region(self, path: str) -> memoryview:
@@ -47,8 +51,8 @@ class GcsFilesystem(Filesystem):
         return memoryview(data)
 
     def read_all(self, path: str) -> bytes:
-        with self.explaining_absence(_of_object(path)):
-            return self.cache.read_all(path)
+        with self._explaining_absence(_of_object(path)):
+            return self._cache.read_all(path)
 
     def replace(self, path: str, chunks: Iterable[memoryview]) -> None:
         self._check_can_write(path)
@@ -56,7 +60,7 @@ class GcsFilesystem(Filesystem):
 
     def stat(self, path: str) -> Stat:
         has_key = bool(split(path)[1])
-        if has_key and (version := self.cache.version(path)) is not None:
+        if has_key and (version := self._cache.version(path)) is not None:
             return Stat(version.size, False)
         if self._store.has_keys(f"{path}/") or not has_key:
             return Stat(0, True)
@@ -84,7 +88,7 @@ class GcsFilesystem(Filesystem):
             self.check_directory(path)
 
     def remove_file(self, path: str) -> None:
-        with self.explaining_absence(_of_object(path)):
+        with self._explaining_absence(_of_object(path)):
             self._delete(path)
 
     def remove_directory(self, path: str) -> None:
@@ -129,7 +133,7 @@ class GcsFilesystem(Filesystem):
             self._delete(path)
 
     def clear_caches(self) -> None:
-        self.cache.drop(None)
+        self._cache.drop(None)
 
     def upload(self, path: str, file: IO[bytes], size: int) -> None:
         with self._changing(path):
@@ -148,13 +152,13 @@ class GcsFilesystem(Filesystem):
         try:
             yield
         finally:  # A request that failed may still have taken effect.
-            self.cache.drop(path)
+            self._cache.drop(path)
 
     def _under(self, path: str) -> list[str]:
         return [f"{path}/{key}" for key in self._store.keys(f"{path}/")]
 
     @contextlib.contextmanager
-    def explaining_absence(self, path: str) -> Iterator[None]:
+    def _explaining_absence(self, path: str) -> Iterator[None]:
         """Tell an object that is missing from a directory, and from a path through an object."""
         try:
             yield
@@ -170,7 +174,7 @@ class GcsFilesystem(Filesystem):
 
     def _check_parents(self, path: str) -> None:
         while split(path := posixpath.dirname(path))[1]:
-            if self.cache.version(path) is not None:
+            if self._cache.version(path) is not None:
                 raise FailedPreconditionError(f"gs:/{path} is an object, not a directory")
 
 
@@ -180,30 +184,18 @@ def _of_object(path: str) -> str:
     return path
 
 
-class _Reader:
-    """Without the block cache, it reads a block ahead."""
+class _ReadAhead:
+    """A reader for when the block cache is off."""
 
-    def __init__(self, filesystem: GcsFilesystem, path: str) -> None:
-        self._filesystem, self._cache, self._path = filesystem, filesystem.cache, path
+    def __init__(self, reader: Reader, block_size: int) -> None:
+        self._reader, self._block_size = reader, block_size
         self._ahead = 0, memoryview(b"")
 
     def read_into(self, buffer: memoryview, offset: int) -> int:
-        try:
-            if self._cache.has_blocks:
-                return self._cache.read_into(self._path, buffer, offset)
-            return self._read_ahead(buffer, offset)
-        except NotFoundError:
-            with self._filesystem.explaining_absence(self._path):
-                raise
-
-    def _read_ahead(self, buffer: memoryview, offset: int) -> int:
         start, data = self._ahead
         if not start <= offset < start + len(data):
-            data = memoryview(bytearray(max(len(buffer), self._filesystem.settings.block_size)))
-            start, data = self._ahead = (
-                offset,
-                data[: self._cache.read_into(self._path, data, offset)],
-            )
+            room = memoryview(bytearray(max(len(buffer), self._block_size)))
+            start, data = self._ahead = offset, room[: self._reader.read_into(room, offset)]
         found = data[offset - start :][: len(buffer)]
         buffer[: len(found)] = found
         return len(found)

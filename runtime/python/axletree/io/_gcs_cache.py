@@ -3,12 +3,14 @@
 import contextlib
 import threading
 import time
+from collections.abc import Callable
 
 from axletree import _core
 from axletree.errors import InvalidArgumentError, NotFoundError
 from axletree.io._gcs_store import GcsSettings, ReplacedError, Store, Version
 
 _ATTEMPTS = 3
+_UNKNOWN = Version(0, 0), 0.0
 
 
 class CachedStore:
@@ -19,7 +21,6 @@ class CachedStore:
         self._versions: dict[str, tuple[Version, float]] = {}  # With the times that they expire.
         self._lock = threading.Lock()
         self._drops = 0
-        self.has_blocks = settings.block_size > 0 and settings.cache_size > 0
         # A fetch runs on the thread that reads. It must not hold `self`, which holds it.
         reading = self._reading = threading.local()
         self._blocks = _core.BlockCache(
@@ -44,7 +45,6 @@ class CachedStore:
         return version
 
     def read_into(self, path: str, buffer: memoryview, offset: int) -> int:
-        """All the bytes of one call are of one generation."""
         for attempt in range(1, _ATTEMPTS + 1):
             version = self.version(path)
             if version is not None and offset >= version.size:  # It may have grown.
@@ -81,3 +81,29 @@ class CachedStore:
             self._drops += 1
             self._versions.clear() if path is None else self._versions.pop(path, None)
         self._blocks.drop(path)
+
+
+class CachedReader:
+    def __init__(
+        self,
+        cache: CachedStore,
+        path: str,
+        explaining: Callable[[str], contextlib.AbstractContextManager[None]],
+    ) -> None:
+        self._cache, self._path, self._explaining = cache, path, explaining
+
+    def read_into(self, buffer: memoryview, offset: int) -> int:
+        # The usual case is spelt out, since each further call would add a tenth to a hit.
+        cache, path = self._cache, self._path
+        version, expiry = cache._versions.get(path, _UNKNOWN)
+        if offset + len(buffer) <= version.size and time.monotonic() < expiry:
+            cache._reading.version = version
+            try:
+                return cache._blocks.read_into(path, version.generation, offset, buffer)
+            except (ReplacedError, NotFoundError):
+                cache.drop(path)
+        with self._explaining(path):
+            return cache.read_into(path, buffer, offset)
+
+    def close(self) -> None:
+        """It holds nothing."""

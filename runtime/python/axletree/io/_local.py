@@ -32,7 +32,9 @@ class _Writer(io.BufferedWriter):
 
 class LocalFilesystem(Filesystem):
     def normalize(self, path: str) -> str:
-        return os.path.normpath(path)
+        # After a link, ".." is the parent of the link's target.
+        start, up, rest = f"{path}/".rpartition("/../")
+        return os.path.normpath(f"{os.path.realpath(start + up)}/{rest}" if up else path)
 
     def open_reader(self, path: str) -> _Reader:
         return _Reader(path)

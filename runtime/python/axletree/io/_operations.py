@@ -1,7 +1,6 @@
 """The functions of `axletree.io`. Each finds a path's filesystem, and names the path in errors."""
 
 import contextlib
-import functools
 import io
 import itertools
 import os
@@ -21,16 +20,17 @@ _MODES = [action + kind for action in "rwa" for kind in ("", "t", "b")]
 
 
 @contextlib.contextmanager
-def _about(subject: object) -> Iterator[None]:
+def _about(*paths: Path) -> Iterator[None]:
+    names = list(map(os.fsdecode, paths))
     try:
         yield
     except FAILURES as error:
-        raise file_error(subject, error) from None
+        raise file_error(names[0], error, " to ".join(names)) from None
 
 
 @contextlib.contextmanager
 def _at(path: Path) -> Iterator[tuple[Filesystem, str]]:
-    with _about(os.fsdecode(path)):
+    with _about(path):
         yield resolve(path)
 
 
@@ -45,8 +45,7 @@ def open(
             raise InvalidArgumentError(f"mode {mode!r} is not one of {', '.join(_MODES)}")
         io.TextIOWrapper(io.BytesIO(), encoding, newline=newline)  # Refuse before truncating.
         if mode[0] == "r":
-            size = functools.partial(filesystem.size, inner)
-            file = ReadableFile(name, filesystem.open_reader(inner), size)
+            file = ReadableFile(name, filesystem, inner)
         else:
             writer = filesystem.open_writer(inner, append=mode[0] == "a")
             file = WritableFile(name, mode[0] + "b", writer)
@@ -151,8 +150,9 @@ def remove_tree(path: Path, /, *, check: bool = True) -> Leftovers:
         left = filesystem.remove_tree(inner)
     if left.error is None:
         return left
-    subject = f"{os.fsdecode(path)} ({left.files} file(s) and {left.directories} folder(s) left)"
-    error = file_error(subject, left.error)
+    name = os.fsdecode(path)
+    subject = f"{name} ({left.files} file(s) and {left.directories} folder(s) left)"
+    error = file_error(name, left.error, subject)
     if check:
         raise error
     return left._replace(error=error)
@@ -160,14 +160,14 @@ def remove_tree(path: Path, /, *, check: bool = True) -> Leftovers:
 
 def copy(source: Path, target: Path, /) -> None:
     """Copy a file, also between schemes, replacing any other. A failure changes nothing."""
-    with _about(f"{os.fsdecode(source)} to {os.fsdecode(target)}"):
+    with _about(source, target):
         (first, old), (second, new) = resolve(source), resolve(target)
         first.copy(old, new) if first is second else second.replace(new, first.chunks(old))
 
 
 def rename(source: Path, target: Path, /) -> None:
     """Rename a file, replacing any other. Only `gs://` also moves directories, key by key."""
-    with _about(f"{os.fsdecode(source)} to {os.fsdecode(target)}"):
+    with _about(source, target):
         (first, old), (second, new) = resolve(source), resolve(target)
         if first is not second:
             raise UnimplementedError("the schemes differ; copy it, and then remove it")

@@ -1,5 +1,6 @@
 """Python's file objects, over the readers and writers of a filesystem."""
 
+import functools
 import io
 import operator
 import os
@@ -9,32 +10,27 @@ from typing import Any, TypeVar
 
 from axletree.errors import InvalidArgumentError
 from axletree.io._errors import FAILURES, closed_error, file_error
-from axletree.io._filesystem import Reader, Writer
+from axletree.io._filesystem import Filesystem, Reader, Writer
 
 T = TypeVar("T")
 
 
 class _RawReader(io.RawIOBase):
+    # Slots and a built-in method, since every seek and read goes through them.
+    __slots__ = ("_position", "_reader", "_size", "mode", "name")
+    readable = seekable = True.__bool__
+
     def __init__(self, name: str, reader: Reader, size: Callable[[], int]) -> None:
         self.name, self.mode = name, "rb"
         self._reader, self._size, self._position = reader, size, 0
 
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
     def readinto(self, buffer: Any) -> int:
-        count = self.read_at(buffer, self._position)
-        self._position += count
-        return count
-
-    def read_at(self, buffer: memoryview, offset: int) -> int:
         try:
-            return self._reader.read_into(buffer, offset)
+            count = self._reader.read_into(buffer, self._position)
         except FAILURES as error:
             raise file_error(self.name, error) from None
+        self._position += count
+        return count
 
     def readall(self) -> bytes:
         """The inherited one reads 8 kB at a time."""
@@ -64,9 +60,10 @@ class _RawReader(io.RawIOBase):
 class ReadableFile(io.BufferedReader):
     """What `open` returns for mode "rb"."""
 
-    def __init__(self, name: str, reader: Reader, size: Callable[[], int]) -> None:
-        self._source = _RawReader(name, reader, size)
-        super().__init__(self._source)
+    def __init__(self, name: str, filesystem: Filesystem, path: str) -> None:
+        self._reader = filesystem.open_reader(path)
+        raw = _RawReader(name, self._reader, functools.partial(filesystem.size, path))
+        super().__init__(raw, filesystem.buffer_size)
 
     def read_at(self, offset: int, size: int, /) -> bytes:
         """Read without moving, so threads can share the file. It is short only at the end."""
@@ -75,8 +72,11 @@ class ReadableFile(io.BufferedReader):
         if not 0 <= operator.index(offset) <= offset + size < 2**63:
             raise file_error(self.name, InvalidArgumentError(f"no {size} bytes are at {offset}"))
         buffer, done = memoryview(bytearray(size)), 0
-        while done < size and (count := self._source.read_at(buffer[done:], offset + done)):
-            done += count
+        try:
+            while done < size and (count := self._reader.read_into(buffer[done:], offset + done)):
+                done += count
+        except FAILURES as error:
+            raise file_error(self.name, error) from None
         return bytes(buffer[:done])
 
 

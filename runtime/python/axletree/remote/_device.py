@@ -44,7 +44,7 @@ class RemoteDevice(CustomDevice):
         callee: dict[str, Any] = {"function": function.number} if function else {"op": op.callee}
         inputs = [self.unwrap(x).number for x in op.inputs]
         answer = self.connection.execute(protocol.encode(attrs, inputs=inputs, **callee))
-        outputs = [(self.connection.hold(n), *rest) for n, *rest in answer.get("outputs", list)]
+        outputs = [(self.connection.hold(n), t, s) for n, t, s in answer.get("outputs", list)]
         return [self._tensor(held, _dtype(name), shape) for held, name, shape in outputs]
 
     def _tensor(self, held: Held, dtype: DType, shape: Sequence[int]) -> Tensor:
