@@ -72,7 +72,7 @@ def _main() -> None:
     print(address, flush=True)
     while not stopping.wait(1):  # A signal may land on another thread, and not end the wait.
         pass
-    server.stop(None).wait()
+    server.stop(grace=1).wait()  # Clients that are just leaving would log an abrupt end.
 
 
 if __name__ == "__main__":
