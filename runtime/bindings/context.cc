@@ -12,7 +12,13 @@ namespace {
 
 // Pending work may need the GIL, to give back the arrays of other libraries.
 void Delete(ax_context* context) {
-  ax_status_delete(WithoutGil([&] { return ax_context_delete(context); }));
+  if (HasStrandedCallback()) return;
+  ax_status* refusal = WithoutGil([&] { return ax_context_delete(context); });
+  if (refusal == nullptr) return;
+  // One of its own callbacks dropped the last reference, so the main thread does it later.
+  ax_status_delete(refusal);
+  Py_AddPendingCall([](void* later) { return Delete(static_cast<ax_context*>(later)), 0; },
+                    context);
 }
 
 template <ax_status* (*kFinish)(ax_context*)>
@@ -26,8 +32,11 @@ Handle Execute(const Context& self, nb::handle name, const nb::tuple& inputs,
 }
 
 Handle CopyTo(const Context& self, const Handle& source, const nb::str& device) {
-  return Handle(
-      Get<ax_tensor*>(ax_tensor_copy_to_device, source.Await(), self.get(), Chars(device)));
+  const char* name = Chars(device);
+  ax_tensor* copy = nullptr;
+  Check(
+      WithoutGil([&] { return ax_tensor_copy_to_device(source.get(), self.get(), name, &copy); }));
+  return Handle(copy);
 }
 
 void AddFunction(const Context& self, const Function& function, const Function* gradient) {

@@ -26,16 +26,20 @@ nb::tuple Describe(const ax_op* op) {
 }
 
 ax_status* CopyIn(void* device, ax_context*, ax_tensor* tensor, ax_tensor** copy) {
-  return Callback([&] { *copy = HandOver(ObjectOf(device).attr("copy_in")(Borrowed(tensor))); });
+  return Callback([&] {
+    *copy = HandOver(CallMethod(ObjectOf(device), "copy_in", nb::cast(Borrowed(tensor))));
+  });
 }
 
 ax_status* CopyOut(void* device, ax_tensor* tensor, ax_tensor** copy) {
-  return Callback([&] { *copy = HandOver(ObjectOf(device).attr("copy_out")(Borrowed(tensor))); });
+  return Callback([&] {
+    *copy = HandOver(CallMethod(ObjectOf(device), "copy_out", nb::cast(Borrowed(tensor))));
+  });
 }
 
 ax_status* Execute(void* device, ax_context*, const ax_op* op, ax_tensor** outputs, size_t count) {
   return Callback([&] {
-    const nb::object results = ObjectOf(device).attr("execute")(Describe(op));
+    const nb::object results = CallMethod(ObjectOf(device), "execute", Describe(op));
     if (nb::len(results) != count) Raise(AX_INTERNAL, "the device gave a wrong number of outputs");
     for (size_t i = 0; i < count; ++i) outputs[i] = HandOver(results[i]);
   });
@@ -46,13 +50,13 @@ ax_status* Pack(void* device, ax_context*, ax_tensor* const* members, size_t cou
   return Callback([&] {
     nb::list handles;
     for (ax_tensor* member : std::span(members, count)) handles.append(Borrowed(member));
-    *packed = HandOver(ObjectOf(device).attr("pack")(handles));
+    *packed = HandOver(CallMethod(ObjectOf(device), "pack", handles));
   });
 }
 
 ax_status* Vote(void* device, const ax_op* op, bool* runs_here) {
   return Callback(
-      [&] { *runs_here = nb::cast<bool>(ObjectOf(device).attr("vote")(Describe(op))); });
+      [&] { *runs_here = nb::cast<bool>(CallMethod(ObjectOf(device), "vote", Describe(op))); });
 }
 
 void AddDevice(const Context& context, const nb::str& name, nb::object callbacks, bool has_vote,
@@ -64,22 +68,22 @@ void AddDevice(const Context& context, const nb::str& name, nb::object callbacks
   Check(ax_context_add_device(context.get(), chars, &record, callbacks.release().ptr()));
 }
 
-// The data is an object with the attributes `shape` and `summary`.
+// The data is an object with the methods `shape` and `summary`.
 constexpr ax_custom_tensor kPythonTensor = {
     .struct_size = sizeof(ax_custom_tensor),
     .release = ReleaseObject,
     .rank =
         [](void* data, size_t* rank) {
-          return Callback([&] { *rank = ToInts(ObjectOf(data).attr("shape")).size(); });
+          return Callback([&] { *rank = ToInts(CallMethod(ObjectOf(data), "shape")).size(); });
         },
     .length =
         [](void* data, size_t axis, int64_t* length) {
-          return Callback([&] { *length = ToInts(ObjectOf(data).attr("shape")).at(axis); });
+          return Callback([&] { *length = ToInts(CallMethod(ObjectOf(data), "shape")).at(axis); });
         },
     .summarize =
         [](void* data, ax_buffer* summary) {
           return Callback([&] {
-            const nb::object text = ObjectOf(data).attr("summary");
+            const nb::object text = CallMethod(ObjectOf(data), "summary");
             Check(ax_buffer_append(summary, Chars(text), std::string_view(Chars(text)).size()));
           });
         },

@@ -1,7 +1,6 @@
 #include "runtime/bindings/gil.h"
 
 #include <pthread.h>
-#include <unistd.h>
 
 #include <atomic>
 
@@ -9,6 +8,7 @@ namespace axletree::bindings {
 namespace {
 
 std::atomic<int> calls_in_progress = 0;
+std::atomic<int> callbacks_in_progress = 0;
 std::atomic<bool> is_exiting = false;
 std::atomic<bool> refuses_callbacks = false;
 thread_local PyThreadState* released_thread = nullptr;
@@ -20,36 +20,31 @@ PyThreadState* ReleaseGil() {
   return released_thread = PyEval_SaveThread();
 }
 
-// Before Python 3.14, a daemon thread that wants the GIL back during shutdown is unwound instead,
-// which aborts the process at the first noexcept frame. It is parked here, as 3.14 itself does.
 void RetakeGil(PyThreadState* thread) {
-  struct Parking {
-    bool unwinding = true;
-    ~Parking() {
-      while (unwinding) pause();
-    }
-  } parking;
   released_thread = nullptr;
   --calls_in_progress;
-  PyEval_RestoreThread(thread);
-  parking.unwinding = false;
+  ParkingAtExit([&] { PyEval_RestoreThread(thread); });
 }
 
 CallbackGil::CallbackGil() {
+  ++callbacks_in_progress;
   if (refuses_callbacks) return;
   if (released_thread != nullptr) {
     kind_ = kRetaken;
     RetakeGil(released_thread);
   } else {
     kind_ = kEnsured;
-    state_ = PyGILState_Ensure();
+    ParkingAtExit([&] { state_ = PyGILState_Ensure(); });
   }
 }
 
 CallbackGil::~CallbackGil() {
   if (kind_ == kRetaken) ReleaseGil();
-  if (kind_ == kEnsured) PyGILState_Release(state_);
+  if (kind_ == kEnsured) ParkingAtExit([&] { PyGILState_Release(state_); });
+  --callbacks_in_progress;
 }
+
+bool HasStrandedCallback() { return refuses_callbacks && callbacks_in_progress > 0; }
 
 bool IsInterrupted() {
   if (is_exiting || released_thread == nullptr) return is_exiting;

@@ -4,6 +4,7 @@
 #define AXLETREE_BINDINGS_GIL_H_
 
 #include <nanobind/nanobind.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdint>
@@ -33,6 +34,20 @@ class Workload {
   double elements_ = 1;
 };
 
+// Before Python 3.14, a thread that wants the GIL back during shutdown is unwound instead, which
+// aborts the process at the first noexcept frame. This parks it, as 3.14 itself does. `call` must
+// not throw.
+void ParkingAtExit(auto call) {
+  struct Parking {
+    bool unwinding = true;
+    ~Parking() {
+      while (unwinding) pause();
+    }
+  } parking;
+  call();
+  parking.unwinding = false;
+}
+
 PyThreadState* ReleaseGil();
 void RetakeGil(PyThreadState* thread);
 
@@ -61,6 +76,9 @@ class CallbackGil {
   enum { kRefused, kRetaken, kEnsured } kind_ = kRefused;
   PyGILState_STATE state_ = {};
 };
+
+// Whether Python is exiting while a callback is under way. That one may never return.
+bool HasStrandedCallback();
 
 // For a thread that waits inside WithoutGil. Runs Python's signal handlers, and leaves the
 // exception of one set. Once Python is exiting, every wait is to end.

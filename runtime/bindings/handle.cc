@@ -104,7 +104,8 @@ std::span<const int64_t> Handle::shape() const {
 std::span<const std::byte> Handle::bytes() const {
   const void* data = nullptr;
   size_t size = 0;
-  Check(ax_tensor_data(Await(), &data, &size));
+  const Workload workload = ax_tensor_is_on_host(get()) ? Workload() : Workload::Unbounded();
+  Check(WithoutGil(workload, [&] { return ax_tensor_data(get(), &data, &size); }));
   return {static_cast<const std::byte*>(data), size};
 }
 

@@ -39,12 +39,22 @@ void Raise(ax_status* status) {
   Raise(ax_status_code(status), ax_status_message(status));
 }
 
+nb::object CallMethod(nb::handle object, const char* name, nb::handle argument) {
+  const nb::str method(name);
+  PyObject* result = nullptr;
+  ParkingAtExit([&] {
+    result = PyObject_CallMethodObjArgs(object.ptr(), method.ptr(), argument.ptr(), nullptr);
+  });
+  if (result == nullptr) throw nb::python_error();
+  return nb::steal(result);
+}
+
 ax_status* CaughtStatus() {
   try {
     try {
       throw;
     } catch (const nb::python_error& error) {
-      const nb::object status = to_status(error.value());
+      const nb::object status = CallMethod(to_status, "__call__", error.value());
       return ax_status_new(nb::cast<ax_code>(status[0]), Chars(status[1]));
     }
   } catch (const std::exception& error) {
@@ -53,7 +63,7 @@ ax_status* CaughtStatus() {
 }
 
 void ReleaseObject(void* object) {
-  if (const CallbackGil gil; gil) ObjectOf(object).dec_ref();
+  if (const CallbackGil gil; gil) ParkingAtExit([&] { Py_DecRef(ObjectOf(object).ptr()); });
 }
 
 void BindStatus(nb::module_& module) {

@@ -42,7 +42,10 @@ using Owned = std::unique_ptr<T, DeleteWith<kDelete>>;
 // The exception being handled, as a status. It is raised again if that status reaches Python.
 ax_status* CaughtStatus();
 
-// Runs Python code for a callback of the C interface.
+// For a callback, whose thread may have to be parked. See ParkingAtExit.
+nb::object CallMethod(nb::handle object, const char* name, nb::handle argument = {});
+
+// Runs a callback of the C interface, which enters Python code only through CallMethod.
 ax_status* Callback(auto body) {
   const CallbackGil gil;
   if (!gil) return ax_status_new(AX_CANCELLED, "Python is exiting");

@@ -82,6 +82,11 @@ int DepthOf(const OpDefRef& def) { return def && def->body ? def->body->depth : 
 
 }  // namespace
 
+size_t ConstantBytes(const Node& node) {
+  if (node.def->is_function() || node.def->name != "constant" || node.attrs.has_symbols()) return 0;
+  return node.attrs.Get<Array>("value").size_in_bytes();
+}
+
 FunctionBody::FunctionBody(FunctionDefinition definition)
     : FunctionDefinition(std::move(definition)) {
   for (const Node& node : nodes) {
@@ -89,6 +94,7 @@ FunctionBody::FunctionBody(FunctionDefinition definition)
     depth = std::max({depth, DepthOf(node.def) + 1, DepthOf(node.gradient) + 1});
     has_placements |= !node.device.is_open() || (node.def->body && node.def->body->has_placements);
     has_callbacks |= HasCallbacks(node.def) || HasCallbacks(node.gradient);
+    constant_bytes += node.def->body ? node.def->body->constant_bytes : ConstantBytes(node);
   }
   if (depth > kMostNestedFunctions) {
     throw InvalidArgument("functions nest deeper than the limit of ", kMostNestedFunctions);

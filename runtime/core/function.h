@@ -43,6 +43,7 @@ struct FunctionBody : FunctionDefinition {
   int depth = 1;
   bool has_placements = false;
   bool has_callbacks = false;
+  double constant_bytes = 0;  // A function that is called twice counts twice.
 
   mutable std::atomic<uint64_t> cached_fingerprint = 0;
 
@@ -59,6 +60,9 @@ struct FunctionBody : FunctionDefinition {
   std::vector<size_t> first_slots_ = {0};  // A slot holds one output of one node.
   std::vector<Step> steps_;
 };
+
+// The size of its value if it is a constant, and else 0.
+size_t ConstantBytes(const Node& node);
 
 OpDefRef MakeFunction(FunctionDefinition definition);
 

@@ -55,12 +55,19 @@ DeviceRef PlaceOnPhysical(const OpDef& def, const Call& call, const DeviceRef& a
     return !home(input)->is_custom && devices.Has(home(input));
   };
   const auto fits = [&](const TensorRef& input) {
+    // "/cpu:0" means this process's, though it matches that of every task.
+    if (asked && !asked->backend && home(input)->backend) return false;
     return call.device->Matches(home(input)->parts);
   };
   for (const TensorRef& input : call.inputs) {
     if (!IsResource(input) || !draws(input)) continue;
     // Only CPUs can reach each other's variables. The nodes of a function find their own way.
     if (fits(input) || (!def.body && (asked->backend || home(input)->backend))) return home(input);
+  }
+  // Leading numbers from the host follow data that is dear to move.
+  for (const TensorRef& input : call.inputs) {
+    if (input->device()->backend && draws(input) && fits(input)) return home(input);
+    if (!input->is_array() || !input->array().shape().empty()) break;
   }
   if (!call.inputs.empty() && draws(call.inputs.front()) && fits(call.inputs.front())) {
     return home(call.inputs.front());

@@ -48,12 +48,15 @@ Tensors Session::Run(const Cut& cut, TensorSpan values, int64_t time_limit, Time
 }
 
 OpDefRef Session::Plan(const Cut& cut) {
-  const std::lock_guard lock(plans_mutex_);
+  std::unique_lock lock(plans_mutex_);
   if (const auto found = plans_.find(cut); found != plans_.end()) return found->second;
+  lock.unlock();  // Other runs need not wait for an optimizer.
   FunctionDefinition plan = Extract(*graph_, cut, NeededFor(*graph_, cut));
   plan.name = "run";
+  const OpDefRef optimized = Optimize(MakeFunction(std::move(plan)));
+  lock.lock();
   if (plans_.size() == kMostPlans) plans_.clear();
-  return plans_.emplace(cut, Optimize(MakeFunction(std::move(plan)))).first->second;
+  return plans_.emplace(cut, optimized).first->second;
 }
 
 Array Session::FindQueue(const std::string& name) {

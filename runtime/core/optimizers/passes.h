@@ -13,6 +13,10 @@ void BypassIdentities(FunctionDefinition& function);
 // Removes the nodes that neither an output nor an effect needs.
 void Prune(FunctionDefinition& function);
 
+// Turns larger constants into further inputs, and back. Weights are thus never serialised.
+std::vector<Node> LiftConstants(FunctionDefinition& function, size_t most_bytes);
+void RestoreConstants(FunctionDefinition& function, std::vector<Node> lifted);
+
 }  // namespace axletree
 
 #endif  // AXLETREE_CORE_OPTIMIZERS_PASSES_H_

@@ -11,6 +11,9 @@
 namespace axletree {
 namespace {
 
+constexpr size_t kMostBytesOfOneConstant = 64 << 10;
+constexpr size_t kMostBytesOfAllConstants = 16 << 20;
+
 struct Registry {
   std::mutex mutex;
   std::map<std::string, bool> passes = {{"bypass_identities", true}, {"prune", true}};
@@ -44,14 +47,44 @@ std::set<std::string> DeviceTypes(const FunctionBody& body) {
 }
 
 // A pass works on the whole function, so any device type in use can turn it off.
-OpDefRef ApplyPasses(const OpDef& function, const std::set<std::string>& types) {
+void ApplyPasses(FunctionDefinition& function, const std::set<std::string>& types) {
   const auto is_on = [&](const char* pass) {
     return std::ranges::all_of(types, [&](const auto& type) { return PassIsOn(type, pass); });
   };
-  FunctionDefinition definition = *function.body;
-  if (is_on("bypass_identities")) BypassIdentities(definition);
-  if (is_on("prune")) Prune(definition);
-  return MakeFunction(std::move(definition));
+  if (is_on("bypass_identities")) BypassIdentities(function);
+  if (is_on("prune")) Prune(function);
+}
+
+void Apply(const Optimizer& optimizer, FunctionDefinition& function) {
+  std::vector<Node> lifted = LiftConstants(function, kMostBytesOfOneConstant);
+  const OpDefRef shown = MakeFunction(function);
+  if (!shown->body->has_callbacks && shown->body->constant_bytes <= kMostBytesOfAllConstants) {
+    function = FunctionDefinition(*optimizer.optimize(*shown)->body);
+  }
+  RestoreConstants(function, std::move(lifted));
+}
+
+// `done` holds the result for each function that has been met, so each is optimised once.
+OpDefRef Optimize(const OpDefRef& original, std::map<OpDefRef, OpDefRef>& done) {
+  // Its attributes come from its nodes, so dropping one could change its signature.
+  if (!original->body || !original->attrs.empty()) return original;
+  if (done.contains(original)) return done[original];
+  const std::set<std::string> types = DeviceTypes(*original->body);
+  FunctionDefinition function = *original->body;
+  ApplyPasses(function, types);
+  for (Node& node : function.nodes) {
+    const OpDefRef callee = Optimize(node.def, done);
+    if (callee == node.def) continue;
+    node.attrs = Attrs(callee->attrs);
+    node.def = callee;
+  }
+  for (const std::string& type : types) {
+    if (const auto optimizer = OptimizerOf(type)) {
+      WithSubject(Concat("the optimizer for ", type), [&] { Apply(*optimizer, function); });
+      ApplyPasses(function, types);
+    }
+  }
+  return done[original] = MakeFunction(std::move(function));
 }
 
 }  // namespace
@@ -83,17 +116,8 @@ bool PassIsOn(const std::string& device_type, const std::string& pass) {
 }
 
 OpDefRef Optimize(OpDefRef function) {
-  // Its attributes come from its nodes, so dropping one could change its signature.
-  if (!function->body || !function->attrs.empty()) return function;
-  const std::set<std::string> types = DeviceTypes(*function->body);
-  function = ApplyPasses(*function, types);
-  for (const std::string& type : types) {
-    const auto optimizer = OptimizerOf(type);
-    if (!optimizer || function->body->has_callbacks) continue;
-    function = WithSubject(Concat("the optimizer for ", type),
-                           [&] { return ApplyPasses(*optimizer->optimize(*function), types); });
-  }
-  return function;
+  std::map<OpDefRef, OpDefRef> done;
+  return Optimize(function, done);
 }
 
 }  // namespace axletree

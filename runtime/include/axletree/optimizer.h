@@ -25,9 +25,9 @@ AX_EXPORT ax_status* ax_optimizer_set_pass(const char* pass, bool is_on);
 AX_EXPORT ax_status* ax_optimizer_pass_is_on(const char* device_type, const char* pass,
                                              bool* is_on);
 
-/* Applies the passes, and the optimizer of each device type that the function uses. A node that
- * names no type uses "CPU". The result is for running: it may differ in its gradients. Plugins skip
- * a function that has attributes or calls a callback. */
+/* Applies the passes, and the optimizer of each device type that the function uses, to it and
+ * to those that it calls. A node that names no type uses "CPU". The result is for running: it may
+ * differ in its gradients. A function that has attributes stays as it is. */
 AX_EXPORT ax_status* ax_function_optimize(const ax_function* function, ax_function** optimized);
 
 #ifdef __cplusplus

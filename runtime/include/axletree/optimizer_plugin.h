@@ -37,7 +37,8 @@ typedef struct ax_optimizer {
   ax_release_fn destroy;
 
   /* Gets a serialised function, and writes one with the same inputs and outputs. Calls never
-   * overlap. */
+   * overlap. Constants of over 64 KiB appear as further inputs. A function is not shown if it calls
+   * a callback, or if it and its callees still hold over 16 MiB of constants. */
   ax_status* (*optimize)(void* state, const void* graph, size_t size, const ax_optimizer_job* job,
                          ax_buffer* optimized);
 } ax_optimizer;

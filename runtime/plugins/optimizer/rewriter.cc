@@ -13,8 +13,9 @@
 namespace axletree_optimizer {
 namespace {
 
-// A larger result is cheaper to compute again than to keep.
-constexpr double kMostFoldedElements = 1 << 18;
+// Folding delays the first run, and all of its results are serialised.
+constexpr double kMostElementsOfOneFold = 1 << 14;
+constexpr double kMostElementsOfAllFolds = 1 << 20;
 
 struct Value {
   Tensor traced;  // In the new graph.
@@ -141,16 +142,20 @@ class Rewriter {
             Get<const char*>(ax_op_device, op), std::move(attrs), std::move(sources)};
   }
 
-  bool HasSmallOutputs(const ax_op* op) const {
+  // Counts the op's outputs against the limits.
+  bool TakeRoomFor(const ax_op* op) {
+    double total = 0;
     for (size_t i = 0, count = Get<size_t>(ax_op_output_count, op); i < count; ++i) {
       ax_dtype dtype = 0;
       const auto [rank, lengths] =
           Get<ax_partial_shape>(ax_optimizer_job_tensor, job_,
                                 Get<const char*>(ax_op_node_name, op), AX_OUTPUTS, i, &dtype);
-      double size = rank < 0 ? kMostFoldedElements + 1 : 1;
+      double size = 1;
       for (int64_t axis = 0; axis < rank; ++axis) size *= lengths[axis] < 0 ? 1e18 : lengths[axis];
-      if (size > kMostFoldedElements) return false;
+      total += rank < 0 ? 1e18 : size;
     }
+    if (!(total <= std::min(kMostElementsOfOneFold, room_))) return false;
+    room_ -= total;
     return true;
   }
 
@@ -160,7 +165,7 @@ class Rewriter {
     const bool is_constant = std::string(Get<const char*>(ax_op_name, op)) == "constant";
     if (*Get<const char*>(ax_op_device, op) != '\0' || CalleeOf(op) ||
         !std::ranges::all_of(inputs, [](const Value& input) { return bool(input.known); }) ||
-        (!is_constant && !HasSmallOutputs(op))) {
+        (!is_constant && !TakeRoomFor(op))) {
       return {};
     }
     std::vector<Tensor> results;
@@ -188,8 +193,9 @@ class Rewriter {
     const Op copy = Like(op, new_.get(), inputs, &Value::traced);
     Check(ax_op_set_node_name(copy.get(), Get<const char*>(ax_op_node_name, op)));
     Check(ax_op_set_device(copy.get(), Get<const char*>(ax_op_device, op)));
-    for (size_t node : ControlInputs(op))
+    for (size_t node : ControlInputs(op)) {
       Check(ax_op_add_control_input(copy.get(), copies_.at(node)));
+    }
     for (size_t i = 0, count = Get<size_t>(ax_op_frame_count, op); i < count; ++i) {
       Check(ax_op_add_frame(copy.get(), Get<ax_frame>(ax_op_frame_at, op, i)));
     }
@@ -208,6 +214,7 @@ class Rewriter {
   std::vector<Values> values_;       // By the number of the old node.
   std::map<size_t, size_t> copies_;  // From that to the number of the new one.
   std::map<Key, Values> seen_;
+  double room_ = kMostElementsOfAllFolds;
 };
 
 }  // namespace

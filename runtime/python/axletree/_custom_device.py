@@ -56,11 +56,11 @@ class CustomDevice:
         runner = current_scope().runner
         if runner.is_tracing:
             raise FailedPreconditionError(f"{name}: a device cannot be added to a graph or trace")
-        self.name = _core.merge_names(name, "")
         self._runner: Callable[[], Runner | None] = weakref.ref(runner)  # It holds the device.
         has_vote = type(self).vote is not CustomDevice.vote
         callbacks, details = _Callbacks(self), physical or (0, 0)
         weakref.finalize(callbacks, self.destroy).atexit = False
+        self.name = _core.merge_names(name, "")
         _core.add_device(runner._native, name, callbacks, has_vote, physical is not None, *details)
 
     def copy_in(self, tensor: Tensor, /) -> Tensor:
@@ -94,7 +94,8 @@ class CustomDevice:
         summary: Callable[[], str] = str,
     ) -> Tensor:
         """Make a tensor of this device. A function as `shape` is called only when needed."""
-        held = _Held(id(self), data, shape if callable(shape) else tuple(shape).__iter__, summary)
+        lengths = shape if callable(shape) else tuple(shape).__iter__
+        held = _Held(id(self), data, lambda: tuple(lengths()), summary)
         return Tensor(_core.wrap(self._context()._native, self.name, dtype, held))
 
     def holds(self, tensor: Tensor, /) -> bool:
@@ -111,7 +112,12 @@ class CustomDevice:
         return _core.unwrap(tensor._handle).data
 
     def close(self) -> None:
-        """Remove the device from its context. Its tensors can still be copied out."""
+        """Finish pending work, and remove the device. Its tensors can still be copied out."""
+        if (runner := self._runner()) is not None:
+            runner._drain()
+        self._remove()
+
+    def _remove(self) -> None:
         runner, self._runner = self._runner(), lambda: None
         if runner is not None:
             _core.remove_device(runner._native, self.name)
@@ -120,7 +126,7 @@ class CustomDevice:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self.close()
+        self.close() if exception[0] is None else self._remove()
 
     def _context(self) -> Runner:
         runner = self._runner()
@@ -138,16 +144,8 @@ class _Held(NamedTuple):
 
     device_id: int
     data: object
-    lengths: Callable[[], Any]
-    summarize: Callable[[], str]
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return tuple(self.lengths())
-
-    @property
-    def summary(self) -> str:
-        return self.summarize()
+    shape: Callable[[], tuple[int, ...]]
+    summary: Callable[[], str]
 
 
 class _Callbacks:

@@ -6,16 +6,17 @@ import contextlib
 import functools
 import operator
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
+from axletree import _core
 from axletree._cancellation import Cancellation
 from axletree._core import DType
 from axletree._creation import asarray
 from axletree._custom_device import CustomDevice, DeviceOp
 from axletree._function import Function
-from axletree._scope import Override, current_scope
-from axletree._shapes import PartialShape, ShapeLike
+from axletree._scope import DEFAULT_RUNNER, Override, Step, current_scope
+from axletree._shapes import Lengths, PartialShape, ShapeLike, UnevenError
 from axletree._tensor import Tensor, TensorLike, tensor_of, unary
 from axletree.errors import InvalidArgumentError, UnimplementedError
 
@@ -30,16 +31,15 @@ def cross_sum(x: TensorLike, /) -> Tensor:
 class ParallelDevice(CustomDevice):
     """Each of its tensors has a part on each component, and an op runs on all of them at once.
 
-    A component is the name of a device, or another parallel device. Ops must be placed here with
+    A component is a device's name, or another parallel device. Ops must be placed here with
     `axletree.device(parallel.name)`.
     """
 
     def __init__(self, name: str, components: Sequence[str | ParallelDevice], /) -> None:
         if isinstance(components, str) or not components:
             raise InvalidArgumentError(f"{name}: expected a list of at least one component")
-        self._components = tuple(components)
-        self.components = tuple(c if isinstance(c, str) else c.name for c in components)
-        self._summing: dict[int, Function | None] = {}
+        self.components = tuple(map(_name_of, components))
+        self._stepped: dict[int, Function | None] = {}
         super().__init__(name)
 
     def pack(self, tensors: Sequence[Tensor], /) -> Tensor:
@@ -52,7 +52,10 @@ class ParallelDevice(CustomDevice):
         if len({x.dtype for x in parts}) > 1:
             raise InvalidArgumentError(f"pack: the types {[x.dtype.name for x in parts]} differ")
         with self._inside():
-            return self._join(list(map(Tensor.to_device, parts, self.components)))
+            packed = self._join(list(map(Tensor.to_device, parts, self.components)))
+        # With no rule, so that a gradient through this or `unpack` is an error.
+        current_scope().record(Step("pack", parts), [packed])
+        return packed
 
     def from_scalars(self, values: Sequence[float], /, *, dtype: DType | None = None) -> Tensor:
         """Make a tensor of shape () from one number for each component."""
@@ -61,8 +64,11 @@ class ParallelDevice(CustomDevice):
 
     def unpack(self, tensor: TensorLike, /) -> list[Tensor]:
         """Return the part on each component. A variable is read."""
-        with self._inside(), Override(device=self.name):
-            return list(self.unwrap(tensor_of("unpack", tensor)))
+        with Override(runner=self._runner() or DEFAULT_RUNNER, device=self.name):
+            whole = tensor_of("unpack", tensor)
+        parts = [Tensor(part._handle) for part in self.unwrap(whole)]
+        current_scope().record(Step("unpack", [whole]), parts)
+        return parts
 
     def copy_out(self, tensor: Tensor, /) -> Tensor:
         if len(self.components) > 1:
@@ -75,55 +81,90 @@ class ParallelDevice(CustomDevice):
         )
 
     def execute(self, op: DeviceOp, /) -> Sequence[Tensor]:
+        if isinstance(op.callee, Function) and (stepped := self._if_stepped(op.callee)):
+            # The components go node by node together, so none ever waits for another.
+            with Override(device=op.device):
+                return stepped._replay(op.inputs, op.attrs)
         if not op.device:
             raise InvalidArgumentError(f"an op must be placed on {self.name} with axletree.device")
         if op.callee == "cross_sum":
-            first, *rest = self._leaves(op.inputs[0])
-            total = functools.reduce(operator.add, [x.to_device(first.device) for x in rest], first)
-            return [self._spread(total)]
-        if isinstance(op.callee, Function) and (stepped := self._if_summing(op.callee)):
-            # The components go node by node together, so none ever waits for another.
-            with Override(device=self.name):
-                return stepped._replay(op.inputs, op.attrs)
-        return self.start(op).join()
+            self.unwrap(x := op.inputs[0])
+            first, *rest = _leaves(x)
+            total = functools.reduce(operator.add, [y.to_device(first.device) for y in rest], first)
+            return [_spread(total, x)]
+        return PendingOp(self, op).join()
 
     def start(self, op: DeviceOp, /) -> PendingOp:
-        """Begin an op on each component, and return without waiting."""
-        inputs = [self.unwrap(x) for x in op.inputs]
-        return PendingOp(self, op, inputs)
+        """Begin an op on each component, after the context's pending work, and return."""
+        self._context()._drain()
+        return PendingOp(self, op)
 
     def _join(self, parts: Sequence[Tensor]) -> Tensor:
-        def shape() -> tuple[int, ...]:
-            shapes = [x.shape for x in parts]
-            if len(set(shapes)) > 1:
-                raise InvalidArgumentError(f"the components have different shapes: {shapes}")
-            return shapes[0]
+        joined = _Parts(parts)
+        joined.device = self
+        return self.wrap(joined, parts[0].dtype, joined.shape, lambda: repr(list(parts)))
 
-        return self.wrap(tuple(parts), parts[0].dtype, shape, lambda: repr(list(parts)))
-
-    def _leaves(self, tensor: Tensor) -> Iterator[Tensor]:
-        for component, part in zip(self._components, self.unwrap(tensor), strict=True):
-            yield from [part] if isinstance(component, str) else component._leaves(part)
-
-    def _spread(self, x: Tensor) -> Tensor:
-        parts = [x.to_device(c) if isinstance(c, str) else c._spread(x) for c in self._components]
-        return self._join(parts)
-
-    def _if_summing(self, function: Function) -> Function | None:
-        """Return the function, with its nodes already read, if it has a sum across components."""
+    def _if_stepped(self, function: Function) -> Function | None:
+        """Return the function, with its nodes already read, if one needs all the components."""
         key = function._native.fingerprint()
-        if len(self._summing) >= _MOST_FUNCTIONS:
-            self._summing = {}
-        known = self._summing
+        if len(self._stepped) >= _MOST_FUNCTIONS:
+            self._stepped = {}
+        known = self._stepped
         if key not in known:
-            known[key] = function if _has_cross_sum(function) else None
+            known[key] = function if self._spans_components(function) else None
         return known[key]
+
+    def _spans_components(self, function: Function) -> bool:
+        return any(
+            node.callee == "cross_sum"
+            or (node.device and _core.name_matches(node.device, self.name))
+            or (isinstance(node.callee, Function) and self._spans_components(node.callee))
+            for node in function._nodes
+        )
+
+
+class _Parts(tuple[Tensor, ...]):
+    device: ParallelDevice
+
+    def shape(self) -> tuple[int, ...]:
+        shapes = [x._lengths() for x in self]
+        if len(set(shapes)) == 1:
+            return self[0].shape
+        common: Lengths = None
+        if None not in shapes and len({x.ndim for x in self}) == 1:
+            axes = zip(*(lengths or () for lengths in shapes), strict=True)
+            common = tuple(axis[0] if len(set(axis)) == 1 else None for axis in axes)
+        raise UnevenError(f"the components have different shapes: {shapes}", common)
+
+
+def _name_of(component: str | ParallelDevice) -> str:
+    if not isinstance(component, str | ParallelDevice):
+        raise TypeError(f"expected the name of a device as a component, got {component!r}")
+    return _core.merge_names(component, "") if isinstance(component, str) else component.name
+
+
+def _parts_of(x: Tensor) -> _Parts | None:
+    held = _core.unwrap(x._handle)
+    return held.data if held is not None and isinstance(held.data, _Parts) else None
+
+
+def _leaves(x: Tensor) -> list[Tensor]:
+    parts = _parts_of(x)
+    return [x] if parts is None else [leaf for part in parts for leaf in _leaves(part)]
+
+
+def _spread(value: Tensor, like: Tensor) -> Tensor:
+    parts = _parts_of(like)
+    if parts is None:
+        return value.to_device(like.device)
+    return parts.device._join([_spread(value, part) for part in parts])
 
 
 class PendingOp:
     """An op that is running on each component. If one fails, the others are cancelled."""
 
-    def __init__(self, device: ParallelDevice, op: DeviceOp, inputs: list[Any]) -> None:
+    def __init__(self, device: ParallelDevice, op: DeviceOp) -> None:
+        inputs = [device.unwrap(x) for x in op.inputs]
         self._device = device
         self._cancellation = Cancellation()
         self._outputs: list[list[Tensor]] = [[] for _ in device.components]
@@ -160,10 +201,3 @@ class PendingOp:
             if not PartialShape.are_compatible(found, shapes or ()):
                 raise InvalidArgumentError(f"a component gave shapes {found}, expected {shapes}")
         return [self._device._join(parts) for parts in zip(*self._outputs, strict=True)]
-
-
-def _has_cross_sum(function: Function) -> bool:
-    callees = [node.callee for node in function._nodes]
-    return "cross_sum" in callees or any(
-        _has_cross_sum(callee) for callee in callees if isinstance(callee, Function)
-    )

@@ -25,6 +25,9 @@ class Readable:
     def _value(self) -> Handle:
         raise NotImplementedError
 
+    def _check_even(self) -> None:
+        """Raise an UnevenError if that is why a length is unknown."""
+
     @property
     def dtype(self) -> DType:
         return self._dtype
@@ -33,10 +36,11 @@ class Readable:
     def shape(self) -> tuple[Any, ...]:
         """The lengths of the axes. While tracing, one that is not known yet prints as `?`."""
         lengths = self._lengths()
+        if lengths is not None and None not in lengths:
+            return lengths
+        self._check_even()
         if lengths is None:
             raise InvalidArgumentError("the rank of this tensor is unknown; declare its shape")
-        if None not in lengths:
-            return lengths
         return tuple(UnknownLength(self, i) if n is None else n for i, n in enumerate(lengths))
 
     @property
@@ -45,7 +49,8 @@ class Readable:
 
     @property
     def ndim(self) -> int:
-        return len(self.shape)
+        lengths = self._lengths()
+        return len(self.shape if lengths is None else lengths)
 
     @property
     def size(self) -> int:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, NamedTuple, Protocol, Self, TypeAlias
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol, Self, TypeAlias
 from axletree import _core
 from axletree._cancellation import Cancellation
 from axletree._native import Attrs, Callee, default_context
-from axletree.errors import FailedPreconditionError
+from axletree.errors import Error, FailedPreconditionError
 
 if TYPE_CHECKING:
     from axletree._tensor import Tensor
@@ -53,6 +54,13 @@ class Runner:
         if scope.cancellation is not None:
             op.set_cancellation(scope.cancellation.native)
         return op.execute()
+
+    def _drain(self) -> None:
+        """Finish pending work, and leave its error for later ops to raise."""
+        # A component of a parallel op is itself part of that work.
+        if current_scope().cancellation is None:
+            with contextlib.suppress(Error):
+                self._native.wait()
 
 
 DEFAULT_RUNNER = Runner(default_context)

@@ -158,3 +158,11 @@ class TensorSpec:
 
     def __repr__(self) -> str:
         return f"TensorSpec({self.shape.lengths}, {self.dtype.name}, {self.name!r})"
+
+
+class UnevenError(InvalidArgumentError):
+    """The parts of a parallel tensor differ in shape. `common` is what they agree on."""
+
+    def __init__(self, message: str, common: Lengths = None) -> None:
+        super().__init__(message)
+        self.common = common

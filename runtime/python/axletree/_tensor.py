@@ -14,7 +14,7 @@ from axletree._native import Attrs, Callee, execute
 from axletree._promotion import Scalar, common_dtype, dtype_with_scalar
 from axletree._readable import Readable
 from axletree._scope import PLAIN, Gradients, Override, Step, current_scope
-from axletree._shapes import Lengths
+from axletree._shapes import Lengths, UnevenError
 from axletree._subscripts import parse_subscript
 from axletree.errors import InvalidArgumentError
 
@@ -131,7 +131,13 @@ class Tensor(TensorLike):
         self._notes: dict[object, Any] | None = None
 
     def _lengths(self) -> Lengths:
-        return self._handle.shape
+        try:
+            return self._handle.shape
+        except UnevenError as error:
+            return error.common
+
+    def _check_even(self) -> None:
+        _ = self._handle.shape
 
     def _value(self) -> Handle:
         return self._handle

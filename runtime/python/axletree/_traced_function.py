@@ -14,9 +14,8 @@ from axletree._creation import asarray
 from axletree._dtypes import RESOURCE
 from axletree._function import Function
 from axletree._inputs import as_input
-from axletree._native import execute
 from axletree._nests import Structure, flatten, unflatten
-from axletree._scope import Scope
+from axletree._scope import DEFAULT_RUNNER, Scope, current_scope
 from axletree._shapes import TensorSpec
 from axletree._tensor import Tensor, TensorLike, constant
 from axletree._trace import InliningTrace, Trace, new_trace, spec_of
@@ -136,6 +135,11 @@ class TracedFunction(Generic[P, R]):
 class _FreezingTrace(InliningTrace):
     """Turns each read of a variable into a constant."""
 
+    def __init__(self, name: str, /) -> None:
+        super().__init__(name)
+        outer = current_scope().runner  # It knows the variables' devices.
+        self._reader = (DEFAULT_RUNNER if outer.is_tracing else outer)._native
+
     def _run(self, callee: Any, inputs: Sequence[Tensor], attrs: Any, scope: Scope) -> list[Any]:
         if all(x._handle.is_traced for x in inputs):
             return super()._run(callee, inputs, attrs, scope)
@@ -144,7 +148,7 @@ class _FreezingTrace(InliningTrace):
                 f"export: {self.name} changes a variable, reads one in a custom gradient, draws "
                 "random numbers or uses a queue, so it cannot stand alone"
             )
-        return [constant(execute(callee, (inputs[0]._handle,), attrs))._handle]
+        return [constant(self._reader.execute(callee, (inputs[0]._handle,), attrs))._handle]
 
 
 @overload

@@ -41,10 +41,10 @@ class Variable(TensorLike):
         is_watched = trainable and value.dtype in FLOATS
         self._resource = Trainable(resource._handle) if is_watched else resource
 
-    def _with_resource(self, resource: Handle) -> "Variable":
+    def _with_resource(self, resource: Tensor) -> "Variable":
         """Return a variable like this one, which is the given resource."""
         other = copy.copy(self)
-        other._resource = type(self._resource)(resource)
+        other._resource = resource
         return other
 
     @property

@@ -6,7 +6,7 @@ from typing import overload
 from axletree import _core
 from axletree._custom_device import CustomDevice, DeviceOp
 from axletree._parallel import ParallelDevice, cross_sum
-from axletree._scope import current_scope
+from axletree._scope import Step, current_scope
 from axletree._tensor import Tensor, tensor_of
 from axletree._variable import Variable
 from axletree.errors import InvalidArgumentError
@@ -44,11 +44,18 @@ def pack(members: Sequence[Tensor], /) -> Tensor: ...
 def pack(members: Sequence[Variable], /) -> Variable: ...
 def pack(members: Sequence[Tensor | Variable], /) -> Tensor | Variable:
     """Join tensors, or variables, of one type and shape. An op gets the one on its own device."""
-    context = current_scope().runner._native
+    members = list(members)
     variables = [x for x in members if isinstance(x, Variable)]
     if not variables:
-        return Tensor(_core.pack(context, [tensor_of("pack", x)._handle for x in members]))
+        return _pack([tensor_of("pack", x) for x in members], Tensor)
     if len(variables) < len(members) or len({x._content for x in variables}) > 1:
-        raise InvalidArgumentError(f"pack: {list(members)} are not variables of one type and shape")
-    packed = _core.pack(context, [x._resource._handle for x in variables])
-    return variables[0]._with_resource(packed)
+        raise InvalidArgumentError(f"pack: {members} are not variables of one type and shape")
+    resources = [x._resource for x in variables]
+    return variables[0]._with_resource(_pack(resources, type(resources[0])))
+
+
+def _pack(members: list[Tensor], kind: type[Tensor]) -> Tensor:
+    scope = current_scope()
+    packed = kind(_core.pack(scope.runner._native, [x._handle for x in members]))
+    scope.record(Step("pack", members), [packed])  # So that a gradient through it is an error.
+    return packed

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from axletree._creation import zeros_like
+from axletree._devices import on_device
 from axletree._maths import sqrt
 from axletree._scope import unrecorded
 from axletree._tensor import Operand, Tensor, cast, tensor_of
@@ -86,7 +87,7 @@ class Adam(_Optimizer):
         super().__init__(variables, learning_rate)
         self._betas, self._epsilon = betas, epsilon
         self._moments = self._zeros(), self._zeros()
-        self._steps = [Variable(0.0, trainable=False) for _ in self.variables]
+        self._steps = list(map(_counter_beside, self.variables))
 
     def _direction(self, index: int, gradient: Tensor) -> Tensor:
         step = self._steps[index].assign_add(1.0)
@@ -97,3 +98,9 @@ class Adam(_Optimizer):
             return biased / cast(1 - beta**step, sample.dtype)
 
         return average(0, gradient) / (sqrt(average(1, gradient * gradient)) + self._epsilon)
+
+
+def _counter_beside(variable: Variable) -> Variable:
+    """On another device than the host, a step could not otherwise run there whole."""
+    with on_device(None if variable._resource._handle.is_on_host else variable.device or None):
+        return Variable(0.0, trainable=False)

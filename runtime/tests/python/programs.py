@@ -4,6 +4,7 @@ import re
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import axletree as ax
@@ -48,3 +49,10 @@ def edited_headers(folder, name, *edits):
         assert count == 1, pattern
     (copy / name).write_text(text)
     return f"-iquote{copy.parent}"
+
+
+def until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)

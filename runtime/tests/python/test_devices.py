@@ -1,12 +1,14 @@
 """Device names, custom devices and packed tensors."""
 
+import contextlib
 import sys
+import time
 import weakref
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from programs import run
+from programs import run, until
 
 import axletree as ax
 from axletree.devices import CustomDevice, matches, merge, pack, same_address_space
@@ -103,12 +105,12 @@ def test_a_refused_device_is_still_destroyed():
     Logging()
     for name, error in [
         ("/device:LOG:1", InvalidArgumentError),
+        ("no name", InvalidArgumentError),
         (0, AlreadyExistsError),
         (f"{TASK}/cpu:0", AlreadyExistsError),
     ]:
         with pytest.raises(error):
             Logging(name, log := [])
-        del error
         assert log == ["destroyed"]
 
 
@@ -216,19 +218,55 @@ def test_gradients_flow_through_a_device():
     assert float(tape.gradient(y, x)) == 6
 
 
-def test_python_exits_cleanly_while_devices_are_busy():
+class Slow(Logging):
+    def execute(self, op):
+        time.sleep(0.05)
+        return super().execute(op)
+
+    def copy_out(self, x):
+        return self.unwrap(x) * 1
+
+
+def test_a_copy_out_can_run_ops_behind_pending_work_which_closing_finishes():
+    with ax.Context(asynchronous=True), Slow() as device:
+        x = ax.ones(2).to_device(device.name)
+        for read in (x.tolist, lambda: x.to_device("/cpu:0").tolist()):
+            y = -x
+            assert read() == [1, 1]
+        y = -x
+    assert y.tolist() == [-1, -1]
+
+
+def test_a_context_whose_last_user_is_its_own_callback_is_freed():
+    log = []
+    with contextlib.suppress(KeyError), ax.Context(asynchronous=True):
+        ax.negative(ax.asarray(1.0).to_device(Slow(log=log).name))
+        time.sleep(0.02)
+        raise KeyError
+    until(lambda: "destroyed" in log)
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "threading.Thread(target=work, args=[10**9], daemon=True).start()",
+        "kept = ax.Context(asynchronous=True).__enter__(); work(500)",
+    ],
+)
+def test_python_exits_cleanly_while_devices_are_busy(ending):
     program = f"""
-import threading, axletree as ax
+import threading, time, axletree as ax
 class Box(ax.devices.CustomDevice):
     def execute(self, op):
         started.set()
+        time.sleep(0.001)
         return [self.wrap(None, ax.float64, ())]
-started, name = threading.Event(), Box("{TASK}/device:BOX:0").name
-def work():
-    with ax.device(name):
-        while True:
+def work(count):
+    with ax.device(Box("{TASK}/device:BOX:0").name):
+        for _ in range(count):
             ax.function(ax.negative)(ax.asarray(1.0))
-threading.Thread(target=work, daemon=True).start()
+started = threading.Event()
+{ending}
 print(started.wait())
 """
     assert {run(sys.executable, "-c", program) for _ in range(5)} == {"True\n"}

@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 
+import numpy as np
 import pytest
 from programs import compile_plugin, edited_headers
 
@@ -138,6 +139,19 @@ def test_older_and_newer_plugins(load):
     load("TPU", tweak, edits=newer)
     assert [ax.plugins.pass_is_on("prune", kind) for kind in ("CPU", "TPU")] == [True, False]
     assert compute() == -1
+
+
+def test_weights_are_not_serialised_for_a_plugin(load):
+    plugin = load(answer='if (size > 10000) return ax_status_new(AX_CANCELLED, "large")')
+    with ax.Graph() as graph:
+        weights = [ax.asarray(np.full(3_000_000, value)) for value in (1.0, 2.0)]
+        x = graph.placeholder((), ax.float64)
+        y = ax.sum(weights[0] * x - weights[1])
+    total, second = ax.Session(graph).run([y, weights[1]], [(x, 5)])
+    assert (float(total), float(second[0]), counts(plugin)[1]) == (9e6, 2, 1)
+    inner = ax.function(lambda: ax.asarray(np.ones(3_000_000)))
+    assert float(ax.function(lambda: ax.sum(inner()))()) == 3e6
+    assert counts(plugin)[1] == 2
 
 
 def test_a_plugin_can_ask_about_its_job(load):

@@ -2,7 +2,10 @@
 
 import collections
 
+import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import axletree as ax
 
@@ -29,6 +32,50 @@ def test_equal_nodes_are_merged_and_different_ones_are_not():
     first, second = ax.function(lambda x: x + 1), ax.function(lambda x: x + 2)
     result, ops = executed(lambda x: first(x) + first(x) + second(x))
     assert (result, ops["<lambda>"]) == (10, 2)
+
+
+def test_called_functions_are_optimised_too():
+    inner = ax.function(lambda x: x * (ax.asarray(2.0) + 1))
+    assert executed(inner) == (6, {"<lambda>": 1, "constant": 1, "multiply": 1})
+
+
+def test_folding_has_a_budget():
+    def build(x):
+        chain = ax.ones(10_000)
+        for _ in range(200):
+            chain = -chain
+        return ax.sum(chain) * x
+
+    result, ops = executed(build)
+    assert (result, ops["negative"]) == (20_000, 200 - 103)
+
+
+STEPS = [
+    lambda a, b, state: a + b,
+    lambda a, b, state: a / b,
+    lambda a, b, state: ax.stop_gradient(a) * -0.0,
+    lambda a, b, state: a * 0.0,
+    lambda a, b, state: ax.where(a > b, ax.exp(a), b),
+    lambda a, b, state: ax.function(ax.subtract)(a, b),
+    lambda a, b, state: state.assign_add(a),
+    lambda a, b, state: state.read(),
+    lambda a, b, state: ax.asarray([1.0, -2.0]),
+]
+
+
+@given(st.lists(st.tuples(st.sampled_from(STEPS), *[st.integers(0, 3)] * 2), max_size=30))
+def test_any_program_gives_what_it_does_eagerly(steps):
+    def program(x, state):
+        values = [x, ax.zeros(2), ax.ones(2), x]
+        for step, first, second in steps:
+            values.append(step(values[-1 - first], values[-1 - second], state))
+        return ax.stack(values[::3])
+
+    eager, traced = (
+        np.asarray(run(ax.asarray([0.5, -3.0]), ax.Variable([1.0, 1.0])))
+        for run in (program, ax.function(program))
+    )
+    assert eager.tobytes() == traced.tobytes()
 
 
 def test_state_large_results_and_placed_nodes_stay():

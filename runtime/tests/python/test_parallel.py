@@ -84,6 +84,44 @@ def test_components_may_differ_in_shape(pair):
     assert values(pair, y) == [[2], [[2, 2]]]
     with pytest.raises(InvalidArgumentError, match="different shapes"):
         _ = y.shape
+    uneven = pair.pack([ax.ones((2, 1)), ax.ones((3, 1))])
+    with ax.device(pair.name):
+        results = ax.sum(y), ax.sum(uneven), uneven[0, 0], ax.function(ax.sum)(uneven)
+    assert [values(pair, each) for each in results] == [[2, 4], [2, 3], [1, 1], [2, 3]]
+
+
+def test_a_function_can_place_its_own_nodes_on_the_device(pair):
+    @ax.function
+    def double(x):
+        with ax.device(pair.name):
+            return x * 2
+
+    assert values(pair, double(pair.from_scalars([1.0, 2.0]))) == [2, 4]
+
+
+def test_a_gradient_through_packing_is_an_error_rather_than_nothing(pair):
+    x, packed = ax.asarray(1.0), pair.from_scalars([1.0, 2.0])
+    for source, through in [
+        (x, lambda: pair.unpack(pair.pack([x, x]))[0]),
+        (x, lambda: -ax.devices.pack([x])),
+        (packed, lambda: pair.unpack(packed)[0]),
+    ]:
+        with ax.GradientTape() as tape:
+            tape.watch(source)
+            y = through()
+        with pytest.raises(InvalidArgumentError, match="pack: it has no backward"):
+            tape.gradient(y, source)
+
+
+def test_starting_comes_after_pending_work():
+    with ax.Context(asynchronous=True):
+        pair = ParallelDevice(f"{NAME}0", ["/cpu:0", "/cpu:1"])
+        with ax.device(pair.name):
+            variable = ax.Variable(0.0)
+            for _ in range(20):
+                variable.assign_add(1.0)
+        read = DeviceOp("read_variable", [variable._resource], variable._content)
+        assert values(pair, *pair.start(read).join()) == [20, 20]
 
 
 def test_a_failure_on_a_component_fails_only_that_call(pair):
@@ -122,7 +160,7 @@ def test_starting_and_joining_are_separate_steps(pair):
 
 
 def test_a_parallel_device_can_be_a_component(pair):
-    outer = ParallelDevice(f"{NAME}1", [pair, "/cpu:2"])
+    outer = ParallelDevice(f"{NAME}1", [pair.name, "/cpu:2"])
     x = outer.pack([pair.from_scalars([1.0, 2.0]), ax.asarray(3.0)])
     with ax.device(outer.name):
         results = x * 3, cross_sum(x)

@@ -7,7 +7,6 @@ import socket
 import subprocess
 import sys
 import threading
-import time
 
 import grpc
 import numpy as np
@@ -17,6 +16,7 @@ import trustme
 from hypothesis import given
 from hypothesis import strategies as st
 from oracle import assert_matches, normal
+from programs import until
 
 import axletree as ax
 from axletree.devices import ParallelDevice, pack
@@ -29,6 +29,7 @@ from axletree.errors import (
 )
 from axletree.remote import Cluster
 from axletree.remote import _protocol as protocol
+from axletree.remote._connection import Access, Connection
 
 WORKER = [sys.executable, "-m", "axletree.worker"]
 TASKS = [f"/job:worker/replica:0/task:{index}/device:CPU:0" for index in range(3)]
@@ -62,13 +63,6 @@ def cluster(request, addresses):
         yield cluster
 
 
-def until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-
-
 def test_tensors_go_there_and_back(cluster, addresses):
     assert addresses[0].startswith("127.0.0.1:")
     remote = ax.list_devices()[2:]
@@ -99,6 +93,57 @@ def test_a_local_op_leaves_a_local_copy_on_the_handle(cluster):
     assert (x.device, x.tolist()) == (TASKS[0], [1, 1])
     with pytest.raises(UnavailableError):
         unread.tolist()
+
+
+def test_numbers_follow_remote_data_and_a_bare_cpu_is_local(cluster):
+    x = ax.ones(2, device=TASKS[0])
+    assert {y.device for y in (1 - x, ax.zeros_like(x))} == {TASKS[0]}
+    with ax.device("/cpu:0"):
+        assert {y.device[:14] for y in (-x, ax.Variable(x))} == {"/job:localhost"}
+
+
+def test_training_on_a_worker_downloads_nothing_and_can_be_exported(cluster, monkeypatch):
+    weight = ax.Variable(ax.ones(3, device=TASKS[0]))
+    optimizer = ax.optimizers.Adam([weight], 0.5)
+
+    def step():
+        with ax.GradientTape() as tape:
+            loss = ax.sum(weight * weight)
+        optimizer.apply(tape.gradient(loss, [weight]))
+
+    with monkeypatch.context() as patch:
+        patch.setattr(cluster._devices[TASKS[0]].connection, "download", None)
+        step()
+        ax.function(step)()
+        cluster.wait()
+    (value,) = ax.function(weight.read).export()()
+    assert value.tolist() == weight.tolist() != [1, 1, 1]
+
+
+def test_leaving_finishes_pending_work(addresses):
+    with ax.Context(asynchronous=True), Cluster({"worker": addresses}):
+        x = ax.ones((300, 300), device=TASKS[0])
+        total = ax.sum(x @ x) + ax.zeros(1)
+        with ax.device("/cpu:0"):
+            total = -total
+    assert total.tolist() == [-(300**3)]
+
+
+@pytest.mark.parametrize(
+    ("jobs", "options", "error"),
+    [
+        (["127.0.0.1:1"], {}, TypeError),
+        ({"worker": "127.0.0.1:1"}, {}, InvalidArgumentError),
+        ({"worker": [5]}, {}, InvalidArgumentError),
+        ({"worker": ["::1:5000"]}, {}, InvalidArgumentError),
+        ({}, {"deadline": 1e10}, InvalidArgumentError),
+        ({}, {"local": ("worker", 0)}, InvalidArgumentError),
+    ],
+)
+def test_a_bad_description(monkeypatch, jobs, options, error):
+    monkeypatch.setattr(grpc, "insecure_channel", None)
+    with pytest.raises(error, match=r"Cluster: |is not HOST:PORT"):
+        Cluster(jobs, **options)
 
 
 def test_without_automatic_copies_a_remote_input_is_an_error(addresses):
@@ -164,6 +209,7 @@ def test_updating_and_replacing_the_description(addresses):
 def test_a_worker_that_dies_mid_run_is_unavailable_until_an_update(addresses, blow):
     with worker() as doomed, Cluster({"worker": [doomed.address]}, deadline=3) as cluster:
         x = ax.ones((300, 300), device=TASKS[0])
+        variable = ax.Variable(x)
         threading.Timer(0.2, doomed.send_signal, [blow]).start()
         with pytest.raises(UnavailableError, match="update the cluster"):
             until(lambda: (x @ x) is None)
@@ -171,6 +217,20 @@ def test_a_worker_that_dies_mid_run_is_unavailable_until_an_update(addresses, bl
             ax.negative(x)
         cluster.update({"worker": addresses})
         assert float(ax.ones((), device=TASKS[0]) + 1) == 2
+        with pytest.raises(UnavailableError):
+            variable.read()
+
+
+def test_an_asynchronous_context_recovers_once_its_error_is_cleared(addresses):
+    with ax.Context(asynchronous=True) as context, worker() as doomed:
+        cluster = Cluster({"worker": [doomed.address]})
+        doomed.kill()
+        doomed.wait()
+        with pytest.raises(UnavailableError):
+            ax.ones(2, device=TASKS[0]).tolist()
+        cluster.update({"worker": addresses})
+        context.clear_error()
+        assert ax.ones(2, device=TASKS[0]).tolist() == [1, 1]
 
 
 def test_a_failed_component_cancels_one_that_waits_on_a_worker(addresses):
@@ -208,38 +268,60 @@ def test_released_handles_free_the_workers_memory(cluster, workers):
     assert forgotten.shape == (5,)
 
 
+def test_a_context_that_is_dropped_leaves_its_workers_running(addresses):
+    for _ in range(70):  # More than a worker has room for.
+        with ax.Context():
+            Cluster({"worker": addresses[:1]})
+            assert ax.ones(2, device=TASKS[0]).tolist() == [1, 1]
+
+
+def test_cancelled_ops_and_old_functions_leave_little_on_a_worker(addresses, workers):
+    with ax.Context(), Cluster({"worker": addresses}) as cluster:
+        pair = ParallelDevice(TASKS[0].replace("CPU", "PARALLEL"), TASKS[:2])
+        divisors = pair.from_scalars([1, 0])
+        for _ in range(100):
+            with ax.device(pair.name), pytest.raises(InvalidArgumentError):
+                divisors // divisors
+        gc.collect()
+        until(lambda: cluster.wait()[TASKS[0]].tensors == 1)
+
+        before = psutil.Process(workers[0].pid).memory_info().rss
+        for value in range(6):
+            with ax.device(TASKS[0]):
+                ax.function(lambda value: ax.asarray(np.full(5_000_000, value))[0])(value)
+        cluster.wait()
+        assert psutil.Process(workers[0].pid).memory_info().rss - before < 160e6
+
+
 @pytest.fixture(scope="module")
 def connection(workers):
-    with ax.Context(), Cluster({"worker": [workers[2].address]}) as cluster:
-        connection = cluster._devices[TASKS[0]].connection
-        # Outside the context's block, which would otherwise hold for every later test.
-        cluster._devices.clear()
+    connection = Connection(workers[2].address, Access(60, None, None))
     yield connection
     connection.close()
 
 
 def test_a_worker_runs_only_primitives_and_refuses_what_is_too_large(connection):
     with pytest.raises(NotFoundError, match="'system'"):
-        connection.execute(protocol.encode(op="system", inputs=[]))
+        connection.execute(b"", op="system", inputs=[])
     with pytest.raises(ResourceExhaustedError):
         connection.execute(bytes(protocol.MOST_MESSAGE + 1))
     with pytest.raises(ResourceExhaustedError, match="--max-bytes"):
-        connection.upload(protocol.encode(dtype="int64", shape=[10**9]), iter([]))
+        connection.upload(iter([]), dtype="int64", shape=[10**9])
     for chunks in ([b"short"], [bytes(9)]):
         with pytest.raises(InvalidArgumentError, match="8 bytes"):
-            connection.upload(protocol.encode(dtype="int64", shape=[]), iter(chunks))
+            connection.upload(iter(chunks), dtype="int64", shape=[])
     assert connection.is_alive()
 
 
 JSON = st.recursive(st.none() | st.integers() | st.sampled_from(["add", "\ud800", "\0"]), st.lists)
-FIELDS = st.sampled_from(["op", "function", "inputs", "dtype", "shape", "function_size"])
+FIELDS = st.sampled_from(["id", "op", "function", "inputs", "dtype", "shape", "function_size"])
 
 
 @given(st.binary() | st.dictionaries(FIELDS, JSON).map(lambda h: protocol.encode(b"x", **h)))
 def test_a_malformed_message_gets_a_typed_error(connection, message):
-    for send in (connection.execute, lambda header: connection.upload(header, iter([]))):
+    for stub, request in [(connection._execute, message), (connection._upload, iter([message]))]:
         with pytest.raises((InvalidArgumentError, NotFoundError, ResourceExhaustedError)):
-            send(message)
+            connection._ask(stub, request)
 
 
 def test_tls_and_a_token(tmp_path):

@@ -1,7 +1,7 @@
 """The tasks that a context can use."""
 
 import contextlib
-import math
+import contextvars
 import threading
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Self, TypeAlias
@@ -15,9 +15,11 @@ from axletree.remote._protocol import check_token
 
 Jobs: TypeAlias = Mapping[str, Sequence[str] | Mapping[int, str]]
 
+_LONGEST_DEADLINE = 1_000_000
+
 
 class Usage(NamedTuple):
-    """What a worker holds for all of its clients. Variables count as tensors without bytes."""
+    """The tensors that a worker holds for all of its clients. Variables count without bytes."""
 
     tensors: int
     bytes: int
@@ -44,8 +46,10 @@ class Cluster:
         self._runner = current_scope().runner
         if self._runner.is_tracing:
             raise FailedPreconditionError("Cluster: a graph or a trace cannot join one")
-        if not 0 < deadline < math.inf:
-            raise InvalidArgumentError(f"Cluster: the deadline {deadline} is not a time in seconds")
+        if not 0 < deadline <= _LONGEST_DEADLINE:
+            raise InvalidArgumentError(
+                f"Cluster: the deadline {deadline} is not between 0 and {_LONGEST_DEADLINE} seconds"
+            )
         self._access = Access(deadline, token and check_token(token), certificates)
         self._devices: dict[str, RemoteDevice] = {}
         self._has_local = False
@@ -58,11 +62,14 @@ class Cluster:
         return list(self._devices)
 
     def update(self, jobs: Jobs, /, *, local: tuple[str, int] | None = None) -> None:
-        """Take a new description, or on failure change nothing.
+        """Finish pending work and take a new description, or on failure change nothing.
 
         A task keeps its tensors if it has the same name and address, and still answers.
         """
-        addresses = _addresses(jobs)
+        self._runner._drain()
+        self._update(_addresses(jobs), local)
+
+    def _update(self, addresses: dict[str, str], local: tuple[str, int] | None) -> None:
         own_task = "" if local is None else _task(*local)
         if own_task and addresses.pop(f"{own_task}/device:CPU:0", None) is None:
             raise InvalidArgumentError(f"Cluster: the local task {local} is not among the jobs")
@@ -70,7 +77,7 @@ class Cluster:
             connections = self._connect(addresses)
             for name, device in list(self._devices.items()):
                 if connections.get(name) is not device.connection:
-                    self._devices.pop(name).close()
+                    self._devices.pop(name)._remove()
                     device.connection.close()
             if own_task or self._has_local:
                 _core.set_local_task(self._runner._native, own_task)
@@ -91,7 +98,8 @@ class Cluster:
                 if old is not None and old.address == address and old.is_alive():
                     connections[name] = old
                 else:
-                    connections[name] = Connection(address, self._access)
+                    # Its threads inherit the scope, which would keep our context alive for ever.
+                    connections[name] = contextvars.Context().run(Connection, address, self._access)
                     undo.callback(connections[name].close)
             undo.pop_all()
         return connections
@@ -112,7 +120,7 @@ class Cluster:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self.close()
+        self.close() if exception[0] is None else self._update({}, None)
 
 
 def _task(job: str, index: int) -> str:
@@ -123,6 +131,8 @@ def _task(job: str, index: int) -> str:
 
 
 def _addresses(jobs: Jobs) -> dict[str, str]:
+    if not isinstance(jobs, Mapping):
+        raise TypeError(f"Cluster: expected a dict of jobs, got {type(jobs).__name__}")
     addresses = {}
     for job, tasks in jobs.items():
         if isinstance(tasks, str):

@@ -41,6 +41,8 @@ class Connection:
         self.address, self._deadline = address, access.deadline
         self._metadata = [("authorization", f"Bearer {access.token}")] if access.token else []
         self._released: collections.deque[int] = collections.deque()
+        self._abandoned: collections.deque[int] = collections.deque()
+        self._ids = itertools.count(0, protocol.IDS_PER_CALL)
         self._flushing = threading.Lock()
         self._ended = threading.Event()
         self._channel = _open(address, access)
@@ -74,14 +76,26 @@ class Connection:
         self._metadata = [*self._metadata, ("axletree-client", welcome.get("client", str))]
         self.memory, self.incarnation = (welcome.get(n, int) for n in ("memory", "incarnation"))
 
-    def hold(self, number: int) -> Held:
-        return Held(number, self._released)
+    def execute(self, attrs: bytes, /, **header: object) -> list[tuple[Held, str, list[int]]]:
+        """Return each output, with its type and shape."""
+        with self._new_id() as first:
+            answer = self._ask(self._execute, protocol.encode(attrs, id=first, **header))
+            outputs = enumerate(answer.get("outputs", list), first)
+            return [(Held(n, self._released), dtype, shape) for n, (dtype, shape) in outputs]
 
-    def execute(self, request: bytes) -> Message:
-        return self._ask(self._execute, request)
+    def upload(self, chunks: Iterator[bytes], /, **header: object) -> Held:
+        with self._new_id() as number:
+            self._ask(self._upload, itertools.chain([protocol.encode(id=number, **header)], chunks))
+            return Held(number, self._released)
 
-    def upload(self, header: bytes, chunks: Iterator[bytes]) -> Held:
-        return self.hold(self._ask(self._upload, itertools.chain([header], chunks)).get("id", int))
+    @contextlib.contextmanager
+    def _new_id(self) -> Iterator[int]:
+        number = next(self._ids)
+        try:
+            yield number
+        except BaseException:
+            self._abandoned.append(number)
+            raise
 
     def download(self, held: Held, size: int) -> bytes:
         with self._guard():
@@ -94,10 +108,9 @@ class Connection:
         """Release what is no longer held, and return the worker's count of what is."""
         with self._flushing:
             while True:
-                count = min(len(self._released), _MOST_RELEASES)
-                numbers = [self._released.popleft() for _ in range(count)]
-                answer = self._ask(self._release, protocol.encode(ids=numbers))
-                if count < _MOST_RELEASES:
+                ids, calls = _take_some(self._released), _take_some(self._abandoned)
+                answer = self._ask(self._release, protocol.encode(ids=ids, calls=calls))
+                if max(len(ids), len(calls)) < _MOST_RELEASES:
                     return answer
 
     def is_alive(self) -> bool:
@@ -105,13 +118,19 @@ class Connection:
             return bool(self.flush())
         return False
 
+    def check_open(self) -> None:
+        if self._ended.is_set():
+            raise errors.UnavailableError(
+                f"the worker at {self.address} is gone, or has left the cluster; update the cluster"
+            )
+
     def close(self) -> None:
         self._ended.set()
         self._channel.close()
 
     def _keep_releasing(self) -> None:
         while not self._ended.wait(_RELEASE_SECONDS):
-            if self._released:
+            if self._released or self._abandoned:
                 self.is_alive()
 
     def _options(self) -> dict[str, Any]:
@@ -139,16 +158,15 @@ class Connection:
 
     @contextlib.contextmanager
     def _guard(self) -> Iterator[None]:
+        self.check_open()
         try:
-            if not self._ended.is_set():
-                yield
-                return
+            yield
         except grpc.RpcError as error:
+            self.check_open()
             raise self._lost(error) from None
         except ValueError:  # What gRPC raises if another thread has just closed the channel.
-            if not self._ended.is_set():
-                raise
-        raise errors.UnavailableError(f"the worker at {self.address} is gone; update the cluster")
+            self.check_open()
+            raise
 
     def _lost(self, error: Any) -> errors.Error:
         subject, code = f"the worker at {self.address}", error.code()
@@ -160,6 +178,10 @@ class Connection:
         is_late = code in (grpc.StatusCode.DEADLINE_EXCEEDED, grpc.StatusCode.CANCELLED)
         cause = f"no answer within {self._deadline} s" if is_late else error.details()
         return errors.UnavailableError(f"{subject} is gone ({cause}); update the cluster")
+
+
+def _take_some(numbers: collections.deque[int]) -> list[int]:
+    return [numbers.popleft() for _ in range(min(len(numbers), _MOST_RELEASES))]
 
 
 def _open(address: str, access: Access) -> Any:

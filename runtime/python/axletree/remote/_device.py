@@ -1,6 +1,7 @@
 """A worker's CPU, as a device of this process."""
 
 import functools
+import threading
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,23 +16,25 @@ from axletree.errors import InvalidArgumentError, UnavailableError
 from axletree.remote import _protocol as protocol
 from axletree.remote._connection import Connection, Held
 
-_MOST_FUNCTIONS = 256
+# Of the functions that the worker keeps, apart from the largest.
+_MOST_FUNCTION_BYTES = 64 << 20
 
 
 class RemoteDevice(CustomDevice):
     def __init__(self, name: str, connection: Connection) -> None:
         self.connection = connection
-        self._functions: dict[int, Held] = {}
+        self._functions: dict[int, tuple[Held, int]] = {}  # The latest is last, with its size.
+        self._lock = threading.Lock()
         self._add(name, physical=(connection.memory, connection.incarnation))
 
     def copy_in(self, tensor: Tensor, /) -> Tensor:
-        _check_movable(tensor)
-        header = protocol.encode(dtype=tensor.dtype.name, shape=tensor.shape)
-        held = self.connection.upload(header, protocol.chunks_of(tensor._handle))
+        self._check_movable(tensor)
+        chunks = protocol.chunks_of(tensor._handle)
+        held = self.connection.upload(chunks, dtype=tensor.dtype.name, shape=tensor.shape)
         return self._tensor(held, tensor.dtype, tensor.shape)
 
     def copy_out(self, tensor: Tensor, /) -> Tensor:
-        _check_movable(tensor)
+        self._check_movable(tensor)
         size = protocol.byte_size(tensor.dtype, tensor.shape)
         data = self.connection.download(self.unwrap(tensor), size)
         return Tensor(Handle.from_bytes(tensor.dtype, tensor.shape, data))
@@ -43,9 +46,16 @@ class RemoteDevice(CustomDevice):
         function = self._function(op.callee) if isinstance(op.callee, Function) else None
         callee: dict[str, Any] = {"function": function.number} if function else {"op": op.callee}
         inputs = [self.unwrap(x).number for x in op.inputs]
-        answer = self.connection.execute(protocol.encode(attrs, inputs=inputs, **callee))
-        outputs = [(self.connection.hold(n), t, s) for n, t, s in answer.get("outputs", list)]
+        outputs = self.connection.execute(attrs, inputs=inputs, **callee)
         return [self._tensor(held, _dtype(name), shape) for held, name, shape in outputs]
+
+    def destroy(self) -> None:
+        self.connection.close()
+
+    def _check_movable(self, tensor: Tensor) -> None:
+        self.connection.check_open()
+        if tensor.dtype is RESOURCE:
+            raise InvalidArgumentError(f"a variable or queue cannot leave {tensor.device}")
 
     def _tensor(self, held: Held, dtype: DType, shape: Sequence[int]) -> Tensor:
         if self._runner() is None:
@@ -54,13 +64,18 @@ class RemoteDevice(CustomDevice):
 
     def _function(self, function: Function) -> Held:
         key = function._native.fingerprint()
-        if (held := self._functions.get(key)) is None:
-            data, step = function.to_bytes(), protocol.CHUNK
-            chunks = (data[start : start + step] for start in range(0, len(data), step))
-            held = self.connection.upload(protocol.encode(function_size=len(data)), chunks)
-            if len(self._functions) >= _MOST_FUNCTIONS:
-                self._functions = {}
-            self._functions[key] = held
+        with self._lock:
+            if key in self._functions:
+                self._functions[key] = self._functions.pop(key)
+                return self._functions[key][0]
+        data, step = function.to_bytes(), protocol.CHUNK
+        chunks = (data[start : start + step] for start in range(0, len(data), step))
+        held = self.connection.upload(chunks, function_size=len(data))
+        with self._lock:
+            self._functions[key] = held, len(data)
+            sizes = [size for _, size in self._functions.values()]
+            while sum(sizes) - max(sizes) > _MOST_FUNCTION_BYTES:
+                del self._functions[next(iter(self._functions))], sizes[0]
         return held
 
 
@@ -68,8 +83,3 @@ class RemoteDevice(CustomDevice):
 def _dtype(name: str) -> DType:
     dtype: DType = RESOURCE if name == RESOURCE.name else DType[name]
     return dtype
-
-
-def _check_movable(tensor: Tensor) -> None:
-    if tensor.dtype is RESOURCE:
-        raise InvalidArgumentError(f"a variable or queue cannot leave {tensor.device}")

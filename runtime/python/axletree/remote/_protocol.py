@@ -2,11 +2,15 @@
 
 A message is the length of a JSON header in four little-endian bytes, that header, and a payload.
 A tensor or function travels as a stream: a message, and then chunks of bare bytes.
+
+The client gives each call an id, from which its results are numbered. So it can have them freed
+even if it never gets the answer.
 """
 
 import ipaddress
 import json
 import math
+import re
 from collections.abc import Iterator
 from typing import Any, TypeVar
 
@@ -22,6 +26,7 @@ T = TypeVar("T")
 VERSION = 1
 SERVICE = "axletree.Worker"
 CHUNK = 1 << 20
+IDS_PER_CALL = 1 << 20
 MOST_MESSAGE = 4 * CHUNK
 OPTIONS = [("grpc.max_receive_message_length", MOST_MESSAGE)]
 
@@ -94,13 +99,13 @@ def collect(chunks: Iterator[bytes], size: int) -> bytes:
 
 def is_loopback(address: str) -> bool:
     """Judge "HOST:PORT" by its text alone."""
-    host, _, port = address.rpartition(":")
-    if not host or not (port.isascii() and port.isdigit()) or int(port) > 65535:
+    parts = re.fullmatch(r"(?:\[([\w:.%]+)\]|([\w.-]+)):([0-9]{1,5})", str(address))
+    if parts is None or int(parts[3]) > 65535:
         raise InvalidArgumentError(f"the address {address!r} is not HOST:PORT")
     try:
-        return ipaddress.ip_address(host.removeprefix("[").removesuffix("]")).is_loopback
+        return ipaddress.ip_address(parts[1] or parts[2]).is_loopback
     except ValueError:
-        return host == "localhost"
+        return parts[2] == "localhost"
 
 
 def check_token(token: str) -> str:

@@ -1,11 +1,9 @@
 """What a worker does for its clients."""
 
-import contextlib
 import hmac
-import itertools
 import secrets
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
 from axletree import _core
@@ -36,11 +34,21 @@ class _Client:
     def __init__(self) -> None:
         self.context = _core.Context.immediate(_core.Options(False, 1, True))
         self.values: dict[int, Handle | _core.Function] = {}
-        self._numbers = itertools.count()
+        self._lock = threading.Lock()
 
-    def keep(self, value: Handle | _core.Function) -> int:
-        self.values[number := next(self._numbers)] = value
-        return number
+    def keep(self, call: Any, first: int, results: Sequence[Handle | _core.Function]) -> None:
+        with self._lock:
+            if not call.is_active():
+                raise CancelledError("the client has gone")
+            self.values.update(enumerate(results, first))
+
+    def release(self, numbers: list[int], abandoned_calls: list[int]) -> None:
+        with self._lock:
+            for number in numbers:
+                self.values.pop(number, None)
+            for number in abandoned_calls:
+                while self.values.pop(number, None) is not None:
+                    number += 1
 
     def find(self, number: int, kind: type[T]) -> T:
         value = self.values.get(number)
@@ -121,22 +129,25 @@ class Service:
         op, cancellation = _core.Op(client.context, callee, inputs, ()), _core.Cancellation()
         op.parse_attrs(message.payload)
         op.set_cancellation(cancellation)
-        outputs = op.execute() if call.add_callback(cancellation.cancel) else None
-        if outputs is None or not call.is_active():
-            raise CancelledError("the client has gone")
-        return protocol.encode(outputs=[[client.keep(y), y.dtype.name, y.shape] for y in outputs])
+        first = message.get("id", int)
+        outputs = op.execute() if call.add_callback(cancellation.cancel) else []
+        client.keep(call, first, outputs)
+        return protocol.encode(outputs=[[y.dtype.name, y.shape] for y in outputs])
 
     def _upload(self, chunks: Iterator[bytes], call: Any) -> bytes:
         client, message = self._client(call), Message(next(chunks, b""))
+        client.keep(call, message.get("id", int), [self._value(message, chunks)])
+        return protocol.encode()
+
+    def _value(self, message: Message, chunks: Iterator[bytes]) -> Handle | _core.Function:
         if message.has("function_size"):
-            data = self._receive(chunks, message.get("function_size", int))
-            return protocol.encode(id=client.keep(_core.Function.parse(data)))
+            return _core.Function.parse(self._receive(chunks, message.get("function_size", int)))
         dtype = DType.__members__.get(message.get("dtype", str))
         shape = tuple(message.numbers("shape"))
         if dtype is None or len(shape) > _core.MAX_RANK:
             raise InvalidArgumentError("a tensor has an unknown type, or too many axes")
         data = self._receive(chunks, protocol.byte_size(dtype, shape))
-        return protocol.encode(id=client.keep(Handle.from_bytes(dtype, shape, data)))
+        return Handle.from_bytes(dtype, shape, data)
 
     def _receive(self, chunks: Iterator[bytes], size: int) -> bytes:
         if size > self._most_bytes:
@@ -153,10 +164,8 @@ class Service:
         yield from protocol.chunks_of(tensor)
 
     def _release(self, request: bytes, call: Any) -> bytes:
-        client = self._client(call)
-        for number in Message(request).numbers("ids"):
-            with contextlib.suppress(KeyError):
-                del client.values[number]
+        message = Message(request)
+        self._client(call).release(message.numbers("ids"), message.numbers("calls"))
         values = [v for each in list(self._clients.values()) for v in list(each.values.values())]
         tensors = [value for value in values if isinstance(value, Handle)]
         sizes = [
