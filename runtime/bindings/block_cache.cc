@@ -11,7 +11,8 @@ namespace {
 ax_status* Fetch(void* fetch, const char* file, uint64_t offset, size_t size, void* buffer,
                  size_t* count) {
   return Callback([&] {
-    const auto bytes = nb::cast<nb::bytes>(ObjectOf(fetch)(Text(file), offset, size));
+    const nb::tuple range = nb::make_tuple(Text(file), offset, size);
+    const auto bytes = nb::cast<nb::bytes>(CallMethod(ObjectOf(fetch), "__call__", range));
     *count = bytes.size();
     std::memcpy(buffer, bytes.data(), std::min(size, *count));
   });
@@ -26,10 +27,8 @@ class BlockCache {
     cache_.reset(Get<ax_block_cache*>(ax_block_cache_new, &spec));
   }
 
-  // Checks the version and reads, in one call since this is the hot path.
-  size_t ReadInto(const nb::str& file, int64_t version, uint64_t offset, nb::handle target) {
+  size_t ReadInto(const nb::str& file, uint64_t offset, nb::handle target) {
     const char* name = Chars(file);
-    Get<bool>(ax_block_cache_check_version, cache_.get(), name, version);
     Py_buffer view;
     if (PyObject_GetBuffer(target.ptr(), &view, PyBUF_WRITABLE) != 0) throw nb::python_error();
     const Owned<Py_buffer, PyBuffer_Release> held(&view);

@@ -85,13 +85,13 @@ class Cancellation:
 class BlockCache:
     def __init__(
         self,
-        fetch: Callable[[str, int, int], bytes],
+        fetch: Callable[[tuple[str, int, int]], bytes],
         block_size: int,
         max_bytes: int,
         max_age: int,
         /,
     ) -> None: ...
-    def read_into(self, file: str, version: int, offset: int, buffer: memoryview, /) -> int: ...
+    def read_into(self, file: str, offset: int, buffer: memoryview, /) -> int: ...
     def drop(self, file: str | None, /) -> None: ...
 
 @final

@@ -22,13 +22,15 @@ def _without_names(declaration):
 def read(text):
     text = re.sub(r"/\*.*?\*/", "", text, flags=re.DOTALL)
     structs = re.findall(r"typedef struct \w+ \{(.*?)\} (\w+);", text, re.DOTALL)
-    calls = re.findall(r"^(?:AX_EXPORT|typedef(?=[^;{]*\()) ([^;]*);", text, re.MULTILINE)
+    calls = re.findall(r"^(?:AX_EXPORT|typedef|__attribute__\S*) ([^;{]*);", text, re.MULTILINE)
+    sizes = re.findall(r"#define AX_\w+_SIZE AX_SIZE_THROUGH\((\w+), (\w+)\)", text)
     return {
         "versions": {n: int(v) for n, v in re.findall(r"#define (AX_\w+) (\d+)\n", text)},
         "structs": {
             name: [_without_names(_squeeze(field)) for field in body.split(";")[:-1]]
             for body, name in structs
         },
+        "sizes": dict(sizes),
         "declarations": sorted(
             [_without_names(_squeeze(call)) for call in calls] + re.findall(r"AX_\w+ = \d+", text)
         ),
@@ -45,11 +47,8 @@ def _versions_of(struct):
         return f"{struct.upper()}_FEATURES", f"{struct.upper()}_ABI"
     if struct.startswith("ax_optimizer"):
         return "AX_OPTIMIZER_MINOR", "AX_OPTIMIZER_MAJOR"
-    return None if struct in (
-        "ax_frame",
-        "ax_partial_shape",
-        "ax_plugin_table",
-    ) else "AX_ABI_VERSION", None
+    has_no_size = struct in ("ax_frame", "ax_partial_shape", "ax_plugin_table")
+    return None if has_no_size else "AX_ABI_VERSION", None
 
 
 def violations(old, new):
@@ -66,6 +65,9 @@ def violations(old, new):
             yield from unless_raised(
                 appended if after[: len(before)] == before else changed, f"{name} changed"
             )
+    for name, last in new["sizes"].items():
+        if not re.search(rf"\b{last}\b", new["structs"][name][-1]):
+            yield f"the size of {name} must reach to its last field"
     for gone in set(old["declarations"]) - set(new["declarations"]):
         yield from unless_raised(None, f"`{gone}` changed")
     if (

@@ -21,11 +21,18 @@ def client_for(port):
 
 
 class Front(ThreadingHTTPServer):
-    """`fault(kind, path)` gives a status to answer with, "drop", "short" or None."""
+    """`fault(kind, path)` gives a status to answer with, "drop", "short" or None.
+
+    `on_answer` is asked likewise once the emulator has acted, and can give "drop".
+    """
 
     def __init__(self, emulator_port):
         super().__init__(("127.0.0.1", 0), Handler)
-        self.emulator_port, self.requests, self.fault = emulator_port, [], lambda kind, path: None
+        self.emulator_port = emulator_port
+
+    def start_over(self):
+        self.requests = []
+        self.fault = self.on_answer = lambda kind, path: None
 
     def count(self, kind):
         return sum(seen == kind for seen, _ in self.requests)
@@ -34,10 +41,8 @@ class Front(ThreadingHTTPServer):
 class Handler(BaseHTTPRequestHandler):
     def respond(self):
         url = urlsplit(self.path)
-        query, body = (
-            dict(parse_qsl(url.query)),
-            self.rfile.read(int(self.headers["Content-Length"] or 0)),
-        )
+        query = dict(parse_qsl(url.query))
+        body = self.rfile.read(int(self.headers["Content-Length"] or 0))
         kind = url.path.split("/")[1] if not url.path.startswith("/storage") else self.command
         self.server.requests.append((kind, self.headers["Range"]))
         fault = self.server.fault(kind, url.path)
@@ -50,6 +55,8 @@ class Handler(BaseHTTPRequestHandler):
             if status == 200 and json.loads(current)["generation"] != query["ifGenerationMatch"]:
                 return self.send(412, {}, b"{}")
         status, headers, answer = self.forward(self.command, self.path, body)
+        if self.server.on_answer(kind, url.path) == "drop":
+            return self.connection.shutdown(socket.SHUT_RDWR)
         if kind == "GET" and url.path.endswith("/o") and status == 200:
             answer = page_of(json.loads(answer), int(query.get("pageToken", 0)))
         return self.send(status, headers, answer[:-1] if fault == "short" else answer)
@@ -66,10 +73,8 @@ class Handler(BaseHTTPRequestHandler):
 
     def send(self, status, headers, body):
         self.send_response_only(status)
-        for name, value in {
-            **{k.lower(): v for k, v in headers.items()},
-            "content-length": len(body),
-        }.items():
+        headers = {name.lower(): value for name, value in headers.items()}
+        for name, value in (headers | {"content-length": len(body)}).items():
             self.send_header(name, value)
         self.end_headers()
         self.wfile.write(body)

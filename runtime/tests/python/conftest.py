@@ -29,7 +29,8 @@ def store(_cloud_servers):
     """The front of the emulator, with a new `bucket` whose address is `root`, and gs:// on it."""
     front, client_for = _cloud_servers, importlib.import_module("cloud").client_for
     front.bucket = client_for(front.emulator_port).create_bucket(f"b{uuid.uuid4().hex}")
-    front.root, front.requests, front.fault = f"gs://{front.bucket.name}", [], lambda *_: None
+    front.root = f"gs://{front.bucket.name}"
+    front.start_over()
     front.configure = lambda **changes: ax.io.configure_gcs(
         client_for(front.server_port), ax.io.GcsSettings(**{"retry_time": 1, **changes})
     )

@@ -9,7 +9,8 @@
 
 #include "axletree/filesystem_plugin.h"
 
-int live_allocations, torn_down;
+int live_allocations, torn_down, refusals, has_other;
+static char other[64] = "OTHER";
 static char content[64] = "hello";
 static size_t length = 5;
 
@@ -26,7 +27,12 @@ ax_status* fixed_size(void* state, const char* path, uint64_t* size) {
   return *size = 40 + (state != NULL) + (path != NULL), (ax_status*)NULL;
 }
 
+ax_status* refuse(void* state, const char* path) {
+  return refusals += state != NULL, ax_status_new(AX_UNAVAILABLE, path);
+}
+
 static ax_status* open_file(void* state, const char* path, void** file) {
+  if (has_other && strcmp(path, "/other") == 0) return *file = other, (ax_status*)NULL;
   *file = state;
   return strcmp(path, "/only") == 0 ? NULL : ax_status_new(AX_NOT_FOUND, path);
 }

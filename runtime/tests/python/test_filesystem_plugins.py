@@ -62,6 +62,21 @@ def test_what_is_omitted_is_built_from_the_rest_or_is_unimplemented(tmp_path):
     assert ax.io.read_bytes(plugin.file) == b"new"
 
 
+def test_a_built_rename_that_fails_changes_nothing(tmp_path):
+    for tweak, error in [("", UnimplementedError), ("ops->remove_file = refuse", UnavailableError)]:
+        plugin = Plugin(tmp_path, f"has_other = 1; {tweak}").load()
+        with pytest.raises(error):
+            ax.io.rename(f"{plugin.scheme}://other", plugin.file)
+        assert ax.io.read_bytes(plugin.file) == b"hello"
+
+
+def test_a_failed_save_removes_no_file_that_cannot_be_read(tmp_path):
+    plugin = Plugin(tmp_path, "ops->open_readable = NULL; ops->remove_file = refuse").load()
+    with pytest.raises(ResourceExhaustedError):
+        ax.io.write_bytes(plugin.file, bytes(100))
+    assert plugin.count("refusals") == 0
+
+
 def test_a_plugins_own_slot_comes_before_the_hosts(tmp_path):
     assert ax.io.size(Plugin(tmp_path, "ops->size = fixed_size").load().file) == 42
 

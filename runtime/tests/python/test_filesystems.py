@@ -185,6 +185,44 @@ def test_files_are_ordinary_python_files(root):
     assert fs.size(f"{root}/file") == 10
 
 
+def test_text_in_another_encoding_has_one_byte_order_mark(root):
+    for mode in "wa":
+        with fs.open(f"{root}/file", mode, encoding="utf-16") as file:
+            file.write("東")
+    assert read(f"{root}/file") == "東東".encode("utf-16")
+
+
+def test_any_buffer_is_written_whole(root):
+    for array in (np.arange(12.0).reshape(3, 4), np.arange(12)[::2], np.zeros((2, 0))):
+        fs.write_bytes(f"{root}/file", array)
+        assert read(f"{root}/file") == array.tobytes()
+
+
+@pytest.mark.parametrize("size", [0, 1, 2, 5, 4096])
+def test_the_end_is_that_of_the_open_file(root, size):
+    fs.write_bytes(f"{root}/file", bytes(size))
+    with fs.open(f"{root}/file", "rb") as file:
+        if not is_flat(root):
+            fs.remove(f"{root}/file")
+        assert (file.seek(0, os.SEEK_END), len(file.read_at(0, 2**40))) == (size, size)
+
+
+@pytest.mark.parametrize("root", ["local", "mem"], indirect=True)
+def test_a_write_that_fails_midway_leaves_the_old_file(root, store):
+    store.bucket.blob("source").upload_from_string(bytes(5 << 20))
+    store.fault = lambda kind, path: 403 if store.count("download") == 2 else None
+    with pytest.raises(PermissionError):
+        fs.copy(f"{store.root}/source", f"{root}/file")
+    assert (names(root), read(f"{root}/file")) == (["empty", "file", "full"], b"0123456789")
+
+
+def test_a_scheme_alone_is_not_the_current_directory(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for path in ("", "file://"):
+        with pytest.raises(InvalidArgumentError):
+            fs.remove_tree(path)
+
+
 def test_weights_and_functions_go_to_any_scheme(root, tmp_path):
     ax.save_weights({"x": ax.ones(2)}, f"{root}/file")
     fs.copy(f"{root}/file", tmp_path / "copy")

@@ -1,5 +1,9 @@
 """What gs:// does beyond the conformance suite."""
 
+import multiprocessing
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 import axletree as ax
@@ -78,6 +82,59 @@ def test_one_read_never_mixes_generations(store):
         file.read_at(0, 4)
         put(store, "a", b"abcdefgh")
         assert file.read_at(0, 8) == b"abcdefgh"
+
+
+def test_a_new_reader_starts_in_the_present_generation(store, tmp_path):
+    store.configure(block_size=4, metadata_age=1000)
+    fs.read_bytes(path := put(store, "a", b"AAAA"))
+    put(store, "a", b"B" * 8)
+    assert fs.open(path, "rb").read() == b"B" * 8
+    put(store, "a", b"C" * 12)
+    fs.copy(path, tmp_path / "copy")
+    assert (tmp_path / "copy").read_bytes() == b"C" * 12
+
+
+@pytest.fixture
+def stalled(store):
+    """A path, and a whole read of it whose first block is held up until `finish` is called."""
+    arrived, released = threading.Event(), threading.Event()
+
+    def hold_the_first(kind, path):
+        if kind == "download" and not arrived.is_set():
+            arrived.set()
+            released.wait()
+
+    store.configure(block_size=4)
+    store.on_answer, path = hold_the_first, put(store, "a", b"A" * 8)
+    with ThreadPoolExecutor(1) as pool:
+        reading = pool.submit(fs.read_bytes, path)
+        arrived.wait()
+        yield path, lambda: released.set() or reading.result()
+        released.set()
+
+
+def test_a_read_takes_no_blocks_that_another_thread_fetched_of_a_newer_object(stalled):
+    path, finish = stalled
+    fs.write_bytes(path, b"B" * 8)
+    assert (fs.read_bytes(path), finish()) == (b"B" * 8, b"B" * 8)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_forked_child_does_not_wait_for_its_parents_fetch(stalled):
+    child = multiprocessing.get_context("fork").Process(target=fs.read_bytes, args=stalled[:1])
+    child.start()
+    child.join(60)
+    child.kill()
+    assert child.exitcode == 0
+
+
+def test_a_cache_with_no_room_for_a_block_reads_ahead(store):
+    store.configure(cache_size=1 << 20)
+    assert len(list(fs.open(put(store, "a", b"line\n" * 6000), "rb"))) == 6000
+    assert store.count("download") == 1
+    for settings in ({"block_size": 1e6}, {"cache_age": -1}, {"retry_time": "1"}):
+        with pytest.raises(InvalidArgumentError, match="GcsSettings: "):
+            store.configure(**settings)
 
 
 def test_the_metadata_cache_has_a_size_and_can_be_emptied(store):
@@ -172,6 +229,21 @@ def test_a_directory_moves_key_by_key_inside_the_store(store):
     fs.rename(f"{store.root}/d", f"{store.root}/e")
     assert (keys(store), store.count("download"), store.count("upload")) == (["e/a", "e/x/1"], 0, 0)
     assert fs.read_bytes(f"{store.root}/e/a") == b"d/a"
+
+
+def test_a_move_that_would_lose_or_hide_an_object_is_refused(store):
+    for key in (before := ["a/m/m/x", "a/m/x", "b/m", "c/x/z"]):
+        put(store, key, key)
+    for target in ("a", "b", "c", ""):
+        with pytest.raises((InvalidArgumentError, FailedPreconditionError)):
+            fs.rename(f"{store.root}/a/m", f"{store.root}/{target}")
+    assert keys(store) == before
+
+
+def test_a_rename_succeeds_though_the_answer_to_its_deletion_is_lost(store):
+    store.on_answer = failing("DELETE", "drop")
+    fs.rename(put(store, "a", b""), f"{store.root}/b")
+    assert (keys(store), store.count("DELETE")) == (["b"], 2)
 
 
 def test_recursive_deletion_counts_what_it_left(store):

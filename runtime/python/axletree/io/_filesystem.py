@@ -1,9 +1,10 @@
 """What a filesystem provides, and the operations that can be built from the rest."""
 
 import contextlib
+import functools
 import os
 import posixpath
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple, Protocol
 
 from axletree.errors import (
@@ -14,7 +15,7 @@ from axletree.errors import (
 )
 from axletree.io._errors import FAILURES, check_not_directory
 
-_CHUNK = 1 << 22
+CHUNK = 1 << 22
 MISSING = (NotFoundError, FileNotFoundError)
 
 
@@ -36,6 +37,9 @@ class Leftovers(NamedTuple):
 class Reader(Protocol):
     def read_into(self, buffer: memoryview, offset: int) -> int:
         """Return how many bytes were read, which is 0 only at the end. Threads can share this."""
+
+    def size(self) -> int:
+        """Return that of the open file, which may no longer be the one at its path."""
 
     def close(self) -> None: ...
 
@@ -144,7 +148,7 @@ class Filesystem:
     def chunks(self, path: str) -> Iterator[memoryview]:
         with contextlib.closing(self.open_reader(path)) as reader:
             offset = 0
-            while count := reader.read_into(buffer := memoryview(bytearray(_CHUNK)), offset):
+            while count := reader.read_into(buffer := memoryview(bytearray(CHUNK)), offset):
                 offset += count
                 yield buffer[:count]
 
@@ -166,14 +170,25 @@ class Filesystem:
 
     def _replace_in_place(self, path: str, chunks: Iterable[memoryview]) -> None:
         """The best that can be done without a rename: put the old content back after a failure."""
-        new, old = list(chunks), None
-        with contextlib.suppress(*MISSING, UnimplementedError):
-            old = self.read_all(path)
-        try:
+        new = list(chunks)
+        with self._restoring(path):
             self._write(path, new)
+
+    @contextlib.contextmanager
+    def _restoring(self, path: str) -> Iterator[None]:
+        undo: Callable[[], None] | None
+        try:
+            undo = functools.partial(self._write, path, [memoryview(self.read_all(path))])
+        except MISSING:
+            undo = functools.partial(self.remove_file, path)
+        except UnimplementedError:  # A filesystem that only writes.
+            undo = None
+        try:
+            yield
         except BaseException:
-            with contextlib.suppress(*FAILURES):
-                self.remove_file(path) if old is None else self._write(path, [memoryview(old)])
+            if undo is not None:
+                with contextlib.suppress(*FAILURES):
+                    undo()
             raise
 
     def inherit(self, path: str, replaced: str) -> None:
@@ -195,10 +210,6 @@ class Filesystem:
         self.size(source)
         if source == target:
             return
-        old = None if self._check_path(target) else self.read_all(target)
-        self.copy(source, target)
-        try:
+        with self._restoring(target):
+            self.copy(source, target)
             self.remove_file(source)
-        except FAILURES:
-            self.remove_file(target) if old is None else self.replace(target, [memoryview(old)])
-            raise

@@ -36,8 +36,7 @@ class GcsFilesystem(Filesystem):
 
     def open_reader(self, path: str) -> Reader:
         reader = CachedReader(self._cache, _of_object(path), self._explaining_absence)
-        block_size, cache_size = self._settings.block_size, self._settings.cache_size
-        return reader if block_size and cache_size else _ReadAhead(reader, block_size)
+        return reader if self._cache.has_blocks else _ReadAhead(reader, self._settings.block_size)
 
     def open_writer(self, path: str, *, append: bool) -> "_Writer":
         self._check_can_write(path)
@@ -53,6 +52,10 @@ class GcsFilesystem(Filesystem):
     def read_all(self, path: str) -> bytes:
         with self._explaining_absence(_of_object(path)):
             return self._cache.read_all(path)
+
+    def chunks(self, path: str) -> Iterator[memoryview]:
+        with self._explaining_absence(_of_object(path)):
+            yield from self._cache.chunks(path)
 
     def replace(self, path: str, chunks: Iterable[memoryview]) -> None:
         self._check_can_write(path)
@@ -98,18 +101,18 @@ class GcsFilesystem(Filesystem):
 
     def remove_tree(self, path: str) -> Leftovers:
         try:
-            paths = self._under(path) if self.stat(path).is_directory else [path]
+            # Other programs can give one name to an object and a directory.
+            paths = ([] if self.stat(path).is_directory else [path]) + self._under(path)
         except FAILURES as error:
             return Leftovers(0, 1, error)
         failed: dict[str, Exception] = {}
         for each in paths:
             try:
-                self._delete(each)
+                self._discard(each)
             except FAILURES as error:
                 failed[each] = error
         # A directory is left as long as any key under it is.
-        ends = [(key, end) for key in failed for end in range(len(path), len(key))]
-        directories = {key[:end] for key, end in ends if key[end] == "/"}
+        directories = _directories_of(failed, path)
         files = sum(not key.endswith("/") for key in failed)
         return Leftovers(files, len(directories), next(iter(failed.values()), None))
 
@@ -122,15 +125,23 @@ class GcsFilesystem(Filesystem):
         is_directory = self.stat(_of_object(source)).is_directory
         if source == target:
             return
-        if not is_directory:
-            self._check_can_write(target)
-        elif target.startswith(f"{source}/"):
-            raise InvalidArgumentError("a directory cannot be moved into itself")
+        paths = self._under(source) if is_directory else [source]
+        moves = {path: target + path[len(source) :] for path in paths}
+        if is_directory:
+            self._check_can_merge(source, _of_object(target), moves.values())
         else:
-            self._check_parents(f"{target}/")
-        for path in self._under(source) if is_directory else [source]:
-            self._copy(path, target + path[len(source) :])
-            self._delete(path)
+            self._check_can_write(target)
+        for old, new in moves.items():
+            self._copy(old, new)
+            self._discard(old)
+
+    def _check_can_merge(self, source: str, target: str, new: Iterable[str]) -> None:
+        if target.startswith(f"{source}/") or source.startswith(f"{target}/"):
+            raise InvalidArgumentError("a directory cannot be moved into itself, or over a parent")
+        self._check_parents(f"{target}/")
+        paths = {*new, *self._under(target)}
+        if clashes := paths & _directories_of(paths, target):
+            raise FailedPreconditionError(f"gs:/{min(clashes)} would be an object and a directory")
 
     def clear_caches(self) -> None:
         self._cache.drop(None)
@@ -146,6 +157,10 @@ class GcsFilesystem(Filesystem):
     def _delete(self, path: str) -> None:
         with self._changing(path):
             self._store.delete(path)
+
+    def _discard(self, path: str) -> None:
+        with contextlib.suppress(NotFoundError):  # An attempt whose answer was lost removed it.
+            self._delete(path)
 
     @contextlib.contextmanager
     def _changing(self, path: str) -> Iterator[None]:
@@ -178,6 +193,10 @@ class GcsFilesystem(Filesystem):
                 raise FailedPreconditionError(f"gs:/{path} is an object, not a directory")
 
 
+def _directories_of(paths: Iterable[str], top: str) -> set[str]:
+    return {path[:end] for path in paths for end in range(len(top), len(path)) if path[end] == "/"}
+
+
 def _of_object(path: str) -> str:
     if not split(path)[1]:
         raise InvalidArgumentError("expected a key after the bucket")
@@ -188,7 +207,7 @@ class _ReadAhead:
     """A reader for when the block cache is off."""
 
     def __init__(self, reader: Reader, block_size: int) -> None:
-        self._reader, self._block_size = reader, block_size
+        self._reader, self._block_size, self.size = reader, block_size, reader.size
         self._ahead = 0, memoryview(b"")
 
     def read_into(self, buffer: memoryview, offset: int) -> int:

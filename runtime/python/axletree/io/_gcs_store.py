@@ -44,6 +44,10 @@ class Store:
     def _client(self) -> Any:
         return self._given_client or import_extra("google.cloud.storage", "gcs").Client()
 
+    def forget_default_client(self) -> None:
+        """A forked child must not share its connections."""
+        self.__dict__.pop("_client", None)
+
     @functools.cached_property
     def _options(self) -> dict[str, Any]:
         """Every request here is safe to repeat, so all are, with a growing pause."""
@@ -82,7 +86,7 @@ class Store:
         size = min(size, version.size - offset)
         if size <= 0:
             return b""
-        with _translated():
+        with _translated(gone=ReplacedError("the object was removed while it was read")):
             data: bytes = self._blob(path).download_as_bytes(
                 start=offset,
                 end=offset + size - 1,
@@ -111,23 +115,23 @@ class Store:
 
 
 @contextlib.contextmanager
-def _translated() -> Iterator[None]:
+def _translated(gone: Exception | None = None) -> Iterator[None]:
     try:
         yield
     except errors.Error:
         raise
     except Exception as error:
-        raise _error_for(error) from None
+        raise _error_for(error, gone) from None
 
 
-def _error_for(error: Exception) -> Exception:
+def _error_for(error: Exception, gone: Exception | None) -> Exception:
     """The client's errors come from several libraries. Those from the store have an HTTP status."""
     response = getattr(error, "response", None)
     status = getattr(response, "status_code", None) or getattr(error, "code", None)
     if status == 404:
-        return errors.NotFoundError("no such object or bucket")
+        return gone or errors.NotFoundError("no such object or bucket")
     if status == 412:
-        return ReplacedError("the object keeps changing while it is read")
+        return ReplacedError("the object was replaced while it was read")
     if status in (401, 403) or type(error).__module__.startswith("google.auth"):
         return PermissionError(errno.EACCES, f"{error}; see axletree.io.configure_gcs")
     if status == 400 or isinstance(error, ValueError):

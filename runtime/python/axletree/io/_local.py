@@ -19,6 +19,9 @@ class _Reader:
     def read_into(self, buffer: memoryview, offset: int) -> int:
         return os.preadv(self._file.fileno(), [buffer], offset)
 
+    def size(self) -> int:
+        return os.fstat(self._file.fileno()).st_size
+
     def close(self) -> None:
         self._file.close()
 
@@ -32,6 +35,8 @@ class _Writer(io.BufferedWriter):
 
 class LocalFilesystem(Filesystem):
     def normalize(self, path: str) -> str:
+        if not path:
+            raise InvalidArgumentError("a path must follow the scheme")
         # After a link, ".." is the parent of the link's target.
         start, up, rest = f"{path}/".rpartition("/../")
         return os.path.normpath(f"{os.path.realpath(start + up)}/{rest}" if up else path)

@@ -14,7 +14,7 @@ from axletree.io._filesystem import MISSING, Filesystem, Leftovers, Stat
 from axletree.io._gcs import GcsFilesystem
 from axletree.io._gcs_store import GcsSettings
 from axletree.io._registry import filesystems, resolve
-from axletree.io._streams import ReadableFile, WritableFile
+from axletree.io._streams import ReadableFile, WritableFile, bytes_of
 
 _MODES = [action + kind for action in "rwa" for kind in ("", "t", "b")]
 
@@ -49,7 +49,7 @@ def open(
         else:
             writer = filesystem.open_writer(inner, append=mode[0] == "a")
             file = WritableFile(name, mode[0] + "b", writer)
-    return file if "b" in mode else io.TextIOWrapper(file, encoding, newline=newline)
+    return file if "b" in mode else file.as_text(encoding, newline)
 
 
 def read_bytes(path: Path, /) -> bytes:
@@ -61,7 +61,7 @@ def read_bytes(path: Path, /) -> bytes:
 def write_bytes(path: Path, data: bytes, /) -> None:
     """Replace a whole file, or on failure leave the old one."""
     with _at(path) as (filesystem, inner):
-        filesystem.replace(inner, [memoryview(data)])
+        filesystem.replace(inner, [bytes_of(data)])
 
 
 def map_file(path: Path, /) -> memoryview:

@@ -1,6 +1,7 @@
 """A filesystem whose operations are the slots of a plugin."""
 
 import atexit
+import bisect
 import contextlib
 import ctypes
 import os
@@ -80,6 +81,15 @@ class _Reader:
         if count.value > len(buffer):
             raise InternalError(f"the plugin read {count.value} bytes into {len(buffer)}")
         return count.value
+
+    def size(self) -> int:
+        """No slot tells it, so this searches for the first offset that has no byte."""
+
+        def is_past(offset: int) -> bool:
+            return self.read_into(memoryview(bytearray(1)), offset) == 0
+
+        bound = next((1 << bits for bits in range(62) if is_past(1 << bits)), 1 << 62)
+        return bisect.bisect_left(range(bound), True, bound // 2, key=is_past)
 
     def close(self) -> None:
         self._file.close()
@@ -174,6 +184,8 @@ class PluginFilesystem(Filesystem):
         self._call("remove_directory", path)
 
     def rename(self, source: str, target: str) -> None:
+        if not self.has_own_rename and "remove_file" not in self._slots:
+            raise UnimplementedError("the plugin has neither 'rename' nor 'remove_file'")
         self._call_or("rename", source, target)
 
     def copy(self, source: str, target: str) -> None:

@@ -1,6 +1,5 @@
 """Python's file objects, over the readers and writers of a filesystem."""
 
-import functools
 import io
 import operator
 import os
@@ -10,19 +9,24 @@ from typing import Any, TypeVar
 
 from axletree.errors import InvalidArgumentError
 from axletree.io._errors import FAILURES, closed_error, file_error
-from axletree.io._filesystem import Filesystem, Reader, Writer
+from axletree.io._filesystem import CHUNK, Filesystem, Reader, Writer
 
 T = TypeVar("T")
 
 
+def bytes_of(data: Any) -> memoryview:
+    view = memoryview(data)
+    return view.cast("B") if view.c_contiguous and view.nbytes else memoryview(bytes(view))
+
+
 class _RawReader(io.RawIOBase):
     # Slots and a built-in method, since every seek and read goes through them.
-    __slots__ = ("_position", "_reader", "_size", "mode", "name")
+    __slots__ = ("_position", "_reader", "mode", "name")
     readable = seekable = True.__bool__
 
-    def __init__(self, name: str, reader: Reader, size: Callable[[], int]) -> None:
+    def __init__(self, name: str, reader: Reader) -> None:
         self.name, self.mode = name, "rb"
-        self._reader, self._size, self._position = reader, size, 0
+        self._reader, self._position = reader, 0
 
     def readinto(self, buffer: Any) -> int:
         try:
@@ -43,7 +47,7 @@ class _RawReader(io.RawIOBase):
     def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
         if whence != os.SEEK_SET:
             try:
-                offset += self._position if whence == os.SEEK_CUR else self._size()
+                offset += self._position if whence == os.SEEK_CUR else self._reader.size()
             except FAILURES as error:
                 raise file_error(self.name, error) from None
         if offset < 0:
@@ -62,8 +66,7 @@ class ReadableFile(io.BufferedReader):
 
     def __init__(self, name: str, filesystem: Filesystem, path: str) -> None:
         self._reader = filesystem.open_reader(path)
-        raw = _RawReader(name, self._reader, functools.partial(filesystem.size, path))
-        super().__init__(raw, filesystem.buffer_size)
+        super().__init__(_RawReader(name, self._reader), filesystem.buffer_size)
 
     def read_at(self, offset: int, size: int, /) -> bytes:
         """Read without moving, so threads can share the file. It is short only at the end."""
@@ -71,13 +74,18 @@ class ReadableFile(io.BufferedReader):
             raise closed_error(self.name)
         if not 0 <= operator.index(offset) <= offset + size < 2**63:
             raise file_error(self.name, InvalidArgumentError(f"no {size} bytes are at {offset}"))
-        buffer, done = memoryview(bytearray(size)), 0
         try:
+            if size > CHUNK:  # No room is set aside for bytes that are not there.
+                size = max(0, min(size, self._reader.size() - offset))
+            buffer, done = memoryview(bytearray(size)), 0
             while done < size and (count := self._reader.read_into(buffer[done:], offset + done)):
                 done += count
         except FAILURES as error:
             raise file_error(self.name, error) from None
         return bytes(buffer[:done])
+
+    def as_text(self, encoding: str, newline: str | None) -> io.TextIOWrapper:
+        return io.TextIOWrapper(self, encoding, newline=newline)
 
 
 class WritableFile(io.BufferedIOBase):
@@ -95,9 +103,15 @@ class WritableFile(io.BufferedIOBase):
     def writable(self) -> bool:
         return True
 
+    def as_text(self, encoding: str, newline: str | None) -> io.TextIOWrapper:
+        # Only over a file that claims to seek does the wrapper use `tell`, and write a BOM.
+        self.__dict__["seekable"] = lambda: True
+        text = io.TextIOWrapper(self, encoding, newline=newline)
+        del self.__dict__["seekable"]
+        return text
+
     def write(self, data: Any, /) -> int:
-        view = memoryview(data)
-        flat = view.cast("B") if view.c_contiguous and view.nbytes else memoryview(bytes(view))
+        flat = bytes_of(data)
         self._use(lambda writer: writer.write(flat))
         return len(flat)
 
