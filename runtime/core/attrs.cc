@@ -84,7 +84,10 @@ void Attrs::CheckComplete() const {
 
 std::optional<size_t> Attrs::Find(std::string_view name) const {
   for (size_t slot = 0; slot < defs_.size(); ++slot) {
-    if (defs_[slot].name == name) return slot;
+    // The predicate avoids a call of memcmp, which is slower for names of a letter or two.
+    if (std::ranges::equal(defs_[slot].name, name, [](char a, char b) { return a == b; })) {
+      return slot;
+    }
   }
   return std::nullopt;
 }

@@ -29,6 +29,13 @@ DeviceRef CustomDeviceOf(TensorSpan inputs) {
   return custom;
 }
 
+// The usual case, which needs none of the rules. Every context has that CPU.
+bool IsAllOnFirstCpu(TensorSpan inputs) {
+  static const Device* const first = CpuDevice(0).get();
+  const auto is_there = [](const TensorRef& input) { return input->device().get() == first; };
+  return !inputs.empty() && std::ranges::all_of(inputs, is_there);
+}
+
 // Null if the op is left to the physical devices.
 DeviceRef PlaceOnCustom(const OpDefRef& def, const Call& call, const DeviceRef& asked) {
   const DeviceRef custom = CustomDeviceOf(call.inputs);
@@ -104,6 +111,7 @@ DeviceRef CompositeDevice(const std::set<std::string>& group) {
 }  // namespace
 
 DeviceRef Place(const OpDefRef& def, const Call& call) {
+  if (call.device->is_open() && IsAllOnFirstCpu(call.inputs)) return call.inputs.front()->device();
   const DeviceRef asked =
       call.device->is_open() ? nullptr : call.context->devices().Find(*call.device);
   DeviceRef custom = PlaceOnCustom(def, call, asked);

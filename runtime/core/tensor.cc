@@ -65,7 +65,7 @@ bool Tensor::is_ready() const {
   return pending == nullptr || pending->is_settled;
 }
 
-const Tensor& Tensor::Await() const {
+const Tensor& Tensor::Settled() const {
   const Pending* pending = std::get_if<Pending>(&value_);
   if (pending == nullptr) return *this;
   pending->is_settled.wait(0);
@@ -73,7 +73,7 @@ const Tensor& Tensor::Await() const {
   return *pending->result;
 }
 
-const Array& Tensor::array() const {
+const Array& Tensor::FindArray() const {
   const Tensor& self = Await();
   if (const Array* array = std::get_if<Array>(&self.value_)) return *array;
   if (const Opaque* held = std::get_if<Opaque>(&self.value_)) {
@@ -83,7 +83,7 @@ const Array& Tensor::array() const {
   throw InvalidArgument("a traced tensor has no value; it serves only in its own graph");
 }
 
-const Shape& Tensor::lengths() const {
+const Shape& Tensor::FindLengths() const {
   const Tensor& self = Await();
   if (const Array* array = std::get_if<Array>(&self.value_)) return array->shape();
   if (const Opaque* held = std::get_if<Opaque>(&self.value_)) {

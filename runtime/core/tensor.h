@@ -89,11 +89,10 @@ class Tensor {
   bool is_array() const { return std::holds_alternative<Array>(value_); }
 
   // These wait for a promise, and throw the error of an op that failed to keep it. A traced tensor
-  // of unknown rank has no lengths. One on an added device keeps the array that it is copied out
-  // to.
-  const Tensor& Await() const;
-  const Array& array() const;
-  const Shape& lengths() const;
+  // of unknown rank has no lengths. One on an added device is copied out once.
+  const Tensor& Await() const { return is_array() ? *this : Settled(); }
+  const Array& array() const { return is_array() ? std::get<Array>(value_) : FindArray(); }
+  const Shape& lengths() const { return is_array() ? array().shape() : FindLengths(); }
   PartialShape shape() const;
 
  private:
@@ -110,6 +109,10 @@ class Tensor {
     Lazy<Shape> lengths = {};
     Lazy<Array> copy = {};
   };
+
+  const Tensor& Settled() const;
+  const Array& FindArray() const;
+  const Shape& FindLengths() const;
 
   template <class Kind>
   Tensor(DType dtype, DeviceRef device, std::in_place_type_t<Kind> kind, auto&&... value)

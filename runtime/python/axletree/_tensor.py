@@ -25,6 +25,8 @@ _MOST_ENTRIES_SHOWN = 1000
 
 def _operator(op: str, *, reflected: bool = False) -> Callable[[TensorLike, Operand], Tensor]:
     is_direct = not reflected and op != "divide"
+    fixed_type = DType.bool if op.endswith(("equal", "less", "greater")) else None
+    new = object.__new__
 
     def method(self: TensorLike, other: Operand) -> Tensor:
         # The commonest case skips all further calls, each of which costs a tenth of a small op.
@@ -35,7 +37,11 @@ def _operator(op: str, *, reflected: bool = False) -> Callable[[TensorLike, Oper
             and self._dtype is other._dtype
             and current_scope() is PLAIN
         ):
-            return Tensor(execute(op, (self._handle, other._handle), ()))
+            result = new(Tensor)
+            result._handle = execute(op, (self._handle, other._handle), ())
+            result._dtype = self._dtype if fixed_type is None else fixed_type
+            result._notes = None
+            return result
         if not _is_operand(other):
             return NotImplemented  # type: ignore[no-any-return]
         return binary(op, other, self) if reflected else binary(op, self, other)
