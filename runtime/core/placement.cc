@@ -71,10 +71,9 @@ DeviceRef PlaceOnPhysical(const OpDef& def, const Call& call, const DeviceRef& a
     // Only CPUs can reach each other's variables. The nodes of a function find their own way.
     if (fits(input) || (!def.body && (asked->backend || home(input)->backend))) return home(input);
   }
-  // Leading numbers from the host follow data that is dear to move.
+  // Or else `2 * x` would bring a remote `x` here.
   for (const TensorRef& input : call.inputs) {
     if (input->device()->backend && draws(input) && fits(input)) return home(input);
-    if (!input->is_array() || !input->array().shape().empty()) break;
   }
   if (!call.inputs.empty() && draws(call.inputs.front()) && fits(call.inputs.front())) {
     return home(call.inputs.front());

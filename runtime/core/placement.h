@@ -8,8 +8,9 @@
 namespace axletree {
 
 // Custom devices have the rules of axletree/custom_device.h. Otherwise an op runs on a device that
-// fits what it asks for: that of its variable or queue, else of its first input, else the first. A
-// variable that is out of that device's reach draws the op anyway.
+// fits what it asks for: that of its variable or queue, of its first input on an added device, of
+// its first input, or else the first. A variable that is out of that device's reach draws it
+// anyway.
 DeviceRef Place(const OpDefRef& def, const Call& call);
 
 Tensors RunOn(const DeviceRef& device, const OpDefRef& def, const Call& call,

@@ -6,17 +6,13 @@
 namespace axletree {
 namespace {
 
-// A node that is placed may copy, and one with control inputs makes others wait.
-bool PassesOn(const Node& node, const FunctionDefinition& function) {
+// A node that is placed may copy. One with further inputs, of either kind, makes those run.
+bool PassesOn(const Node& node) {
   if (node.def->is_function() || !node.device.is_open() || !node.notes.control_inputs.empty()) {
     return false;
   }
-  const std::string& op = node.def->name;
-  if (op == "stop_gradient" || op == "identity_n") return true;
-  if (op != "sum_like" && op != "broadcast_like" && op != "reshape_like") return false;
-  const PartialShape& before = function.nodes[node.inputs[0].node].shapes[node.inputs[0].index];
-  return before.is_complete() && node.shapes[0].is_complete() &&
-         before.lengths() == node.shapes[0].lengths();
+  return node.inputs.size() == 1 &&
+         (node.def->name == "stop_gradient" || node.def->name == "identity_n");
 }
 
 // Keeps these nodes, in this order.
@@ -40,7 +36,7 @@ void BypassIdentities(FunctionDefinition& function) {
   for (Node& node : function.nodes) {
     for (Edge& edge : node.inputs) {
       const Node& source = function.nodes[edge.node];
-      if (PassesOn(source, function)) edge = source.inputs[edge.index];
+      if (PassesOn(source)) edge = source.inputs[edge.index];
     }
   }
 }

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from axletree._backward import step_back
+from axletree._backward import check_has_backward, step_back
 from axletree._creation import ones_like, zeros_like
 from axletree._dtypes import FLOATS
 from axletree._inputs import as_input
@@ -104,6 +104,7 @@ def _pushforward(
     """Return what takes the tangents of a step's inputs to those of its outputs."""
     if step.forward is not None:
         return functools.partial(_by_rule, step, step.forward, outputs)
+    check_has_backward(step)
     # The backward function is linear in the gradients that it gets, and its transpose is wanted.
     probes = [ones_like(Tensor(y._handle)) if y.dtype in FLOATS else None for y in outputs]
     floats = [probe for probe in probes if probe is not None]

@@ -17,8 +17,8 @@ def step_back(step: Step, gradients: Gradients, needed: Sequence[bool]) -> Gradi
     """Return the gradient of each input that is needed and has one, given those of the outputs."""
     if step.attrs is not None:
         return _primitive_back(step, [g for g in gradients if g is not None], needed)
-    if step.backward is None:
-        raise InvalidArgumentError(f"{step.name}: it has no backward function to differentiate by")
+    check_has_backward(step)
+    assert step.backward is not None
     results = step.backward(gradients)
     if len(results) != len(step.inputs):
         raise InternalError(
@@ -26,6 +26,11 @@ def step_back(step: Step, gradients: Gradients, needed: Sequence[bool]) -> Gradi
             f"for {len(step.inputs)} input(s)"
         )
     return [g if is_needed else None for g, is_needed in zip(results, needed, strict=True)]
+
+
+def check_has_backward(step: Step) -> None:
+    if step.attrs is None and step.backward is None:
+        raise InvalidArgumentError(f"{step.name}: it has no backward function to differentiate by")
 
 
 def _primitive_back(step: Step, gradients: list[Tensor], needed: Sequence[bool]) -> Gradients:

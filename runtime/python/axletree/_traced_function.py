@@ -137,8 +137,7 @@ class _FreezingTrace(InliningTrace):
 
     def __init__(self, name: str, /) -> None:
         super().__init__(name)
-        outer = current_scope().runner  # It knows the variables' devices.
-        self._reader = (DEFAULT_RUNNER if outer.is_tracing else outer)._native
+        self._outer = current_scope().runner  # It knows the devices that were added.
 
     def _run(self, callee: Any, inputs: Sequence[Tensor], attrs: Any, scope: Scope) -> list[Any]:
         if all(x._handle.is_traced for x in inputs):
@@ -148,7 +147,9 @@ class _FreezingTrace(InliningTrace):
                 f"export: {self.name} changes a variable, reads one in a custom gradient, draws "
                 "random numbers or uses a queue, so it cannot stand alone"
             )
-        return [constant(self._reader.execute(callee, (inputs[0]._handle,), attrs))._handle]
+        resource = inputs[0]._handle
+        reader = DEFAULT_RUNNER if self._outer.is_tracing or resource.is_on_host else self._outer
+        return [constant(reader._native.execute(callee, (resource,), attrs))._handle]
 
 
 @overload

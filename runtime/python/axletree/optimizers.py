@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from axletree._creation import zeros_like
-from axletree._devices import on_device
+from axletree._devices import list_devices, on_device
 from axletree._maths import sqrt
 from axletree._scope import unrecorded
 from axletree._tensor import Operand, Tensor, cast, tensor_of
@@ -102,5 +102,7 @@ class Adam(_Optimizer):
 
 def _counter_beside(variable: Variable) -> Variable:
     """On another device than the host, a step could not otherwise run there whole."""
-    with on_device(None if variable._resource._handle.is_on_host else variable.device or None):
+    is_away = not variable._resource._handle.is_on_host
+    is_listed = any(device.name == variable.device for device in list_devices())
+    with on_device(variable.device if is_away and is_listed else None):
         return Variable(0.0, trainable=False)

@@ -290,6 +290,14 @@ def test_a_packed_tensor_gives_each_op_the_member_on_its_device():
         packed.tolist()
 
 
+def test_an_optimizer_takes_a_packed_variable():
+    variables = [ax.Variable(1.0)]
+    with ax.device("/cpu:1"):
+        variables.append(ax.Variable(1.0))
+    ax.optimizers.Adam([pack(variables)], 0.5).apply([ax.asarray(1.0)])
+    assert list(map(float, variables)) == pytest.approx([0.5, 1])
+
+
 @pytest.mark.parametrize("shapes", [[], [2, 3]])
 def test_members_must_exist_and_agree(shapes):
     with pytest.raises(InvalidArgumentError, match="pack: "):

@@ -53,6 +53,8 @@ def test_what_is_omitted_is_built_from_the_rest_or_is_unimplemented(tmp_path):
     with ax.io.open(plugin.file, "wb") as file:
         file.write(b"new")
         file.sync()
+    with ax.io.open(plugin.file, "w") as file:  # Though the plugin cannot tell its position.
+        file.write("new")
     for omitted in (ax.io.remove, ax.io.mkdir, ax.io.map_file):
         with pytest.raises(UnimplementedError, match="the plugin has no"):
             omitted(plugin.file)

@@ -53,7 +53,7 @@ def test_an_open_file_sees_its_object_appear_and_grow(store, cache_size):
         assert file.read_at(6, 6) == b"6789"
         assert all(bounds for kind, bounds in store.requests if kind == "download")
         put(store, "late", b"0123456789abc")
-        assert file.read_at(6, 6) == b"6789ab"
+        assert file.read_at(6, 2**40) == b"6789abc"
 
 
 @pytest.mark.parametrize("cache_size", [0, 1000])

@@ -130,6 +130,14 @@ def test_a_pass_that_is_off_does_not_run(load):
     assert ops() == ["constant", "stop_gradient", "negative"]
 
 
+def test_no_pass_drops_an_effect_that_only_a_shape_depends_on():
+    with ax.Graph() as graph:
+        counter = ax.Variable(0.0)
+        y, count = ax.zeros_like(counter.assign_add(1.0)) + 1, counter.read()
+    session = ax.Session(graph)
+    assert [float(session.run(fetch)) for fetch in (y, count)] == [1, 1]
+
+
 def test_older_and_newer_plugins(load):
     size = r"(?<=AX_SIZE_THROUGH\(ax_optimizer_passes, )prune"
     older = [("  ax_pass_choice prune;", ""), (size, "bypass_identities")]

@@ -111,6 +111,21 @@ def test_a_gradient_through_packing_is_an_error_rather_than_nothing(pair):
             y = through()
         with pytest.raises(InvalidArgumentError, match="pack: it has no backward"):
             tape.gradient(y, source)
+    with ax.ForwardAccumulator(x, x), pytest.raises(InvalidArgumentError, match="pack: it has no"):
+        pair.pack([x, x])
+
+
+def test_a_traced_gradient_takes_uneven_parts(pair):
+    @ax.function
+    def gradient(x):
+        with ax.GradientTape() as tape:
+            tape.watch(x)
+            y = ax.sum(x * x)
+        return tape.gradient(y, x)
+
+    uneven = pair.pack([ax.ones(1), ax.ones(2)])
+    with ax.device(pair.name):
+        assert values(pair, gradient(uneven)) == [[2], [2, 2]]
 
 
 def test_starting_comes_after_pending_work():

@@ -87,7 +87,8 @@ def test_inputs_come_from_other_tasks_even_behind_many_copies(cluster, wrap):
 
 def test_a_local_op_leaves_a_local_copy_on_the_handle(cluster):
     x, unread = ax.ones(2, device=TASKS[0]), ax.ones(2, device=TASKS[0])
-    assert (ax.ones(2) + x).device.startswith("/job:localhost")
+    with ax.device("/cpu:0"):
+        assert (1 + x).device.startswith("/job:localhost")
     cluster.wait()
     cluster.close()
     assert (x.device, x.tolist()) == (TASKS[0], [1, 1])
@@ -95,9 +96,9 @@ def test_a_local_op_leaves_a_local_copy_on_the_handle(cluster):
         unread.tolist()
 
 
-def test_numbers_follow_remote_data_and_a_bare_cpu_is_local(cluster):
+def test_ops_follow_remote_data_and_a_bare_cpu_is_local(cluster):
     x = ax.ones(2, device=TASKS[0])
-    assert {y.device for y in (1 - x, ax.zeros_like(x))} == {TASKS[0]}
+    assert {y.device for y in (1 - x, -ax.ones(2) * x, ax.zeros_like(x))} == {TASKS[0]}
     with ax.device("/cpu:0"):
         assert {y.device[:14] for y in (-x, ax.Variable(x))} == {"/job:localhost"}
 

@@ -171,11 +171,11 @@ class Filesystem:
     def _replace_in_place(self, path: str, chunks: Iterable[memoryview]) -> None:
         """The best that can be done without a rename: put the old content back after a failure."""
         new = list(chunks)
-        with self._restoring(path):
+        with self._restoring(path, after=BaseException):
             self._write(path, new)
 
     @contextlib.contextmanager
-    def _restoring(self, path: str) -> Iterator[None]:
+    def _restoring(self, path: str, *, after: type[BaseException]) -> Iterator[None]:
         undo: Callable[[], None] | None
         try:
             undo = functools.partial(self._write, path, [memoryview(self.read_all(path))])
@@ -185,7 +185,7 @@ class Filesystem:
             undo = None
         try:
             yield
-        except BaseException:
+        except after:
             if undo is not None:
                 with contextlib.suppress(*FAILURES):
                     undo()
@@ -210,6 +210,7 @@ class Filesystem:
         self.size(source)
         if source == target:
             return
-        with self._restoring(target):
+        # Not after an interrupt, which may come once the source is gone.
+        with self._restoring(target, after=Exception):
             self.copy(source, target)
             self.remove_file(source)

@@ -1,5 +1,6 @@
 """Python's file objects, over the readers and writers of a filesystem."""
 
+import contextlib
 import io
 import operator
 import os
@@ -74,15 +75,17 @@ class ReadableFile(io.BufferedReader):
             raise closed_error(self.name)
         if not 0 <= operator.index(offset) <= offset + size < 2**63:
             raise file_error(self.name, InvalidArgumentError(f"no {size} bytes are at {offset}"))
+        parts, end = [], offset + size
         try:
-            if size > CHUNK:  # No room is set aside for bytes that are not there.
-                size = max(0, min(size, self._reader.size() - offset))
-            buffer, done = memoryview(bytearray(size)), 0
-            while done < size and (count := self._reader.read_into(buffer[done:], offset + done)):
-                done += count
+            while offset < end:
+                room = memoryview(bytearray(min(CHUNK, end - offset)))  # The file may be shorter.
+                if not (count := self._reader.read_into(room, offset)):
+                    break
+                parts.append(room[:count])
+                offset += count
         except FAILURES as error:
             raise file_error(self.name, error) from None
-        return bytes(buffer[:done])
+        return b"".join(parts)
 
     def as_text(self, encoding: str, newline: str | None) -> io.TextIOWrapper:
         return io.TextIOWrapper(self, encoding, newline=newline)
@@ -105,9 +108,11 @@ class WritableFile(io.BufferedIOBase):
 
     def as_text(self, encoding: str, newline: str | None) -> io.TextIOWrapper:
         # Only over a file that claims to seek does the wrapper use `tell`, and write a BOM.
-        self.__dict__["seekable"] = lambda: True
+        with contextlib.suppress(*FAILURES):
+            self.tell()
+            self.__dict__["seekable"] = lambda: True
         text = io.TextIOWrapper(self, encoding, newline=newline)
-        del self.__dict__["seekable"]
+        self.__dict__.pop("seekable", None)
         return text
 
     def write(self, data: Any, /) -> int:

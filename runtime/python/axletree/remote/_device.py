@@ -16,8 +16,8 @@ from axletree.errors import InvalidArgumentError, UnavailableError
 from axletree.remote import _protocol as protocol
 from axletree.remote._connection import Connection, Held
 
-# Of the functions that the worker keeps, apart from the largest.
-_MOST_FUNCTION_BYTES = 64 << 20
+_MOST_FUNCTIONS = 256
+_MOST_FUNCTION_BYTES = 64 << 20  # Apart from the largest.
 
 
 class RemoteDevice(CustomDevice):
@@ -74,7 +74,7 @@ class RemoteDevice(CustomDevice):
         with self._lock:
             self._functions[key] = held, len(data)
             sizes = [size for _, size in self._functions.values()]
-            while sum(sizes) - max(sizes) > _MOST_FUNCTION_BYTES:
+            while len(sizes) > _MOST_FUNCTIONS or sum(sizes) - max(sizes) > _MOST_FUNCTION_BYTES:
                 del self._functions[next(iter(self._functions))], sizes[0]
         return held
 

@@ -57,7 +57,7 @@ def test_each_python_computes_on_both_processors(wheels, version, tmp_path):
 def test_one_wheel_of_each_plugin_serves_every_python(wheels, tmp_path):
     options = ["-o", DIST, "--arch", ",".join(locks.ARCHITECTURES)]
     native = [
-        built(bazelwheel("build", folder, *options))[0]
+        built(bazelwheel("build", folder, *options), excludes_libraries=True)[0]
         for folder in (CHECKOUT / "runtime" / "plugins" / name for name in ("memory", "optimizer"))
     ]
     for version, base in zip(["3.11", "3.13", "3.14t"], wheels, strict=False):
