@@ -1,4 +1,5 @@
-# Publishes axletree. On PyPI, this workflow and the environment `pypi` must be its trusted publisher.
+# Publishes axletree and its plugins. On PyPI, this workflow and the environment `pypi` must be the
+# trusted publisher of each.
 name: Release
 
 on:
