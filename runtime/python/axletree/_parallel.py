@@ -196,8 +196,12 @@ class PendingOp:
                 thread.join()
         if self._errors:
             raise self._errors[0]
-        for outputs in self._outputs if shapes is not None else ():
-            found = [y.shape for y in outputs]
-            if not PartialShape.are_compatible(found, shapes or ()):
-                raise InvalidArgumentError(f"a component gave shapes {found}, expected {shapes}")
+        if shapes is not None:
+            self._check_shapes(shapes)
         return [self._device._join(parts) for parts in zip(*self._outputs, strict=True)]
+
+    def _check_shapes(self, shapes: Sequence[ShapeLike]) -> None:
+        for outputs in self._outputs:
+            found = [y.shape for y in outputs]
+            if not PartialShape.are_compatible(found, shapes):
+                raise InvalidArgumentError(f"a component gave shapes {found}, expected {shapes}")

@@ -103,6 +103,6 @@ class Adam(_Optimizer):
 def _counter_beside(variable: Variable) -> Variable:
     """On another device than the host, a step could not otherwise run there whole."""
     is_away = not variable._resource._handle.is_on_host
-    is_listed = any(device.name == variable.device for device in list_devices())
-    with on_device(variable.device if is_away and is_listed else None):
+    follows = is_away and any(device.name == variable.device for device in list_devices())
+    with on_device(variable.device if follows else None):
         return Variable(0.0, trainable=False)

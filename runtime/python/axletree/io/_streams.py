@@ -42,7 +42,7 @@ class _RawReader(io.RawIOBase):
         parts, length = [], 1 << 16
         while count := self.readinto(buffer := memoryview(bytearray(length))):
             parts.append(buffer[:count])
-            length = min(4 * length, 1 << 22)
+            length = min(4 * length, CHUNK)
         return b"".join(parts)
 
     def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:

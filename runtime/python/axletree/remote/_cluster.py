@@ -107,7 +107,7 @@ class Cluster:
     def wait(self) -> dict[str, Usage]:
         """Finish pending work and releases, and return what each device's worker then holds."""
         self._runner._native.wait()
-        answers = {name: device.connection.flush() for name, device in self._devices.items()}
+        answers = {name: device.connection.usage() for name, device in self._devices.items()}
         return {
             name: Usage(a.get("tensors", int), a.get("bytes", int)) for name, a in answers.items()
         }

@@ -46,9 +46,9 @@ class Connection:
         self._flushing = threading.Lock()
         self._ended = threading.Event()
         self._channel = _open(address, access)
-        self._execute, self._release = (
-            self._stub("unary_unary", m) for m in ("Execute", "Release")
-        )
+        self._execute = self._stub("unary_unary", "Execute")
+        self._release = self._stub("unary_unary", "Release")
+        self._usage = self._stub("unary_unary", "Usage")
         self._upload = self._stub("stream_unary", "Upload")
         self._download = self._stub("unary_stream", "Download")
         try:
@@ -104,18 +104,23 @@ class Connection:
                 Message.answer(next(stream))
                 return protocol.collect(stream, size)
 
-    def flush(self) -> Message:
+    def usage(self) -> Message:
         """Release what is no longer held, and return the worker's count of what is."""
+        self._flush()
+        return self._ask(self._usage, protocol.encode())
+
+    def _flush(self) -> None:
         with self._flushing:
             while True:
                 ids, calls = _take_some(self._released), _take_some(self._abandoned)
-                answer = self._ask(self._release, protocol.encode(ids=ids, calls=calls))
+                self._ask(self._release, protocol.encode(ids=ids, calls=calls))
                 if max(len(ids), len(calls)) < _MOST_RELEASES:
-                    return answer
+                    return
 
     def is_alive(self) -> bool:
         with contextlib.suppress(errors.Error):
-            return bool(self.flush())
+            self._flush()
+            return True
         return False
 
     def check_open(self) -> None:

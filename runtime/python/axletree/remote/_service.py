@@ -70,6 +70,7 @@ class Service:
             "Download": stream(self._streaming(self._download)),
             "Execute": unary(self._answering(self._execute)),
             "Release": unary(self._answering(self._release)),
+            "Usage": unary(self._answering(self._usage)),
             "Upload": grpc.stream_unary_rpc_method_handler(self._answering(self._upload)),
         }
         return grpc.method_handlers_generic_handler(protocol.SERVICE, methods)
@@ -166,6 +167,10 @@ class Service:
     def _release(self, request: bytes, call: Any) -> bytes:
         message = Message(request)
         self._client(call).release(message.numbers("ids"), message.numbers("calls"))
+        return protocol.encode()
+
+    def _usage(self, request: bytes, call: Any) -> bytes:
+        self._client(call)  # Only a client may ask.
         values = [v for each in list(self._clients.values()) for v in list(each.values.values())]
         tensors = [value for value in values if isinstance(value, Handle)]
         sizes = [
