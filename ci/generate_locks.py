@@ -9,12 +9,15 @@ from bazelwheel.provision import conda, locks
 CI_LOCKS = Path(__file__).with_name("locks")
 PLATFORMS = {"x86_64": "linux-64", "aarch64": "linux-aarch64"}
 PYTHONS = {
+    "3.10": "python=3.10",
     "3.11": "python=3.11",
     "3.12": "python=3.12",
     "3.13": "python 3.13.* *_cp313",
     "3.14": "python 3.14.* *_cp314",
     "3.14t": "python 3.14.* *_cp314t",
+    "3.15": "python 3.15.* *_cp315",
 }
+NOT_ON_CONDA_FORGE = [("3.15", "aarch64")]
 
 CONDA = {
     locks.path("bazel-7.7.1"): ["bazel=7.7.1"],
@@ -25,6 +28,11 @@ CONDA = {
     CI_LOCKS / "bubblewrap.lock": ["bubblewrap"],
     CI_LOCKS / "buildifier.lock": ["buildifier"],
     CI_LOCKS / "nodejs.lock": ["nodejs=22"],
+}
+BAZEL_8 = {
+    "linux-64/bazel-8.7.0-hb33958a_0.conda": (
+        "cb32bacf5b59a04d0a58bf9917e67d416eb2789ba3e120d6466281db29744045"
+    )
 }
 PYPI = {
     locks.path("actions"): "actions",
@@ -54,14 +62,27 @@ def lock_conda(specs: list[str], lock: Path, platform: str = "linux-64") -> None
         lock.write_text(locks.format_conda(conda.solve(specs, console.say, platform)))
 
 
+def lock_bazel_8() -> None:
+    """Bazel 8 runs on the same libraries as Bazel 9.
+
+    It cannot be solved where a mirror lacks its ijar and singlejar, which serve only Java rules.
+    """
+    newer = locks.parse_conda(locks.path("bazel-9.0.0").read_text())
+    libraries = {file: digest for file, digest in newer.items() if "-9.0.0-" not in file}
+    locks.path("bazel-8.7.0").write_text(locks.format_conda(libraries | BAZEL_8))
+
+
 def main() -> None:
     for lock, group in PYPI.items():
         lock_group(group, lock)
     for lock, specs in CONDA.items():
         lock_conda(specs, lock)
+    lock_bazel_8()
     for architecture, platform in PLATFORMS.items():
         for version, spec in PYTHONS.items():
-            lock_conda([spec], locks.path(locks.name(f"python-{version}", architecture)), platform)
+            if (version, architecture) not in NOT_ON_CONDA_FORGE:
+                lock = locks.path(locks.name(f"python-{version}", architecture))
+                lock_conda([spec], lock, platform)
         for glibc in ("2.17", "2.28"):
             compiler = [f"gxx_impl_{platform}=14.3.0", f"sysroot_{platform}={glibc}"]
             lock_conda(compiler, locks.path(locks.name(f"gcc-glibc-{glibc}", architecture)))

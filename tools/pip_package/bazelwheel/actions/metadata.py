@@ -31,7 +31,11 @@ def run(
 
     preset = settings.compression or ("fast" if debug else "balanced")
     Path(compression).write_text(preset)
-    linking = {"manylinux": settings.manylinux, "exclude_libs": settings.exclude_libs}
+    linking = {
+        "manylinux": settings.manylinux,
+        "exclude_libs": settings.exclude_libs,
+        "allow_undefined": settings.allow_undefined,
+    }
     Path(link_settings).write_text(json.dumps({"name": found.name, **linking}))
     summary = {
         "name": found.name.replace("_", "-"),

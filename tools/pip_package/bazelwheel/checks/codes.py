@@ -115,6 +115,10 @@ CODES = {
         "A library asks for an executable stack, and glibc 2.41 and newer will not load it.",
         "Link it with -Wl,-z,noexecstack.",
     ),
+    "static-tls": Code(
+        "A library needs more initial-exec thread-local data than the loader keeps spare.",
+        "Compile it with -ftls-model=global-dynamic, or make that data smaller.",
+    ),
     "text-relocations": Code(
         "Code is patched as it loads, which SELinux and musl refuse.", "Compile it with -fPIC."
     ),

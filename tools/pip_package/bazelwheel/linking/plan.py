@@ -21,6 +21,7 @@ class LinkSettings:
     name: str
     manylinux: str | None
     exclude_libs: Mapping[str, str]
+    allow_undefined: Sequence[str]
 
 
 @dataclasses.dataclass(frozen=True)

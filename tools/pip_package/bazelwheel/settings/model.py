@@ -62,6 +62,12 @@ class Settings:
         "Libraries that another wheel or the machine supplies. A name may be a glob.",
         {},
     )
+    allow_undefined: Sequence[str] = setting(
+        strings,
+        'a list of symbol names, such as ["cblas_*"]',
+        "Symbols that the process gets in a way that the build cannot see. A name may be a glob.",
+        (),
+    )
     version: VersionSource | None = setting(
         _version_source,
         '{ file = "PATH" }, { stamp = "STABLE_KEY" }, or both in one table',

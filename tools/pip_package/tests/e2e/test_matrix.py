@@ -27,8 +27,8 @@ VALUE = "import ext; print(ext.value())"
 @pytest.mark.parametrize(
     ("limited_api", "abis"),
     [
-        (None, ["cp311-cp311", "cp312-cp312", "cp313-cp313", "cp314-cp314", "cp314-cp314t"]),
-        ("3.12", ["cp311-cp311", "cp312-abi3", "cp314-cp314t"]),
+        (None, [*(f"cp3{n}-cp3{n}" for n in range(10, 15)), "cp314-cp314t", "cp315-cp315"]),
+        ("3.11", ["cp310-cp310", "cp311-abi3", "cp314-cp314t"]),
     ],
 )
 def test_every_python(project, tmp_path, limited_api, abis):
