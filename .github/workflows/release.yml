@@ -1,5 +1,6 @@
-# Publishes axletree and its plugins. On PyPI, this workflow and the environment `pypi` must be the
-# trusted publisher of each.
+# Publishes axletree and its plugins. On PyPI, the trusted publisher of each project must be this
+# workflow with the environment `pypi-PROJECT`. They cannot share an environment, because PyPI lets
+# one workflow and environment be the pending publisher of only one new project.
 name: Release
 
 on:
@@ -23,9 +24,19 @@ jobs:
   publish:
     needs: build
     runs-on: ubuntu-latest
-    environment: pypi
+    strategy:
+      # One project's failure must not cancel another in the middle of its upload.
+      fail-fast: false
+      matrix: { project: [axletree, axletree-memory, axletree-optimizer] }
+    environment: pypi-${{ matrix.project }}
     permissions: { id-token: write }
     steps:
       - uses: actions/download-artifact@v5
-        with: { name: dist, path: dist/ }
+        with: { name: dist, path: built/ }
+      - name: Take this project's files
+        env:
+          PROJECT: ${{ matrix.project }}
+        run: |
+          mkdir dist
+          mv built/"${PROJECT//-/_}"-* dist/
       - uses: pypa/gh-action-pypi-publish@release/v1
