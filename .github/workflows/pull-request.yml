@@ -1,20 +1,18 @@
 # This runs the pull request's code, so it has no token that can write. route.yml does the writing.
+#
+# For a required check, GitHub looks only at the latest run of each workflow. So every run of this
+# one must report `review`, and the tests that an approval starts are in full-tests.yml.
 name: Pull request
 
 on:
   pull_request:
     types: [opened, edited, reopened, synchronize, ready_for_review, converted_to_draft]
-  pull_request_review:
-    types: [submitted, dismissed]
 
 permissions:
   contents: read
 
-# A skipped job counts as a required check that has passed, so it must not have that check's name.
 jobs:
   review:
-    name: ${{ github.event_name == 'pull_request' && 'review' || 'no review' }}
-    if: github.event_name == 'pull_request'
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v5
@@ -26,13 +24,3 @@ jobs:
       - run: >-
           ci/nox -s review -- --base "origin/$GITHUB_BASE_REF" --annotations
           --pull-request "$GITHUB_EVENT_PATH" --markdown "$GITHUB_STEP_SUMMARY"
-
-  full-tests:
-    name: ${{ github.event.review.state == 'approved' && 'full-tests' || 'no full-tests' }}
-    if: github.event.review.state == 'approved'
-    runs-on: ubuntu-latest
-    steps:
-      - uses: actions/checkout@v5
-        with:
-          persist-credentials: false
-      - run: sudo .ci/prepare && .ci/run

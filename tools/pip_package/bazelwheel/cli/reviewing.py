@@ -41,6 +41,11 @@ def add_commands(add: parts.AddParser) -> None:
 
     route = add("route", help="label, assign and comment on the open pull requests on GitHub")
     route.add_argument("--head", metavar="COMMIT", help="only those with this head")
+    route.add_argument(
+        "--conflicting",
+        action="store_true",
+        help="only those that conflict with their base, and do not yet wait for their author",
+    )
     _add_policy(route)
     route.set_defaults(run=_route)
 
@@ -124,6 +129,8 @@ def _route(options: argparse.Namespace) -> int:
             if options.head and options.head != fields["head"]["sha"]:
                 continue
             try:
+                if options.conflicting and not router.has_new_conflict(fields):
+                    continue
                 parts.write(f"#{fields['number']} waits for {router.route(fields, _now())[0]}\n")
             except client.RateLimitError:
                 raise

@@ -16,6 +16,7 @@ _MARK = "<!-- bazelwheel review -->"
 _REMINDER = "<!-- reminder -->"
 _MAX_COMMENT = 65_000
 _MAX_REVIEWERS = 15
+_UNCHANGED_BY_CONFLICT = ("waiting/author", "waiting/closing")
 
 
 class Router:
@@ -30,6 +31,13 @@ class Router:
 
     def open_pulls(self) -> list[Any]:
         return list(self._client.pages(f"{self._base}/pulls?state=open"))
+
+    def has_new_conflict(self, fields: Mapping[str, Any]) -> bool:
+        """Asks git alone, since a few requests for every pull request would use up the quota."""
+        if any(label["name"].lower() in _UNCHANGED_BY_CONFLICT for label in fields["labels"]):
+            return False
+        change = self._fetch(fields)
+        return bool(self._repository.conflicts(change.base, change.head))
 
     def route(self, fields: Mapping[str, Any], now: datetime.datetime) -> stage.Stage:
         number, head = int(fields["number"]), fields["head"]["sha"]

@@ -1,16 +1,28 @@
 """GitHub workflows for a project."""
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
 
-from bazelwheel.errors import UsageError
+from bazelwheel.errors import BazelwheelError, UsageError
+from bazelwheel.provision import environments, locks
+from bazelwheel.provision.cache import Progress
 from bazelwheel.scaffold import init
 from bazelwheel.scaffold.origin import Origin
+from bazelwheel.settings import document
 
-_NAMES = ("nightly", "pull-request", "release", "route")
+_NAMES = ("full-tests", "nightly", "pull-request", "release", "route", "route-daily")
+# A project may handle the trigger of these workflows in a sibling file, as earlier versions of the
+# templates did. Adding them there would do the same work twice.
+_SIBLING_AND_TRIGGER = {
+    "full-tests": ("pull-request", b"pull_request_review:"),
+    "route-daily": ("route", b"schedule:"),
+}
 
 
-def add(outcome: init.Outcome, project: Path, origin: Origin) -> None:
+def add(
+    outcome: init.Outcome, project: Path, origin: Origin, progress: Progress = lambda _: None
+) -> None:
     folder = project.resolve()
     top = next((each for each in (folder, *folder.parents) if (each / ".git").exists()), folder)
     values = {"ORIGIN": origin.url, "PROJECT": f"./{folder.relative_to(top)}".removesuffix("/.")}
@@ -18,6 +30,59 @@ def add(outcome: init.Outcome, project: Path, origin: Origin) -> None:
         if "${{" in value:
             raise UsageError(value, "would be an expression in a workflow", "Rename it.")
     quoted = {key: json.dumps(value, ensure_ascii=False) for key, value in values.items()}
+    steps = "\n".join(_build_steps(_release_pythons(project / "pyproject.toml", progress)))
+    workflows = top / ".github" / "workflows"
     for name in _NAMES:
-        text = init.template(f"github/{name}.yml", **quoted)
-        outcome.write(top / ".github" / "workflows" / f"{name}.yml", text)
+        if not _is_done_by_sibling(workflows, name):
+            text = init.template(f"github/{name}.yml", BUILD_STEPS=steps, **quoted)
+            outcome.write(workflows / f"{name}.yml", text)
+
+
+def _is_done_by_sibling(workflows: Path, name: str) -> bool:
+    if name not in _SIBLING_AND_TRIGGER:
+        return False
+    sibling, trigger = _SIBLING_AND_TRIGGER[name]
+    file = workflows / f"{sibling}.yml"
+    return file.is_file() and trigger in file.read_bytes()
+
+
+def _build_steps(pythons: list[str]) -> Iterator[str]:
+    """One step for each processor, since a Python may be available for only some of them."""
+    for architecture in locks.ARCHITECTURES:
+        available = [
+            version
+            for version in pythons
+            if locks.path(locks.name(f"python-{version}", architecture)).exists()
+        ]
+        if available:
+            options = f"--arch {architecture} --python {','.join(available)}"
+            yield f'      - run: bazelwheel build "$PROJECT" -o dist {options}'
+
+
+def _release_pythons(pyproject: Path, progress: Progress) -> list[str]:
+    """The target Pythons that the project's `requires-python` allows."""
+    # Free-threaded Pythons are left out, because only its author knows if the code is safe there.
+    known = [version for version in locks.python_versions() if not version.endswith("t")]
+    table = document.read(pyproject).get("project")
+    if not isinstance(table, dict) or "requires-python" not in table:
+        return known
+
+    environments.use_libraries("reading", progress)
+    from packaging.specifiers import InvalidSpecifier, SpecifierSet
+
+    required = str(table["requires-python"])
+    try:
+        specifiers = SpecifierSet(required)
+    except InvalidSpecifier as error:
+        cause = f"requires-python is {required!r}, which is not a version specifier"
+        raise BazelwheelError(pyproject, cause, 'Write it like ">=3.11".') from error
+    # One wheel serves all patch releases, so ">=3.11.4" still needs a wheel for 3.11.
+    allowed = [
+        version
+        for version in known
+        if any(f"{version}.{patch}" in specifiers for patch in range(100))
+    ]
+    if not allowed:
+        cause = f"requires-python is {required!r}, which leaves no Python to build a release for"
+        raise BazelwheelError(pyproject, cause, f"Allow one of {', '.join(known)}.")
+    return allowed

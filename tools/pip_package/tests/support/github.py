@@ -1,4 +1,4 @@
-"""The part of GitHub's REST API that `route` uses, for the repository o/r."""
+"""The part of GitHub's REST API that `route` and the workflows use, for the repository o/r."""
 
 import json
 import re
@@ -46,7 +46,8 @@ class GitHub:
             case ["GET", "issues", _, "comments"]:
                 return 200, self.comments
             case ["GET", "commits", commit, "check-runs"]:
-                return 200, [run for run in self.check_runs if run["head_sha"] == commit]
+                runs = [run for run in self.check_runs if run["head_sha"] == commit]
+                return 200, [run for run in runs if query.get("check_name") in (None, run["name"])]
             case ["GET", "commits", _, "status"]:
                 return 200, self.statuses
             case ["GET", "issues", _, "events"]:
@@ -80,9 +81,13 @@ class GitHub:
         if not isinstance(body, list):
             return {}, body
         page = int(query.get("page", 1))
-        address = f"http://{handler.headers['Host']}{path}"
-        links = [f'<{address}?page={page - 1}>; rel="prev"'] * (page > 1)
-        links += [f'<{address}?page={page + 1}>; rel="next"'] * (page * PAGE < len(body))
+
+        def link(number, relation):
+            words = urllib.parse.urlencode(query | {"page": number})
+            return f'<http://{handler.headers["Host"]}{path}?{words}>; rel="{relation}"'
+
+        links = [link(page - 1, "prev")] * (page > 1)
+        links += [link(page + 1, "next")] * (page * PAGE < len(body))
         items = body[(page - 1) * PAGE : page * PAGE]
         key = {"check-runs": "check_runs", "status": "statuses"}.get(path.rpartition("/")[2])
         return {"Link": ", ".join(links)}, {key: items} if key else items

@@ -57,7 +57,7 @@ def hosted(api, tmp_path):
         return router.route(fields, OPENED + datetime.timedelta(days)).waits_for
 
     push({"notes/a.txt": "text"})
-    return types.SimpleNamespace(pull=pull, push=push, route=route, clone=clone)
+    return types.SimpleNamespace(pull=pull, push=push, route=route, clone=clone, remote=remote)
 
 
 def test_it_labels_assigns_and_keeps_one_comment(api, hosted):
@@ -169,3 +169,29 @@ def test_the_command(api, hosted):
     assert not bazelwheel("route", "--head", "0" * 40, **options).stdout
     hosted.pull["draft"] = True
     assert bazelwheel("route", **options).stdout == "#7 waits for author\n"
+
+
+def test_a_push_to_the_base_costs_requests_only_for_a_new_conflict(api, hosted):
+    settings = {"GITHUB_API_URL": api.url, "GITHUB_REPOSITORY": "o/r", "GITHUB_TOKEN": "secret"}
+
+    def push_to_the_base(files):
+        hosted.remote.git("checkout", "--quiet", "main")
+        hosted.remote.commit(files)
+        api.github.requests.clear()
+        return bazelwheel("route", "--conflicting", cwd=hosted.clone, env=settings).stdout
+
+    listing = ["GET /user", "GET /repos/o/r/pulls"]
+    assert hosted.route() == "review"
+    assert (push_to_the_base({"notes/b.txt": "apart"}), api.github.requests) == ("", listing)
+
+    assert push_to_the_base({"notes/a.txt": "other text"}) == "#7 waits for author\n"
+    assert "base-conflict" in api.github.comments[0]["body"]
+    assert (push_to_the_base({"notes/c.txt": "apart"}), api.github.requests) == ("", listing)
+
+
+def test_a_conflict_that_kept_the_review_from_starting_waits_for_the_author(api, hosted):
+    api.github.check_runs.clear()
+    hosted.remote.git("checkout", "--quiet", "main")
+    hosted.remote.commit({"notes/a.txt": "other text"})
+
+    assert hosted.route() == "author"

@@ -21,7 +21,8 @@ jobs:
           fetch-depth: 0
           persist-credentials: false
       - run: pipx install "bazelwheel @ $ORIGIN"
-      - run: bazelwheel build "$PROJECT" -o dist --python 3.11,3.12,3.13,3.14 --arch x86_64,aarch64
+      # These Pythons were chosen by requires-python. Change them when that changes.
+@BUILD_STEPS@
       - run: bazelwheel check --install dist/*.whl
       - uses: actions/upload-artifact@v4
         with: { name: dist, path: dist/ }

@@ -2,11 +2,17 @@
 name: Route
 
 on:
+  # Add the name of any other workflow that checks pull requests.
   workflow_run:
-    workflows: [Pull request]
+    workflows: [Pull request, Full tests]
     types: [completed]
-  schedule:
-    - cron: "17 5 * * *"
+  # CI outside GitHub Actions reports through one of these two.
+  check_suite:
+    types: [completed]
+  status:
+  # A push to the default branch can put pull requests in conflict, and they get no event for that.
+  push:
+    branches: [main, master]
 
 permissions:
   checks: read
@@ -15,20 +21,26 @@ permissions:
   pull-requests: write
   statuses: read
 
-concurrency: route-${{ github.event.workflow_run.head_sha }}
+concurrency: route-${{ github.event.workflow_run.head_sha || github.event.check_suite.head_sha || github.event.sha }}
 
 env:
   ORIGIN: @ORIGIN@
 
 jobs:
   route:
+    if: github.ref_name == github.event.repository.default_branch
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v5
         with:
           fetch-depth: 0
       - run: pipx install "bazelwheel @ $ORIGIN"
-      - run: bazelwheel route --head "$HEAD"
+      - if: github.event_name != 'push'
+        run: bazelwheel route --head "$HEAD"
         env:
           GITHUB_TOKEN: ${{ github.token }}
-          HEAD: ${{ github.event.workflow_run.head_sha }}
+          HEAD: ${{ github.event.workflow_run.head_sha || github.event.check_suite.head_sha || github.event.sha }}
+      - if: github.event_name == 'push'
+        run: bazelwheel route --conflicting
+        env:
+          GITHUB_TOKEN: ${{ github.token }}
