@@ -36,6 +36,7 @@ BAZEL_8 = {
 }
 PYPI = {
     locks.path("actions"): "actions",
+    locks.path("cython"): "cython",
     locks.path("reading"): "reading",
     locks.path("rattler"): "rattler",
     locks.path("stubs"): "stubs",

@@ -40,8 +40,17 @@ def _exports(label: str) -> Iterator[tuple[str, Mapping[str, ast.AST]]]:
     for node in ast.walk(_module(label)):
         match node:
             case ast.Call(func=ast.Name(id="load"), args=[source], keywords=keywords):
-                definitions = _definitions(_module(ast.literal_eval(source)))
+                definitions = _definitions(_rule_behind(_module(ast.literal_eval(source))))
                 yield from ((ast.literal_eval(each.value), definitions) for each in keywords)
+
+
+def _rule_behind(module: ast.Module) -> ast.Module:
+    """A macro that loads its rule as `_rule` passes all attributes on, so the rule documents it."""
+    for node in ast.walk(module):
+        match node:
+            case ast.Call(args=[source], keywords=[ast.keyword(arg="_rule")]):
+                return _module(f"//tools/pip_package/private{ast.literal_eval(source)}")
+    return module
 
 
 def _keywords(call: ast.AST) -> dict[str | None, ast.expr]:
@@ -57,10 +66,9 @@ def _attributes(node: ast.AST | None, known: Mapping[str, ast.AST]) -> Iterator[
             yield from _attributes(known.get(name), known)
         case ast.Dict(keys=keys, values=values):
             for key, value in zip(keys, values, strict=True):
-                if key and not (name := ast.literal_eval(key)).startswith("_"):
-                    options = _keywords(value)
+                if key and "doc" in (options := _keywords(value)):
                     required = " Required." if "mandatory" in options else ""
-                    yield name, ast.literal_eval(options["doc"]) + required
+                    yield ast.literal_eval(key), ast.literal_eval(options["doc"]) + required
 
 
 def _describe(name: str, known: Mapping[str, ast.AST]) -> Iterator[str]:

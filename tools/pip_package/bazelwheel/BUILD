@@ -1,6 +1,7 @@
 exports_files(
     [
         "__init__.py",
+        "actions/cythonize.py",
         "actions/stubs.py",
         "actions/wheel_test.py",
     ],

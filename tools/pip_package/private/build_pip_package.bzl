@@ -1,6 +1,6 @@
 """The rule that makes a wheel."""
 
-load("@bazelwheel_rule_sets//:defs.bzl", "CC_TOOLCHAIN_TYPES")
+load(":compiler.bzl", "CC_TOOLCHAIN_TYPE", "describe_compiler")
 load(":contents.bzl", "contents")
 load(":contents_info.bzl", "listed", "merge")
 load(":debug_inputs.bzl", "debug_inputs")
@@ -9,6 +9,7 @@ load(":groups.bzl", "group_files")
 load(":paths.bzl", "is_shared_library", "shell_quote")
 load(":placement.bzl", "place")
 load(":provenance.bzl", "provenance")
+load(":python_headers.bzl", "python_headers")
 load(":sbom.bzl", "write_sbom")
 load(":steps.bzl", "assemble", "find_copied_state", "link", "pack", "read_metadata")
 load(":symbols.bzl", "bundle_symbols", "watch_debug_size")
@@ -29,26 +30,8 @@ WheelInfo = provider(
     },
 )
 
-_ASPECTS = [contents, debug_inputs, dependencies, provenance]
+_ASPECTS = [contents, debug_inputs, dependencies, python_headers, provenance]
 _MANIFEST_FORMAT = 1
-
-# Run-time libraries of a compiler that manylinux does not supply.
-_COMPILER_LIBRARIES = "asan atomic c++ c++abi gfortran gomp omp quadmath tsan ubsan unwind".split(" ")
-
-def _cc_toolchain(ctx):
-    toolchain = ctx.toolchains[CC_TOOLCHAIN_TYPES[0]] if CC_TOOLCHAIN_TYPES else None
-    return getattr(toolchain, "cc", toolchain)
-
-def _tools_and_libraries(cc_toolchain):
-    """Starlark is given only all of a toolchain's files, most of which are headers."""
-    return [file for file in cc_toolchain.all_files.to_list() if "/include/" not in file.path]
-
-def _toolchain_libraries(toolchain_files):
-    return [
-        file
-        for file in toolchain_files
-        if ".so." in file.basename and file.basename.partition(".")[0].removeprefix("lib") in _COMPILER_LIBRARIES
-    ]
 
 def _graftable(ctx, target):
     info = listed(target)
@@ -61,16 +44,16 @@ def _graftable(ctx, target):
         ))
     return libraries
 
-def _groups(ctx, graph, placed, toolchain_files):
+def _groups(ctx, graph, placed, compiler):
     built = depset(transitive = [graph.built, merge(ctx.label, ctx.attr.graft).built])
     return group_files(
         placed = placed,
         libraries = graph.libraries.to_list(),
         grafts = depset([file for target in ctx.attr.graft for file in _graftable(ctx, target)]).to_list(),
-        toolchain_libraries = _toolchain_libraries(toolchain_files),
+        toolchain_libraries = compiler.libraries,
         executables = {file: None for file in ctx.files.executables},
         built = {file: None for file in built.to_list()},
-        strips = bool(_cc_toolchain(ctx)) and ctx.var["COMPILATION_MODE"] == "opt",
+        strips = bool(compiler.strip) and ctx.var["COMPILATION_MODE"] == "opt",
     )
 
 def _require_linux(ctx):
@@ -81,9 +64,8 @@ def _build_pip_package_impl(ctx):
     _require_linux(ctx)
     bases = ctx.attr.base[WheelInfo].bases + [ctx.attr.base[WheelInfo]] if ctx.attr.base else []
     graph, placed = place(ctx, elsewhere = {entry.file: None for base in bases for entry in base.placed})
-    cc_toolchain = _cc_toolchain(ctx)
-    toolchain_files = _tools_and_libraries(cc_toolchain) if cc_toolchain and (graph.built or ctx.attr.graft) else []
-    groups = _groups(ctx, graph, placed, toolchain_files)
+    compiler = describe_compiler(ctx, is_used = graph.built or ctx.attr.graft)
+    groups = _groups(ctx, graph, placed, compiler)
     manifests = {
         group.name: write_json(ctx, group.name + ".json", {"entries": group.entries, "format": _MANIFEST_FORMAT})
         for group in groups
@@ -92,12 +74,12 @@ def _build_pip_package_impl(ctx):
     native_groups = [group for group in groups if group.may_be_native]
     audit, plans = link(ctx, native_groups, manifests, metadata.link_settings, bases)
     fragments = [
-        pack(ctx, group, plans.get(group.name, manifests[group.name]), metadata.compression, cc_toolchain, toolchain_files)
+        pack(ctx, group, plans.get(group.name, manifests[group.name]), metadata.compression, compiler)
         for group in groups
     ]
-    sbom, sbom_report = write_sbom(ctx, placed, plans.values(), metadata.project, toolchain_files)
+    sbom, sbom_report = write_sbom(ctx, placed, plans.values(), metadata.project, compiler.files)
     reports = find_copied_state(ctx, graph) + watch_debug_size(ctx) + [sbom_report]
-    wheel = assemble(ctx, metadata.project, audit, fragments, [metadata.fragment, sbom], reports, bases, write_dependencies(ctx))
+    wheel = assemble(ctx, metadata.project, audit, fragments, [metadata.fragment, sbom], reports, bases, write_dependencies(ctx), graph.distributions.to_list())
 
     script = ctx.actions.declare_file(ctx.label.name + ".copy.sh")
     ctx.actions.expand_template(
@@ -132,8 +114,16 @@ build_pip_package = rule(
         "abi": attr.string(doc = 'The ABI of prebuilt extension modules: `"cp39-abi3"`, `"cp312"`, or `"abi3"` for the target Python and newer.'),
         "base": attr.label(providers = [WheelInfo], doc = "The core wheel, if this one is a plugin of it."),
         "data": attr.label_list(allow_files = True, doc = "Files that `pyproject.toml` names: readme, licences, version file. One from outside its folder goes by its base name."),
+        "data_files": attr.label_keyed_string_dict(
+            allow_files = True,
+            aspects = _ASPECTS,
+            doc = "Like `files`, for what is installed outside site-packages. Each path starts with `scripts/`, `headers/` or `data/`.",
+        ),
         "deps": attr.label_list(allow_files = True, aspects = _ASPECTS, doc = "What ships, followed transitively."),
+        "distribution": attr.string(doc = "The wheel's name, in place of the one in `pyproject.toml`."),
+        "exclude": attr.string_list(doc = 'Files and folders to leave out, by their path in the wheel, such as `"absl"` or `"demo/tests"`.'),
         "executables": attr.label_list(allow_files = True, aspects = _ASPECTS, doc = "Targets that ship, and are executable once installed."),
+        "extra_requires": attr.string_list_dict(doc = "For each extra, requirements to add to those of `pyproject.toml`."),
         "files": attr.label_keyed_string_dict(
             allow_files = True,
             aspects = _ASPECTS,
@@ -145,16 +135,19 @@ build_pip_package = rule(
             doc = "Shared libraries that ship under a hashed name if a binary needs them.",
         ),
         "pyproject": attr.label(allow_single_file = True, mandatory = True, doc = "The project's `pyproject.toml`."),
+        "requires": attr.string_list(doc = "Requirements to add to those of `pyproject.toml`."),
         "strip_prefix": attr.string(doc = "A further import root, relative to `pyproject.toml`, in whole folder names."),
         "third_party_licenses": attr.label_keyed_string_dict(
             allow_files = True,
             doc = 'Licence file → the library that it covers, as `"@zlib"` or `"//third_party:zlib"`.',
         ),
+        "usual_licenses": attr.label_list(allow_files = True),
         "_copy_wheel": attr.label(default = ":copy_wheel.sh.tpl", allow_single_file = True),
         "_epoch": attr.label(default = "@bazelwheel_epoch//:epoch.txt", allow_single_file = True),
         "_linux": attr.label(default = "@platforms//os:linux"),
-        "_python": attr.label(default = "//tools/pip_package/config:python"),
+        "_python": attr.label(default = "//tools/pip_package/config:target_python"),
     },
     executable = True,
-    toolchains = [config_common.toolchain_type(each, mandatory = False) for each in CC_TOOLCHAIN_TYPES],
+    fragments = ["cpp"],
+    toolchains = [config_common.toolchain_type(CC_TOOLCHAIN_TYPE, mandatory = False)],
 )

@@ -4,11 +4,14 @@ It tells rules apart by kind and attributes, so that it reads the built-in rules
 rules_cc and rules_python alike.
 """
 
-load("@bazelwheel_rule_sets//:defs.bzl", "CcInfo", "PyInfo")
-load(":contents_info.bzl", "ContentsInfo", "bundle", "contents_info", "listed", "with_imports")
+load("@bazelwheel_rule_sets//:defs.bzl", "CcInfo")
+load(":contents_info.bzl", "ContentsInfo", "bundle", "contents_info", "listed", "with_files", "with_imports")
+load(":cython.bzl", "CythonInfo")
 load(":edges.bzl", "EDGES", "LINK_EDGES", "library_files", "targets_in")
+load(":limited_api.bzl", "LimitedDepsInfo")
 load(":paths.bzl", "is_shared_library", "is_solib_link", "normalize", "repository_path")
 load(":py_extension.bzl", "PyExtensionInfo")
+load(":python_path.bzl", "import_roots", "py_infos")
 
 visibility("private")
 
@@ -33,14 +36,27 @@ def _info(ctx, kind, **fields):
     for name in ["built", "libraries", "links"]:
         fields[name] = depset(fields.get(name, []), transitive = [getattr(child, name) for child in children])
     importable = _infos(ctx, "data", "deps")
-    fields["imports"] = depset(fields.get("imports", []), transitive = [child.imports for child in importable])
+    for name in ["distributions", "imports", "programs"]:
+        fields[name] = depset(fields.get(name, []), transitive = [getattr(child, name) for child in importable])
     return contents_info(ctx.label, kind, **fields)
 
-def _python(ctx):
-    if [tag for tag in ctx.rule.attr.tags if tag.startswith("pypi_name=")]:
-        return contents_info(ctx.label, "python")  # Another distribution's code: pip installs that.
-    imports = [normalize(repository_path(ctx.label) + "/" + root) for root in ctx.rule.attr.imports]
-    members = _listed_in(ctx, "data", "deps", "pyi_srcs", "srcs")
+def _in_place_of_sources(target):
+    """The byte code of a library that precompiles with omit_source, by the path of each source."""
+    compiled = [file for info in py_infos(target) for file in getattr(info, "direct_pyc_files", depset()).to_list()]
+    return {file.short_path.removesuffix("c"): file for file in compiled if "/__pycache__/" not in file.path}
+
+def _python(target, ctx):
+    names = [tag.removeprefix("pypi_name=") for tag in ctx.rule.attr.tags if tag.startswith("pypi_name=")]
+    if names:
+        return contents_info(ctx.label, "python", distributions = names)
+    imports = [normalize(repository_path(ctx.label) + "/" + root) for root in getattr(ctx.rule.attr, "imports", [])]
+    members = _listed_in(ctx, "data", "deps", "pyi_srcs")
+    compiled = _in_place_of_sources(target)
+    if compiled:
+        files = depset([compiled.get(file.short_path, file) for file in ctx.rule.files.srcs])
+        members.append(contents_info(ctx.label, "group", own = [bundle(ctx.label, files)]))
+    else:
+        members += _listed_in(ctx, "srcs")
 
     # Other Python libraries have import roots of their own. Everything else takes this one's.
     mine = depset(transitive = _shipping([info for info in members if info.kind != "python"]))
@@ -50,7 +66,25 @@ def _python(ctx):
         imports = imports,
         own = [with_imports(each, imports) for each in mine.to_list()],
         placed = depset(transitive = _shipping([info for info in members if info.kind == "python"])),
+        programs = [ctx.label] if ctx.rule.kind.endswith("py_binary") else [],
     )
+
+def _py_package(target, ctx):
+    """Its `packages` choose among the files of its deps, which keep their import roots."""
+    chosen = {file: None for file in target[DefaultInfo].files.to_list()}
+    bundles = depset(transitive = _shipping(_listed_in(ctx, "deps"))).to_list()
+    return _info(ctx, "python", own = [with_files(each, [file for file in each.files.to_list() if file in chosen]) for each in bundles])
+
+def _is_generated_from_proto(file):
+    """The modules for protobuf's own types are part of its distribution."""
+    return "_pb2" in file.basename and not (file.owner.workspace_name and "/google/protobuf/" in file.short_path)
+
+def _py_proto_library(target, ctx):
+    """Such a rule also brings protobuf's runtime, which would overwrite the one that pip installs."""
+    parts = [getattr(info, name, depset()) for info in py_infos(target) for name in ["transitive_pyi_files", "transitive_sources"]]
+    files = [file for file in depset(transitive = parts).to_list() if _is_generated_from_proto(file)]
+    imports = import_roots(ctx, [target])
+    return _info(ctx, "group", distributions = ["protobuf"], own = [bundle(ctx.label, depset(files), imports)])
 
 def _native_data(ctx):
     linked_against = _infos(ctx, "dynamic_deps", "shared_library", "srcs", *LINK_EDGES)
@@ -100,26 +134,18 @@ def _filegroup(ctx):
 def _copy_of_binary(target, ctx, originals):
     """py_extension, pybind_extension and nanobind_extension give a cc_binary the module's name."""
     files = target[DefaultInfo].files
-    abi = target[PyExtensionInfo].abi if PyExtensionInfo in target else None
+    extension = target[PyExtensionInfo] if PyExtensionInfo in target else None
     return _info(
         ctx,
         "binary",
         built = [file for file in files.to_list() if not file.is_source],
-        own = [bundle(ctx.label, files, abi = abi)],
+        own = [bundle(ctx.label, files, extension = extension)],
         placed = depset(transitive = [info.placed for info in originals] + _shipping(_listed_in(ctx, "data"))),
     )
 
-def _custom_imports(target, ctx):
-    """PyInfo has them as paths in runfiles, which start with the repository's name."""
-    paths = target[PyInfo].imports.to_list() if PyInfo in target else []
-    return [
-        normalize(path.partition("/")[2] if path.partition("/")[0] == ctx.workspace_name else "../" + path)
-        for path in paths
-    ]
-
 def _custom(target, ctx):
-    default, imports = target[DefaultInfo], _custom_imports(target, ctx)
-    sources = [target[PyInfo].transitive_sources] if PyInfo in target else []
+    default, imports = target[DefaultInfo], import_roots(ctx, [target])
+    sources = [part for info in py_infos(target) for part in [info.transitive_sources, getattr(info, "direct_pyi_files", depset())]]
     own = [bundle(ctx.label, depset(transitive = [default.files] + sources), imports)]
     runfiles = default.default_runfiles.files if default.default_runfiles else depset()
     at_run_time = [bundle(ctx.label, runfiles, imports, incidental = True)]
@@ -129,12 +155,22 @@ def _custom(target, ctx):
 
 def _contents_impl(target, ctx):
     kind = ctx.rule.kind
-    if kind in ["py_binary", "py_library"]:
-        return _python(ctx)
+
+    # Older versions of rules_python put a rule around a py_binary that names its Python version.
+    if kind in ["_transition_py_binary", "py_binary", "py_library"]:
+        return _python(target, ctx)
+    if kind == "py_package":
+        return _py_package(target, ctx)
+    if kind == "proto_library":
+        return contents_info(ctx.label, "proto", own = [bundle(ctx.label, target[DefaultInfo].files)])
+    if py_infos(target) and [info for info in _infos(ctx, "deps", "srcs") if info.kind == "proto"]:
+        return _py_proto_library(target, ctx)
     if kind in ["cc_binary", "cc_shared_library"]:
         return _binary(target, ctx)
-    if kind in ["cc_import", "cc_library"]:
+    if kind in ["cc_import", "cc_library"] or LimitedDepsInfo in target:
         return _library(target, ctx)
+    if CythonInfo in target:
+        return _info(ctx, "library", placed = _native_data(ctx))
     if kind == "filegroup" and not ctx.rule.attr.output_group:
         return _filegroup(ctx)
     originals = [info for info in _infos(ctx, "src", "srcs") if info.kind == "binary"]

@@ -6,27 +6,29 @@ ContentsInfo = provider(
     "What a target brings to a wheel. All but `label` and `kind` are depsets.",
     fields = {
         "built": "Files that this build linked, as opposed to prebuilt ones.",
+        "distributions": "The names of other distributions whose code it imports, and leaves to pip.",
         "imports": "Import roots.",
-        "kind": "binary, file, group, library or python.",
+        "kind": "binary, file, group, library, proto or python.",
         "label": "Of the rule.",
         "libraries": "Shared libraries that ship if a binary needs them.",
         "links": "For each shared object linked here, struct(file, label, archives).",
         "own": "Bundles that ship if the target is listed, and not if it is only linked against.",
         "placed": "Bundles that ship either way.",
+        "programs": "The labels of the py_binary rules here and below.",
         "static": "For each library linked statically, struct(label, files).",
     },
 )
 
-_DEPSETS = ["built", "imports", "libraries", "links", "own", "placed", "static"]
+_DEPSETS = ["built", "distributions", "imports", "libraries", "links", "own", "placed", "programs", "static"]
 
-def bundle(label, files, imports = (), abi = None, library = False, incidental = False):
+def bundle(label, files, imports = (), extension = None, library = False, incidental = False):
     """Some files of one target.
 
     Args:
       label: Who to name as their origin.
       files: A depset.
       imports: The import roots of the Python library that they belong to.
-      abi: Of an extension module, if known.
+      extension: The PyExtensionInfo, if py_extension made them.
       library: Whether they are shared libraries that need no particular place.
       incidental: Whether they are runfiles, which may hold mere link inputs.
     """
@@ -34,13 +36,16 @@ def bundle(label, files, imports = (), abi = None, library = False, incidental =
         label = label,
         files = files,
         imports = tuple(imports),
-        abi = abi,
+        extension = extension,
         library = library,
         incidental = incidental,
     )
 
 def with_imports(old, imports):
-    return bundle(old.label, old.files, old.imports or imports, old.abi, old.library, old.incidental)
+    return bundle(old.label, old.files, old.imports or imports, old.extension, old.library, old.incidental)
+
+def with_files(old, files):
+    return bundle(old.label, depset(files), old.imports, old.extension, old.library, old.incidental)
 
 def contents_info(label, kind, **fields):
     """Fields may be lists, or absent."""

@@ -25,7 +25,7 @@ def targets_in(ctx, *attrs):
 
 def shipped_targets(ctx):
     """For build_pip_package: the targets in all the attributes that have its aspects."""
-    return ctx.attr.deps + ctx.attr.executables + ctx.attr.files.keys() + ctx.attr.graft
+    return ctx.attr.deps + ctx.attr.executables + ctx.attr.files.keys() + ctx.attr.data_files.keys() + ctx.attr.graft
 
 def files_in(ctx, *attrs):
     return depset(transitive = [target[DefaultInfo].files for target in targets_in(ctx, *attrs)]).to_list()

@@ -5,6 +5,7 @@ adding or removing one disturbs no other group.
 """
 
 load(":paths.bzl", "is_shared_library", "is_solib_link", "origin")
+load(":placement.bzl", "SCRIPTS")
 
 visibility("private")
 
@@ -41,7 +42,7 @@ def group_files(placed, libraries, grafts, toolchain_libraries, executables, bui
     """Makes the entries of bazelwheel.wheel.manifest.
 
     Args:
-      placed: Of struct(file, path, label, abi): the files that ship in any case.
+      placed: Of struct(file, path, label, extension): the files that ship in any case.
       libraries: Files that ship if a binary needs them.
       grafts: Files that ship under a hashed name if a binary needs them.
       toolchain_libraries: Likewise, as a last resort.
@@ -62,8 +63,8 @@ def group_files(placed, libraries, grafts, toolchain_libraries, executables, bui
             entry.file,
             target = origin(entry.label),
             path = "." if entry.path == "" else entry.path,
-            abi = entry.abi,
-            executable = entry.file in executables,
+            abi = entry.extension and entry.extension.abi,
+            executable = entry.file in executables or (entry.path or "").startswith(SCRIPTS),
             built = entry.file in built,
             strip = strips and entry.file in built,
         )

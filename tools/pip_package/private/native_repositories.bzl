@@ -39,8 +39,18 @@ _LIBRARY_ATTRS = {
     "srcs": attr.string_list(doc = "Glob patterns of sources, static and shared libraries."),
 }
 
-def _declaration(name, facts):
-    return "package_declaration(name = %r, %s)" % (name, ", ".join(["%s = %r" % fact for fact in facts.items()]))
+_LICENSE_ATTRS = {
+    "license": attr.string(doc = "An SPDX expression for the part that you use, in place of the package's own."),
+    "license_files": attr.string_list(doc = "Glob patterns of the licence files that apply to the part that you use. Default: all of the package's."),
+}
+
+def _declaration(name, facts, attrs):
+    values = {key: repr(value) for key, value in facts.items()}
+    if attrs.license:
+        values["license_expression"] = repr(attrs.license)
+    if attrs.license_files:
+        values["license_text"] = "glob(%r, allow_empty = False)" % attrs.license_files
+    return "package_declaration(name = %r, %s)" % (name, ", ".join(["%s = %s" % pair for pair in values.items()]))
 
 def _write_build_file(repository_ctx):
     attrs = repository_ctx.attr
@@ -49,7 +59,7 @@ def _write_build_file(repository_ctx):
         name = repr(apparent_name(repository_ctx.name)),
         cc_rules = Label("@bazelwheel_rule_sets//:defs.bzl"),
         declaration_rule = Label(":package_declaration.bzl"),
-        declarations = "\n".join([_declaration(name, facts) for name, facts in packages.items()]),
+        declarations = "\n".join([_declaration(name, facts, attrs) for name, facts in packages.items()]),
         no_hdrs = not attrs.hdrs,
         no_srcs = not attrs.srcs,
         packages = packages.keys(),
@@ -75,7 +85,7 @@ def _conda_impl(repository_ctx):
 pypi_cc_library = repository_rule(
     _pypi_impl,
     doc = "The headers and libraries of one wheel, as the `cc_library` `@NAME`.",
-    attrs = _LIBRARY_ATTRS | {
+    attrs = _LIBRARY_ATTRS | _LICENSE_ATTRS | {
         "arch": attr.string(default = HOST_ARCHITECTURE, values = ARCHITECTURES, doc = 'The processor to choose the wheel for: `"x86_64"`, the default, or `"aarch64"`.'),
         "python": attr.string(default = "3.11", doc = "The Python version to choose the wheel for."),
         "requirement": attr.string(mandatory = True, doc = "`NAME==VERSION`."),
@@ -87,7 +97,7 @@ pypi_cc_library = repository_rule(
 conda_cc_library = repository_rule(
     _conda_impl,
     doc = "The headers and libraries of some conda-forge packages, as the `cc_library` `@NAME`.",
-    attrs = _LIBRARY_ATTRS | {
+    attrs = _LIBRARY_ATTRS | _LICENSE_ATTRS | {
         "packages": attr.string_dict(
             mandatory = True,
             allow_empty = False,

@@ -5,6 +5,11 @@ load(":paths.bzl", "below", "in_repository", "is_solib_link", "normalize", "repo
 
 visibility("private")
 
+# Paths below this folder are in the wheel's NAME-VERSION.data, whose name only the last action knows.
+_DATA = ".data"
+SCRIPTS = _DATA + "/scripts/"
+_SCHEMES = ["data", "headers", "platlib", "purelib", "scripts"]
+
 def _checked_path(ctx, attribute, path):
     if path.startswith("/") or ".." in path.split("/"):
         fail('{}: {} holds "{}". Give a relative path with no "..".'.format(ctx.label, attribute, path))
@@ -15,10 +20,20 @@ def _paths_from(file, roots):
     paths = ["" if file.is_directory and file.short_path == root else below(file.short_path, root) for root in roots]
     return sorted([path for path in paths if path != None], key = len)
 
-def _ships(file, bundle, libraries):
+def _interpreter_repositories(graph):
+    """The runfiles of a py_binary hold a whole Python, and a custom rule may pass them on."""
+    runfiles = [bundle.files for bundle in graph.own.to_list() + graph.placed.to_list() if bundle.incidental and graph.programs]
+    files = depset(transitive = runfiles).to_list()
+    return {file.owner.workspace_name: None for file in files if in_repository(file.short_path).startswith("bin/python3") and file.owner.workspace_name}
+
+def _ships(file, bundle, left_out):
     if file.short_path.startswith("../") and "/site-packages/" in file.short_path + "/":
         return False  # Another distribution's code: pip installs that.
-    return not (bundle.incidental and (is_solib_link(file) or file in libraries))
+    if not bundle.incidental:
+        return True
+    is_launcher = file.owner in left_out.programs
+    is_link_input = is_solib_link(file) or file in left_out.libraries
+    return not (is_launcher or is_link_input or file.owner.workspace_name in left_out.repositories or "/__pycache__/" in file.path)
 
 def _shared_roots(graph, owners, project):
     """The import roots that may also serve files of other libraries.
@@ -35,11 +50,15 @@ def _shared_roots(graph, owners, project):
 
 def _owners(graph):
     """For each file that ships, its bundle: if it is in several, one whose import roots hold it."""
-    libraries = {file: None for file in graph.libraries.to_list()}
+    left_out = struct(
+        libraries = {file: None for file in graph.libraries.to_list()},
+        programs = {label: None for label in graph.programs.to_list()},
+        repositories = _interpreter_repositories(graph),
+    )
     owners = {}
     for bundle in graph.own.to_list() + graph.placed.to_list():
         for file in bundle.files.to_list():
-            if _ships(file, bundle, libraries) and not (file in owners and _keeps(owners[file], bundle, file)):
+            if _ships(file, bundle, left_out) and not (file in owners and _keeps(owners[file], bundle, file)):
                 owners[file] = bundle
     return owners
 
@@ -74,14 +93,14 @@ def _by_default(ctx, graph):
     ]
 
 def _entry(file, label, bundle, path):
-    return struct(file = file, path = path, label = label, abi = bundle.abi)
+    return struct(file = file, path = path, label = label, extension = bundle.extension)
 
-def _explicitly(ctx, target, destination):
+def _explicitly(ctx, attribute, target, destination):
     info = listed(target)
     files = {file: bundle for bundle in info.own.to_list() if not bundle.incidental for file in bundle.files.to_list()}
-    path = _checked_path(ctx, "files", destination)
+    path = _checked_path(ctx, attribute, destination)
     if not files:
-        fail("{}: {} in `files` has no file to ship. For headers, list a filegroup.".format(ctx.label, target.label))
+        fail("{}: {} in `{}` has no file to ship. For headers, list a filegroup.".format(ctx.label, target.label, attribute))
     if path and not destination.endswith("/"):
         if len(files) > 1:
             fail('{}: {} has {} files, and "{}" names one. End it with "/" to name a folder.'.format(
@@ -99,6 +118,31 @@ def _explicitly(ctx, target, destination):
         placed.append(_entry(file, target.label, bundle, normalize(path + "/" + (names + [file.basename])[0])))
     return placed
 
+def _in_scheme(ctx, target, destination):
+    """Installers put purelib and platlib in the same place as the wheel's root."""
+    scheme, _, path = destination.partition("/")
+    if scheme not in _SCHEMES:
+        fail('{}: data_files holds "{}". Start it with one of {}, and a slash.'.format(ctx.label, destination, ", ".join(_SCHEMES)))
+    folder = "" if scheme.endswith("lib") else _DATA + "/" + scheme
+    entries = _explicitly(ctx, "data_files", target, path)
+    return [_entry(entry.file, entry.label, entry, normalize(folder + "/" + entry.path)) for entry in entries]
+
+def _without_excluded(ctx, entries):
+    for excluded in ctx.attr.exclude:
+        path = _checked_path(ctx, "exclude", excluded)
+        kept = [entry for entry in entries if not ((entry.path or "") + "/").startswith(path + "/")]
+        if not path or len(kept) == len(entries):
+            fail('{}: exclude holds "{}", which matches no file. Give the path that a file or folder has in the wheel.'.format(ctx.label, excluded))
+        entries = kept
+    return entries
+
+def _check_module_name(ctx, entry):
+    """Cython compiles the name in, and pickling and relative cimports go wrong under another."""
+    folder, _, file_name = entry.path.rpartition("/")
+    name = normalize(folder + "/" + file_name.partition(".")[0]).replace("/", ".")
+    if name != entry.extension.module:
+        fail('{}: {} is compiled as {}, and ships as {}. Give it module = "{}".'.format(ctx.label, entry.label, entry.extension.module, name, name))
+
 def place(ctx, elsewhere):
     """Follows the rule's attributes through the graph.
 
@@ -107,10 +151,19 @@ def place(ctx, elsewhere):
       elsewhere: A dict of the files that other wheels hold. They ship only if `files` says so.
 
     Returns:
-      The merged ContentsInfo, and a list of struct(file, path, label, abi). The path is None for
+      The merged ContentsInfo, and a list of struct(file, path, label, extension). The path is None for
       a shared library that goes to the wheel's folder of libraries.
     """
-    graph = merge(ctx.label, ctx.attr.deps + ctx.attr.executables + ctx.attr.files.keys())
-    explicit = [entry for target, path in ctx.attr.files.items() for entry in _explicitly(ctx, target, path)]
-    overridden = {entry.file: None for entry in explicit}
-    return graph, explicit + [entry for entry in _by_default(ctx, graph) if entry.file not in overridden and entry.file not in elsewhere]
+    graph = merge(ctx.label, ctx.attr.deps + ctx.attr.executables + ctx.attr.files.keys() + ctx.attr.data_files.keys())
+    named = [entry for target, path in ctx.attr.files.items() for entry in _explicitly(ctx, "files", target, path)]
+    in_schemes = [entry for target, path in ctx.attr.data_files.items() for entry in _in_scheme(ctx, target, path)]
+
+    # A file in `data_files` also keeps its usual place if `deps` bring it.
+    in_deps = _owners(merge(ctx.label, ctx.attr.deps)) if in_schemes else {}
+    moved = {entry.file: None for entry in named} | {entry.file: None for entry in in_schemes if entry.file not in in_deps}
+    others = [entry for entry in _by_default(ctx, graph) if entry.file not in moved and entry.file not in elsewhere]
+    placed = _without_excluded(ctx, named + in_schemes + others)
+    for entry in placed:
+        if entry.extension and entry.extension.module:
+            _check_module_name(ctx, entry)
+    return graph, placed

@@ -6,8 +6,11 @@ those of rules_license count without loading it.
 """
 
 load("@bazelwheel_rule_sets//:defs.bzl", "CcInfo")
+load(":cython.bzl", "CythonInfo")
 load(":edges.bzl", "EDGES", "LINK_EDGES", "files_in", "library_files", "targets_in")
+load(":limited_api.bzl", "LimitedDepsInfo")
 load(":paths.bzl", "origin")
+load(":python_headers.bzl", "PythonHeadersInfo", "python_headers")
 
 visibility("private")
 
@@ -22,7 +25,7 @@ ProvenanceInfo = provider(
 )
 
 _DECLARATION_EDGES = ["applicable_licenses", "package_metadata"]
-_TOOL_REPOSITORIES = ("@bazel_tools", "@bazelwheel_python_", "@rules_python")
+_TOOL_REPOSITORIES = ("@bazel_tools", "@rules_python")
 
 def _infos(ctx, *attrs):
     return [target[ProvenanceInfo] for target in targets_in(ctx, *attrs) if ProvenanceInfo in target]
@@ -42,12 +45,18 @@ def _declaration(ctx):
         files = tuple(files_in(ctx, "license_text")),
     )
 
+def _is_python_itself(target, ctx):
+    """Whether it holds or forwards the interpreter's headers, which put no code in the wheel."""
+    headers = target[PythonHeadersInfo].headers.to_list()
+    is_theirs = [file for file in headers if file.owner.workspace_name and file.owner.workspace_name == ctx.label.workspace_name]
+    return bool(is_theirs or (headers and not targets_in(ctx, *LINK_EDGES)))
+
 def _own_parts(target, ctx, declarations):
     key = origin(ctx.label).partition("//")[0] or origin(ctx.label)
     shared, code = library_files(target, ctx)
 
     # A prebuilt shared library counts if it ships, which only linking can tell.
-    if key.startswith(_TOOL_REPOSITORIES) or (shared and not code):
+    if key.startswith(_TOOL_REPOSITORIES) or (not code and (shared or _is_python_itself(target, ctx))):
         return []
     keys = [each.key for each in declarations] or [key]
     return [struct(label = ctx.label, keys = tuple(keys), has_code = bool(code))]
@@ -72,7 +81,7 @@ def _binary_parts(target, ctx, parts):
 def _provenance_impl(target, ctx):
     children = _infos(ctx, *EDGES)
     declarations = tuple([info.declaration for info in _infos(ctx, *_DECLARATION_EDGES) if info.declaration])
-    is_library = CcInfo in target and ctx.rule.kind != "cc_binary"
+    is_library = CcInfo in target and not (ctx.rule.kind == "cc_binary" or CythonInfo in target or LimitedDepsInfo in target)
     parts = depset(
         _own_parts(target, ctx, declarations) if is_library else [],
         transitive = [info.parts for info in _infos(ctx, *LINK_EDGES)],
@@ -93,4 +102,5 @@ provenance = aspect(
     implementation = _provenance_impl,
     apply_to_generating_rules = True,
     attr_aspects = EDGES + _DECLARATION_EDGES,
+    requires = [python_headers],
 )

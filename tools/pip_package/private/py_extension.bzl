@@ -1,14 +1,20 @@
 """A Python extension module under the file name that its ABI calls for."""
 
 load("@bazelwheel_rule_sets//:defs.bzl", "CcInfo", "cc_binary")
-load(":choice_flag.bzl", "ChoiceInfo")
+load(":cython.bzl", "cython_sources")
+load(":limited_api.bzl", "limited_deps")
+load(":target_python.bzl", "PythonInfo")
 load(":versions.bzl", "PYTHON_VERSIONS", "python_abi")
 
 visibility("//tools/pip_package")
 
 PyExtensionInfo = provider(
     "An extension module.",
-    fields = {"abi": "Its Python and ABI tags, such as cp311-abi3.", "file": "The module."},
+    fields = {
+        "abi": "Its Python and ABI tags, such as cp311-abi3.",
+        "file": "The module.",
+        "module": "The full name that is compiled into it, or an empty string if none is.",
+    },
 )
 
 _EXPORTS = Label(":extension.lds")
@@ -18,10 +24,10 @@ def _minor(version):
     return int(version.removeprefix("3.").removesuffix("t"))
 
 def _has_limited_api(python, limited_api):
-    return bool(limited_api) and not python.endswith("t") and _minor(python) >= _minor(limited_api)
+    return bool(limited_api) and python in PYTHON_VERSIONS and not python.endswith("t") and _minor(python) >= _minor(limited_api)
 
 def _module_impl(ctx):
-    python = ctx.attr._python[ChoiceInfo].value
+    python = ctx.attr._python[PythonInfo].version
     if _has_limited_api(python, ctx.attr.limited_api):
         abi, suffix = python_abi(ctx.attr.limited_api) + "-abi3", ".abi3.so"
     else:
@@ -36,7 +42,7 @@ def _module_impl(ctx):
             files = depset([module]),
             runfiles = ctx.runfiles([module] + [file for file in needed if file != ctx.file.src]),
         ),
-        PyExtensionInfo(abi = abi, file = module),
+        PyExtensionInfo(abi = abi, file = module, module = ctx.attr.module),
         # The native and the rules_python py_library both accept this provider in `deps`.
         CcInfo(),
     ]
@@ -45,9 +51,10 @@ _module = rule(
     implementation = _module_impl,
     attrs = {
         "limited_api": attr.string(),
+        "module": attr.string(),
         "src": attr.label(allow_single_file = True),
         "_aarch64": attr.label(default = "@platforms//cpu:aarch64"),
-        "_python": attr.label(default = "//tools/pip_package/config:python"),
+        "_python": attr.label(default = "//tools/pip_package/config:target_python"),
     },
 )
 
@@ -66,37 +73,69 @@ def _limited_api_defines(name, limited_api):
             [define] if _has_limited_api(python, limited_api) else []
         )
         for python in PYTHON_VERSIONS
-    })
+    } | {"//conditions:default": []})
 
-def py_extension(name, limited_api = None, visibility = None, **kwargs):
+def _is_linker_script(dep):
+    return str(dep).endswith((".ld", ".lds", ".ldscript"))
+
+def _deps_with_defines(name, deps, defines, common):
+    scripts = [dep for dep in deps if _is_linker_script(dep)] if type(deps) == "list" else []
+    libraries = [dep for dep in deps if dep not in scripts] if scripts else deps
+    limited_deps(name = name, deps = libraries, limited = libraries, limited_defines = defines, **common)
+    return [name] + scripts
+
+def _module_name(name):
+    """Python's rule: the package starts at the outermost folder that has an __init__.py."""
+    parts = name.split("/")
+    if native.glob(["__init__.py"], allow_empty = True):
+        return ".".join([part for part in native.package_name().split("/") if part] + parts)
+    for depth in range(len(parts) - 1):
+        if native.glob(["/".join(parts[:depth + 1] + ["__init__.py"])], allow_empty = True):
+            return ".".join(parts[depth:])
+    return ".".join(parts)
+
+def py_extension(name, limited_api = None, module = None, cython = None, cython_flags = [], visibility = None, **kwargs):
     """Builds `NAME.abi3.so` or `NAME.cpython-*.so`, exporting only the module's entry point.
 
     Args:
       name: The module's name, after its folder below this package if any.
-      limited_api: The oldest Python whose stable ABI `srcs` keep to, such as `"3.11"`. An older or
-        free-threaded target Python gets a version-specific module.
+      limited_api: The oldest Python whose stable ABI the code keeps to, such as `"3.11"`. An older
+        or free-threaded target Python gets a version-specific module.
+      module: For a `.pyx` source, the module's full name, such as `"demo._core"`. Default: its
+        path from the outermost folder with an `__init__.py`.
+      cython: For a `.pyx` source, a `pypi_tools` that holds Cython. Default: the one that this
+        release of bazelwheel has locked.
+      cython_flags: Options of the `cython` command. `--cplus` makes the source C++.
       visibility: As for any rule.
       **kwargs: The attributes of `cc_binary`.
     """
     if "." in name.rpartition("/")[2]:
         fail("{}: Python cannot import a name with a dot. Leave the suffix out, and write packages as folders.".format(name))
+    common = {key: kwargs[key] for key in _COMMON_ATTRS if key in kwargs}
+    hidden = common | {"visibility": ["//visibility:private"]}
+    defines = _limited_api_defines(name, limited_api)
     additions = {
         "additional_linker_inputs": [_EXPORTS],
         "copts": ["-fvisibility=hidden"],
         "deps": [Label(":python_headers")],
         "linkopts": ["-Wl,--version-script=$(location {})".format(_EXPORTS)],
-        "local_defines": _limited_api_defines(name, limited_api),
+        "local_defines": defines,
     }
+
+    # A macro cannot look into a select, but its text shows what any branch holds.
+    if '.pyx"' in repr(kwargs.get("srcs")):
+        module = module or _module_name(name)
+        cython_sources(name = name + ".cython", cython = cython, deps = kwargs.get("deps"), flags = cython_flags, module = module, srcs = kwargs["srcs"], **hidden)
+        kwargs["srcs"] = [name + ".cython"]
+        additions["deps"].append(name + ".cython")
+    elif module or cython or cython_flags:
+        fail("{}: module, cython and cython_flags are for a .pyx source, and srcs has none.".format(name))
+    if limited_api and kwargs.get("deps"):
+        kwargs["deps"] = _deps_with_defines(name + ".deps", kwargs["deps"], defines, hidden)
     cc_binary(
         name = name + ".linked.so",
         linkshared = True,
         visibility = ["//visibility:private"],
         **(kwargs | {key: value + kwargs.get(key, []) for key, value in additions.items()})
     )
-    _module(
-        name = name,
-        src = name + ".linked.so",
-        limited_api = limited_api,
-        visibility = visibility,
-        **{key: kwargs[key] for key in _COMMON_ATTRS if key in kwargs}
-    )
+    _module(name = name, src = name + ".linked.so", limited_api = limited_api, module = module, visibility = visibility, **common)

@@ -1,7 +1,9 @@
 """The repositories that the rules need. Bazel fetches each on first use."""
 
 load("@bazel_tools//tools/build_defs/repo:utils.bzl", "maybe")
+load(":git_tags.bzl", "git_tags")
 load(":provision.bzl", "PROVISION_ENVIRON", "provision")
+load(":pypi_tools.bzl", "pypi_tools")
 load(":rule_sets.bzl", "rule_sets")
 load(":versions.bzl", "ARCHITECTURES", "GLIBC_VERSIONS", "PYTHON_VERSIONS", "gcc_repository", "lock_name", "python_repository")
 
@@ -20,22 +22,11 @@ filegroup(name = "files", srcs = glob(["**/*.py"]), visibility = ["//visibility:
 """
 
 _PYTHON_BUILD = """\
-load("@bazelwheel_rule_sets//:defs.bzl", "cc_library")
+load("{rules}", "python_targets")
 
 package(default_visibility = ["//visibility:public"])
 
-cc_library(
-    name = "headers",
-    hdrs = glob(["include/python{version}/**/*.h"]),
-    includes = ["include/python{version}"],
-)
-
-alias(name = "interpreter", actual = "bin/python{version}")
-
-filegroup(
-    name = "runtime",
-    srcs = glob(["lib/*.so*", "lib/python{version}/**"], exclude = ["**/__pycache__/**"]),
-)
+python_targets(version = "{version}")
 """
 
 _GCC_BUILD = """\
@@ -61,7 +52,7 @@ def _python_impl(repository_ctx):
     version, architecture = repository_ctx.attr.version, repository_ctx.attr.architecture
     lock = lock_name("python-" + version, architecture)
     provision(repository_ctx, locks = [lock], kind = "python", version = version, architecture = architecture)
-    repository_ctx.file("BUILD.bazel", _PYTHON_BUILD.format(version = version))
+    repository_ctx.file("BUILD.bazel", _PYTHON_BUILD.format(rules = Label(":python_toolchains.bzl"), version = version))
 
 def _gcc_impl(repository_ctx):
     glibc, architecture = repository_ctx.attr.glibc, repository_ctx.attr.architecture
@@ -94,6 +85,8 @@ def declare_tools(declare):
     declare(rule_sets, name = "bazelwheel_rule_sets")
     declare(_tools, name = "bazelwheel_tools")
     declare(_stub_generators, name = "bazelwheel_stub_generators")
+    declare(pypi_tools, name = "bazelwheel_cython", requirements = Label("//tools/pip_package/bazelwheel:provision/locks/cython.lock"))
+    declare(git_tags, name = "bazelwheel_git")
     declare(_epoch, name = "bazelwheel_epoch")
     for architecture in ARCHITECTURES:
         for version in PYTHON_VERSIONS:
@@ -113,3 +106,8 @@ def bazelwheel_register_toolchains():
     """Registers GCC with an old-glibc sysroot. Leave it out to keep your own C++ toolchain."""
     declare_compilers(maybe)
     native.register_toolchains(str(Label("//tools/pip_package/toolchains:all")))
+
+# buildifier: disable=unnamed-macro
+def bazelwheel_register_python_toolchains():
+    """Registers our Pythons with rules_python. Leave it out if you register your own."""
+    native.register_toolchains(str(Label("//tools/pip_package/toolchains/python:all")))

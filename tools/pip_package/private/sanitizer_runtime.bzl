@@ -1,12 +1,12 @@
 """Lets a program find a sanitizer's library that lies in the toolchain and not on the machine."""
 
-load("@bazelwheel_rule_sets//:defs.bzl", "CC_TOOLCHAIN_TYPES", "CcInfo", "cc_common")
+load("@bazelwheel_rule_sets//:defs.bzl", "CcInfo", "cc_common")
+load(":compiler.bzl", "CC_TOOLCHAIN_TYPE", "cc_toolchain_of")
 
 visibility("//tools/pip_package/...")
 
 def _sanitizer_runtime_impl(ctx):
-    toolchain = ctx.toolchains[CC_TOOLCHAIN_TYPES[0]]
-    toolchain = getattr(toolchain, "cc", toolchain)
+    toolchain = cc_toolchain_of(ctx)
     stem = "lib{}.so.".format(ctx.label.name)
     files = [file for file in toolchain.all_files.to_list() if file.basename.startswith(stem) and file.basename[len(stem):].isdigit()]
     if not files:
@@ -25,5 +25,5 @@ sanitizer_runtime = rule(
     implementation = _sanitizer_runtime_impl,
     fragments = ["cpp"],
     provides = [CcInfo],
-    toolchains = CC_TOOLCHAIN_TYPES,
+    toolchains = [CC_TOOLCHAIN_TYPE],
 )

@@ -1,11 +1,30 @@
 """The actions of build_pip_package. docs/architecture.md has a picture of them."""
 
-load(":choice_flag.bzl", "ChoiceInfo")
 load(":paths.bzl", "below", "origin")
+load(":target_python.bzl", "PythonInfo")
 load(":tools.bzl", "run", "scratch_file")
 load(":versions.bzl", "python_abi")
 
 visibility("private")
+
+def project_files(ctx, more = []):
+    """What an action needs to read pyproject.toml and the files that it names.
+
+    Args:
+      ctx: Of a rule with the attributes `pyproject` and `data`.
+      more: Files to add to `data`.
+
+    Returns:
+      A struct with the action's `arguments` and `inputs`.
+    """
+    folder = ctx.file.pyproject.short_path.rpartition("/")[0]
+    data = more + ctx.files.data
+    arguments = {
+        "data": {below(file.short_path, folder) or file.basename: file.path for file in data},
+        "pyproject": ctx.file.pyproject.path,
+        "stamp": ctx.info_file.path,
+    }
+    return struct(arguments = arguments, inputs = [ctx.file.pyproject, ctx.info_file] + data)
 
 def read_metadata(ctx, bases):
     """Splits pyproject.toml by reader, so that a new version, say, disturbs only the last actions.
@@ -20,17 +39,16 @@ def read_metadata(ctx, bases):
     outputs = {name: scratch_file(ctx, name) for name in ["compression", "fragment", "link_settings", "project"]}
     outputs["prepared"] = ctx.actions.declare_directory(ctx.label.name + ".parts/prepared")
     folder = ctx.file.pyproject.short_path.rpartition("/")[0]
+    project = project_files(ctx, [file for file in ctx.files.usual_licenses if file.short_path.rpartition("/")[0] == folder])
     run(
         ctx,
         "metadata",
-        arguments = {key: file.path for key, file in outputs.items()} | {
+        arguments = project.arguments | {key: file.path for key, file in outputs.items()} | {
             "bases": [base.project.path for base in bases],
-            "data": {below(file.short_path, folder) or file.basename: file.path for file in ctx.files.data},
             "debug": ctx.var["COMPILATION_MODE"] == "dbg",
-            "pyproject": ctx.file.pyproject.path,
-            "stamp": ctx.info_file.path,
+            "variant": {"distribution": ctx.attr.distribution, "extra_requires": ctx.attr.extra_requires, "requires": ctx.attr.requires},
         },
-        inputs = [ctx.file.pyproject, ctx.info_file] + ctx.files.data + [base.project for base in bases],
+        inputs = project.inputs + [base.project for base in bases],
         outputs = outputs.values(),
         progress = "Reading the metadata",
     )
@@ -48,7 +66,7 @@ def link(ctx, groups, manifests, settings, bases):
             "audit": audit.path,
             "base_plans": [plan.path for base in bases for plan in base.plans],
             "plans": {manifests[name].path: plan.path for name, plan in plans.items()},
-            "python": python_abi(ctx.attr._python[ChoiceInfo].value),
+            "python": python_abi(ctx.attr._python[PythonInfo].version),
             "settings": settings.path,
         },
         inputs = [settings] +
@@ -59,9 +77,9 @@ def link(ctx, groups, manifests, settings, bases):
     )
     return audit, plans
 
-def pack(ctx, group, manifest, compression, cc_toolchain, toolchain_files):
+def pack(ctx, group, manifest, compression, compiler):
     fragment = scratch_file(ctx, group.name + ".fragment")
-    stripper = cc_toolchain if [entry for entry in group.entries if "strip" in entry] else None
+    strips = any(["strip" in entry for entry in group.entries])
     run(
         ctx,
         "pack",
@@ -69,9 +87,9 @@ def pack(ctx, group, manifest, compression, cc_toolchain, toolchain_files):
             "compression": compression.path,
             "fragment": fragment.path,
             "manifest": manifest.path,
-            "strip": stripper and stripper.strip_executable,
+            "strip": compiler.strip if strips else None,
         },
-        inputs = group.files + [manifest, compression] + (toolchain_files if stripper else []),
+        inputs = group.files + [manifest, compression] + (compiler.files if strips else []),
         outputs = [fragment],
         progress = "Compressing " + group.files[0].basename.replace("%", "_"),
     )
@@ -115,7 +133,7 @@ def find_copied_state(ctx, graph):
     )
     return [report]
 
-def assemble(ctx, project, audit, fragments, dist_info, reports, bases, dependencies):
+def assemble(ctx, project, audit, fragments, dist_info, reports, bases, dependencies, distributions):
     directory = ctx.actions.declare_directory(ctx.label.name + ".dist")
     notes, listing = scratch_file(ctx, "notes.txt"), scratch_file(ctx, "listing.json")
     run(
@@ -126,6 +144,7 @@ def assemble(ctx, project, audit, fragments, dist_info, reports, bases, dependen
             "bases": [base.listing.path for base in bases],
             "dependencies": dependencies.path,
             "directory": directory.path,
+            "distributions": distributions,
             "dist_info": [fragment.path for fragment in dist_info],
             "epoch": ctx.file._epoch.path,
             "fragments": [fragment.path for fragment in fragments],

@@ -3,6 +3,7 @@
 visibility("//tools/pip_package/...")
 
 PYTHON_VERSIONS = ["3.10", "3.11", "3.12", "3.13", "3.14", "3.14t", "3.15"]
+DEFAULT_PYTHON = "3.11"
 GLIBC_VERSIONS = ["2.17", "2.28"]
 ARCHITECTURES = ["x86_64", "aarch64"]
 HOST_ARCHITECTURE = "x86_64"

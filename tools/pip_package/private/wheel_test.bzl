@@ -2,6 +2,7 @@
 
 load(":build_pip_package.bzl", "WheelInfo")
 load(":paths.bzl", "shell_quote")
+load(":target_python.bzl", "InterpreterInfo")
 load(":tools.bzl", "write_json")
 
 visibility("//tools/pip_package")
@@ -32,7 +33,8 @@ def _wheel_test_impl(ctx):
         "sources": [file.short_path for file in ctx.files.srcs],
         "wheel_directories": [wheel.short_path for wheel in wheels],
     })
-    named = {"@PYTHON@": ctx.file._interpreter, "@REQUEST@": request, "@RUNNER@": ctx.file._runner}
+    interpreter = ctx.attr._interpreter[InterpreterInfo]
+    named = {"@PYTHON@": interpreter.program, "@REQUEST@": request, "@RUNNER@": ctx.file._runner}
     script = ctx.actions.declare_file(ctx.label.name + ".sh")
     ctx.actions.expand_template(
         template = ctx.file._launcher,
@@ -41,7 +43,7 @@ def _wheel_test_impl(ctx):
         is_executable = True,
     )
     files = named.values() + wheels + ctx.files.srcs + ctx.files.data + ctx.files.requirements_file
-    runfiles = ctx.runfiles(files, ctx.attr._runtime.files).merge_all(
+    runfiles = ctx.runfiles(files, interpreter.files).merge_all(
         [target[DefaultInfo].default_runfiles for target in ctx.attr.data + ctx.attr.srcs],
     )
     environment = {name: ctx.expand_location(value, ctx.attr.data) for name, value in ctx.attr.env.items()}
@@ -57,23 +59,23 @@ _wheel_test = rule(
         "env": attr.string_dict(),
         "requirements": attr.string_list(),
         "requirements_file": attr.label(allow_single_file = True),
-        "srcs": attr.label_list(allow_files = True, allow_empty = False, mandatory = True),
+        "srcs": attr.label_list(allow_files = True),
         "wheel": attr.label(providers = [WheelInfo], mandatory = True),
-        "_interpreter": attr.label(default = "//tools/pip_package/python:interpreter", allow_single_file = True),
+        "_interpreter": attr.label(default = "//tools/pip_package/python:interpreter"),
         "_launcher": attr.label(default = ":wheel_test.sh.tpl", allow_single_file = True),
         "_runner": attr.label(default = "//tools/pip_package/bazelwheel:actions/wheel_test.py", allow_single_file = True),
-        "_runtime": attr.label(default = "//tools/pip_package/python:runtime"),
     },
     test = True,
 )
 
-def wheel_test(name, wheel, srcs, requirements = [], tags = [], **kwargs):
+def wheel_test(name, wheel, srcs = [], requirements = [], tags = [], **kwargs):
     """Installs a wheel in a new environment of the target Python, and runs tests there.
 
     Args:
       name: Of the test.
       wheel: A `build_pip_package` target.
-      srcs: Test files. pytest runs them if it is among the requirements, else unittest.
+      srcs: Test files. pytest runs them if it is among the requirements, else unittest. With none,
+        the tests that the wheel itself ships are run.
       requirements: A list of requirements, or the label of a requirements file.
       tags: As for any test.
       **kwargs: `data`, `env`, and the attributes of any test.

@@ -1,7 +1,8 @@
 """Concatenates the fragments into the wheel."""
 
 import json
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +27,7 @@ def run(
     dist_info: Sequence[str],
     bases: Sequence[str],
     dependencies: str,
+    distributions: Sequence[str],
     epoch: str,
     directory: str,
     notes: str,
@@ -61,6 +63,7 @@ def run(
     Listing(files, linking["borrowed"], summary["bases"]).write(Path(listing))
     lines = [line for part in (summary, linking, *map(_read, reports)) for line in part["notes"]]
     lines += _likely_mistakes(members)
+    lines += _not_required(distributions, summary)
     publish(lines, notes)
 
 
@@ -77,6 +80,16 @@ def _likely_mistakes(members: Sequence[Member]) -> Iterator[str]:
                 f"warning: {member.origin} would be installed at the top of site-packages\n"
                 "  Point `imports` or `strip_prefix` at the folder above its package."
             )
+
+
+def _not_required(distributions: Sequence[str], summary: Mapping[str, Any]) -> Iterator[str]:
+    """The code of other distributions stays out of the wheel, so pip has to be told of them."""
+    names = {re.sub(r"[-_.]+", "-", name).lower() for name in distributions}
+    if missing := sorted(names - {summary["name"], *summary["requirements"]}):
+        yield (
+            f"warning: its code depends on {', '.join(missing)}, which the wheel does not require\n"
+            "  Add that to `dependencies` in [project], or to an extra."
+        )
 
 
 def _check_size(wheel: str, size: int, limit: int | None, members: Sequence[Member]) -> None:

@@ -3,8 +3,9 @@
 import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
-from bazelwheel.settings import document, model, version
+from bazelwheel.settings import document, dynamic, model, version
 from bazelwheel.wheel import fragment as fragments
 from bazelwheel.wheel import metadata
 
@@ -15,6 +16,7 @@ def run(
     bases: Sequence[str],
     stamp: str,
     debug: bool,
+    variant: Mapping[str, Any],
     compression: str,
     link_settings: str,
     project: str,
@@ -24,10 +26,16 @@ def run(
     file, files = Path(pyproject), {name: Path(path) for name, path in data.items()}
     table = document.read(file)
     settings = model.parse(table, file)
+    attributes = dynamic.Variant(**variant)
+    resolved = dynamic.resolve(table.get("project"), file, settings.dynamic, files, attributes)
     dynamic_version = version.resolve(table, file, settings.version, files, Path(stamp))
     summaries = [json.loads(Path(base).read_bytes()) for base in bases]
     pins = [f"{base['name']}=={base['version']}" for base in summaries[-1:]]
-    found = metadata.read(table, file, files, dynamic_version, pins)
+    # A select may give other requirements in another build, which an sdist has to admit.
+    declared = table["project"].get("dynamic", ())
+    varying = ["Requires-Dist"] if {"dependencies", "optional-dependencies"} & set(declared) else []
+    varying += ["Provides-Extra"] if "optional-dependencies" in declared else []
+    found = metadata.read({"project": resolved}, file, files, dynamic_version, pins, varying)
 
     preset = settings.compression or ("fast" if debug else "balanced")
     Path(compression).write_text(preset)
@@ -41,6 +49,7 @@ def run(
         "name": found.name.replace("_", "-"),
         "version": found.version,
         "bases": [base["name"] for base in summaries],
+        "requirements": found.requirements,
         "name_and_version": f"{found.name}-{found.version}",
         # Debug info is no part of what users download.
         "max_size": None if debug else settings.max_size,
@@ -53,8 +62,9 @@ def run(
     loose = {
         f"{found.name}-{found.version}.dist-info/{path}": data for path, data in found.files.items()
     }
-    if settings.version and settings.version.stamp:
-        loose["stamp.json"] = json.dumps(version.portable_stamp(Path(stamp))).encode()
+    if settings.version and (settings.version.stamp or settings.version.tag):
+        from_tag = {version.TAG_KEY: found.version} if settings.version.tag else {}
+        loose["stamp.json"] = json.dumps(version.portable_stamp(Path(stamp)) | from_tag).encode()
     for path, content in loose.items():
         Path(prepared, path).parent.mkdir(parents=True, exist_ok=True)
         Path(prepared, path).write_bytes(content)

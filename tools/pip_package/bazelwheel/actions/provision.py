@@ -12,6 +12,7 @@ _KINDS: dict[str, Callable[..., Path]] = {
     "conda": environments.conda_packages,
     "gcc": environments.gcc,
     "pypi": environments.pypi_wheel,
+    "pypi_tools": environments.pypi_tools,
     "python": environments.python,
     "stub_generators": environments.stub_generators,
     "tools": environments.tools,

@@ -68,4 +68,5 @@ def _publish(stubs: list[Path], output: Path) -> None:
 
 
 if __name__ == "__main__":
+    del sys.path[0]  # The modules beside this one must not pass for the project's.
     run(Path(sys.argv[1]), sys.argv[2], Path(sys.argv[3]))

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import venv
+import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -16,7 +17,9 @@ import importlib.util, pathlib, sys, unittest
 split = sys.argv.index("--")
 
 def load_tests(loader, suite, _pattern):
-    for file in map(pathlib.Path, sys.argv[1:split]):
+    for name in (word for word in sys.argv[1:split] if not word.endswith(".py")):
+        suite.addTest(unittest.TestLoader().discover(name))
+    for file in (pathlib.Path(word) for word in sys.argv[1:split] if word.endswith(".py")):
         sys.path.append(str(file.parent))
         spec = importlib.util.spec_from_file_location(file.stem, file)
         module = sys.modules[file.stem] = importlib.util.module_from_spec(spec)
@@ -46,7 +49,7 @@ def run(
         print("error: pip could not install the wheel and its requirements.", file=sys.stderr)
         return 1
     os.environ["PATH"] = f"{environment / 'bin'}{os.pathsep}{os.environ.get('PATH', os.defpath)}"
-    return subprocess.call([python, "-I", "-B", *_test_command(python, sources)])
+    return subprocess.call([python, "-I", "-B", *_test_command(python, sources, wheels[-1])])
 
 
 def _install(python: str, arguments: Sequence[str]) -> bool:
@@ -55,17 +58,34 @@ def _install(python: str, arguments: Sequence[str]) -> bool:
     return not subprocess.call([python, "-I", "-B", pip, "install", *options, *arguments])
 
 
-def _test_command(python: str, sources: Sequence[str]) -> list[str]:
+def _packages(wheel: str) -> list[str]:
+    """The wheel's outermost packages."""
+    with zipfile.ZipFile(wheel) as archive:
+        folders = {
+            Path(name).parent for name in archive.namelist() if name.endswith("/__init__.py")
+        }
+    return sorted(".".join(each.parts) for each in folders if not folders & set(each.parents))
+
+
+def _test_command(python: str, sources: Sequence[str], wheel: str) -> list[str]:
     tests = [file for file in sources if file.endswith(".py") and Path(file).stem != "conftest"]
     selection = os.environ.get("TESTBRIDGE_TEST_ONLY")
     arguments = [*sys.argv[2:], *(["-k", selection] if selection else [])]
+    packages = [] if tests or "--pyargs" in arguments else _packages(wheel)
     if subprocess.call([python, "-I", "-c", _HAS_PYTEST]):
-        return ["-c", _RUN_UNITTEST, *tests, "--", *arguments]
+        return ["-c", _RUN_UNITTEST, *tests, *packages, "--", *arguments]
     # Appending keeps a package beside the tests from shadowing the installed one.
     options = ["--import-mode=append", "--rootdir=.", "-p", "no:cacheprovider"]
     if report := os.environ.get("XML_OUTPUT_FILE"):
         options.append(f"--junitxml={report}")
-    return ["-m", "pytest", *options, *tests, *arguments]
+    return [
+        "-m",
+        "pytest",
+        *options,
+        *tests,
+        *arguments,
+        *(["--pyargs", *packages] if packages else []),
+    ]
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from bazelwheel import atomic
-from bazelwheel.bazel import defaults, events
+from bazelwheel.bazel import defaults, events, target_python
 from bazelwheel.bazel.project import Groups, Project
 from bazelwheel.errors import BazelwheelError, UsageError
 
@@ -44,7 +44,7 @@ def build_matrix(
             if wheel := next((wheel for wheel in built if _serves(wheel, python)), None):
                 project.progress(f"{wheel.name} also serves Python {python}.")
                 continue
-            choice = [f"{defaults.PYTHON_FLAG}={python}"] if python else []
+            choice = target_python.demanding(project.root, python) if python else []
             flags = [*platform, *choice, *project.flags]
             built.append(build_wheel(dataclasses.replace(project, flags=flags), output, symbols))
             yield built[-1]

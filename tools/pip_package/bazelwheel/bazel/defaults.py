@@ -3,18 +3,19 @@
 import os
 import re
 import shlex
-import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from bazelwheel import host
-from bazelwheel.bazel import debug_flags, rules, workspace
-from bazelwheel.provision import cache, locks
+from bazelwheel.bazel import debug_flags, rules, target_python, workspace
+from bazelwheel.provision import cache
 
 CONFIG_NAME = re.compile(r"[\w.+-]+")
+# A symbol bundle needs line tables and build ids, and not every compiler gives them unasked.
+_BUILD_ID = "--linkopt=-Wl,--build-id=sha1"
 CONFIGS = {
-    "dbg": ["--compilation_mode=dbg"],
-    "release": ["--compilation_mode=opt", "--copt=-g1"],  # Line tables, whichever the compiler.
+    "dbg": ["--compilation_mode=dbg", _BUILD_ID],
+    "release": ["--compilation_mode=opt", "--copt=-g1", _BUILD_ID],
     **debug_flags.sanitizer_configs(),
 }
 # Added to one of the above. docs/remote.md gives the reason for each flag.
@@ -29,7 +30,6 @@ REMOTE_CONFIGS = {
 }
 # Otherwise PATH, which pip changes for every build, is part of each action's cache key.
 STRICT_ENVIRONMENT = "--incompatible_strict_action_env"
-PYTHON_FLAG = "--@bazelwheel//tools/pip_package/config:python"
 
 
 def platform_flags(architecture: str) -> list[str]:
@@ -63,22 +63,21 @@ def _lines(root: Path) -> Iterator[list[str]]:
     for name, remote in REMOTE_CONFIGS.items():
         yield [f"build:{name}", *(flag for flag in remote if _bare_name(flag) not in spoken)]
 
-    unconditional = " ".join(" ".join(words) for words in own if ":" not in words[0])
-    if "_strict_action_env" not in unconditional:
+    if not any("_strict_action_env" in word for word in workspace.flags_always_on(root)):
         yield ["build", STRICT_ENVIRONMENT]
-    if PYTHON_FLAG.rpartition("//")[2] not in unconditional and (python := _running_python()):
-        yield ["build", f"{PYTHON_FLAG}={python}"]
+    if python := target_python.by_default(root):
+        yield ["build", *python]
     # The sandbox's private /tmp would hide the rules, and a provisioned Bazel's own helpers.
     if cache.root().resolve().is_relative_to("/tmp"):
-        yield ["build", "--noincompatible_sandbox_hermetic_tmp"]
-    kind = "module" if workspace.depends_on_module(root) else "repository"
-    yield ["common", f"--override_{kind}=bazelwheel={rules.snapshot()}"]
+        yield ["build", "--sandbox_add_mount_pair=/tmp"]
+
+    # A workspace may name us in both files, and leave the choice to Bazel's version or a config.
+    is_module, snapshot = workspace.depends_on_module(root), rules.snapshot()
+    if is_module:
+        yield ["common", f"--override_module=bazelwheel={snapshot}"]
+    if not is_module or "bazelwheel_dependencies" in workspace.workspace_text(root):
+        yield ["common", f"--override_repository=bazelwheel={snapshot}"]
 
 
 def _bare_name(flag: str) -> str:
     return flag.partition("=")[0].removeprefix("--").removeprefix("experimental_")
-
-
-def _running_python() -> str | None:
-    version = f"3.{sys.version_info.minor}{'t' if 't' in sys.abiflags else ''}"
-    return version if version in locks.python_versions() else None

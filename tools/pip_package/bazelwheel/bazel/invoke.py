@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from bazelwheel import host
-from bazelwheel.bazel import defaults, workspace
+from bazelwheel.bazel import defaults, version
 from bazelwheel.bazel.locate import locate
 from bazelwheel.errors import BazelwheelError
 from bazelwheel.provision import cache
@@ -37,10 +37,10 @@ def command(
 
 def _require_readable_paths(root: Path) -> None:
     """Bazel 7 reads paths byte for byte through one locale, and garbles them if that is absent."""
-    if not (workspace.bazel_version(root) or workspace.DEFAULT_BAZEL).startswith("7."):
-        return
     for path in (root, cache.root()):
-        if not str(path).isascii() and not _has_locale(_BAZEL_LOCALE):
+        if str(path).isascii() or _has_locale(_BAZEL_LOCALE):
+            continue
+        if not (choice := version.chosen(root)) or choice.major == 7:
             raise BazelwheelError(
                 path,
                 f"is not ASCII, which Bazel 7 can handle only with the locale {_BAZEL_LOCALE}",

@@ -8,9 +8,9 @@ import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 
-from bazelwheel.bazel import workspace
+from bazelwheel.bazel import version
 from bazelwheel.errors import BazelwheelError, UsageError
-from bazelwheel.provision import environments
+from bazelwheel.provision import environments, locks
 from bazelwheel.provision.cache import Progress
 
 _EXACT_VERSION = re.compile(r"\d+\.\d+\.\d+")
@@ -29,17 +29,37 @@ def locate(root: Path, progress: Progress) -> Bazel:
         raise UsageError(f"BAZELWHEEL_BAZEL={chosen}", "is not a program", "Correct or unset it.")
     if bazelisk := shutil.which("bazelisk"):
         return _at(Path(bazelisk))
-    wanted = workspace.bazel_version(root)
-    if (found := shutil.which("bazel")) and _suits(Path(found), wanted, root):
+    choice = version.chosen(root)
+    if choice and (program := Path(os.path.expanduser(choice.version))).is_absolute():
+        if shutil.which(program):
+            return _at(program)
+        raise UsageError(choice.source, f"names {program}, which is not a program", "Correct it.")
+    if (found := shutil.which("bazel")) and _suits(Path(found), choice and choice.version, root):
         return _at(Path(found))
-    version = wanted or workspace.DEFAULT_BAZEL
-    if not _EXACT_VERSION.fullmatch(version):
-        raise BazelwheelError(
-            root / ".bazelversion",
-            f"asks for {version!r}, and only an exact version can be provisioned",
-            f"Write one such as {workspace.DEFAULT_BAZEL}, or install Bazelisk.",
-        )
-    return from_conda(environments.bazel(version, progress))
+    if not choice:
+        return from_conda(environments.bazel(version.DEFAULT, progress))
+    return from_conda(_provisioned(choice, progress))
+
+
+def _provisioned(choice: version.Choice, progress: Progress) -> Path:
+    locked = locks.bazel_versions()
+    in_series = [each for each in locked if _is_in_series(each, choice.version)]
+    if choice.version in locked or in_series:
+        return environments.bazel((in_series or [choice.version])[-1], progress)
+    remedy = f"Install Bazelisk, or set USE_BAZEL_VERSION to one of {', '.join(locked)}."
+    if not _EXACT_VERSION.fullmatch(choice.version):
+        cause = f"asks for {choice.version!r}, and only an exact version can be provisioned"
+        raise BazelwheelError(choice.source, cause, remedy)
+    try:
+        return environments.bazel(choice.version, progress)
+    except BazelwheelError as error:
+        reason = str(error).partition("\n")[0]
+        cause = f"asks for Bazel {choice.version}, which conda-forge did not supply ({reason})"
+        raise BazelwheelError(choice.source, cause, remedy) from error
+
+
+def _is_in_series(exact: str, wanted: str) -> bool:
+    return wanted.endswith((".x", ".*")) and exact.startswith(wanted[:-1])
 
 
 def _at(program: Path) -> Bazel:
@@ -73,5 +93,5 @@ def _suits(program: Path, wanted: str | None, root: Path) -> bool:
     if not match:
         return False
     if wanted.endswith((".x", ".*")):
-        return match[1].startswith(wanted[:-1])
+        return _is_in_series(match[1], wanted)
     return match[1] == wanted if _EXACT_VERSION.fullmatch(wanted) else True

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from bazelwheel import host
-from bazelwheel.bazel import debug_flags, events, invoke, workspace
+from bazelwheel.bazel import debug_flags, events, invoke, precheck, workspace
 from bazelwheel.errors import BazelwheelError, UsageError
 from bazelwheel.provision.cache import Progress
 from bazelwheel.settings import document, model, sdist_record
@@ -58,6 +58,7 @@ class Project:
         self, groups: Sequence[str], use: Callable[[Groups], _Result], optional: Sequence[str] = ()
     ) -> _Result:
         """Builds these output groups, and again if another build replaces them during `use`."""
+        precheck.check(self.folder / "pyproject.toml", self.progress)
         for _ in range(_ATTEMPTS):
             built = self._build([*groups, *optional])
             if not set(groups) <= set(built):

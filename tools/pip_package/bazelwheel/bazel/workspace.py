@@ -7,12 +7,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from bazelwheel.errors import UsageError
-from bazelwheel.settings.document import read_text
 
 MARKERS = ("WORKSPACE.bazel", "WORKSPACE", "MODULE.bazel", "REPO.bazel")
-DEFAULT_BAZEL = "7.7.1"
 _MODULE_DEPENDENCY = re.compile(r"""(?m)^\s*bazel_dep\([^)]*\bname\s*=\s*["']bazelwheel["']""")
-_INCLUDE = re.compile(r"""(?m)^include\(\s*["']//:?([^"']+)""")
+_OWN_FILE = re.compile(r"""(?m)^(?:include|load)\(\s*["']@?(?://:?|:)([^"']+)""")
+_COMMENT = re.compile(r"(?m)^\s*#.*")
 
 
 def enclosing(folder: Path) -> Path | None:
@@ -31,22 +30,34 @@ def require(folder: Path) -> Path:
     )
 
 
-def bazel_version(root: Path) -> str | None:
-    file = root / ".bazelversion"
-    return next(iter(read_text(file).split()), None) if file.is_file() else None
+def module_text(root: Path) -> str:
+    """MODULE.bazel and the files that it includes, without comment lines."""
+    return _text_with_loads(root, ["MODULE.bazel"])
+
+
+def workspace_text(root: Path) -> str:
+    """The WORKSPACE files and the workspace's own macros that they load, without comment lines."""
+    return _text_with_loads(root, ["WORKSPACE.bazel", "WORKSPACE", "WORKSPACE.bzlmod"])
+
+
+def _text_with_loads(root: Path, names: list[str]) -> str:
+    texts: dict[str, str] = {}
+    while names:
+        if (name := names.pop()) not in texts and os.path.isfile(root / name):
+            texts[name] = _COMMENT.sub("", (root / name).read_text("utf-8-sig", errors="replace"))
+            names += [label.replace(":", "/") for label in _OWN_FILE.findall(texts[name])]
+    return "\n".join(texts.values())
 
 
 def depends_on_module(root: Path) -> bool:
-    """Whether bazelwheel comes through Bzlmod, and not through WORKSPACE."""
-    pending, seen = [root / "MODULE.bazel"], set()
-    while pending:
-        if (file := pending.pop()) not in seen and os.path.isfile(file):
-            seen.add(file)
-            text = file.read_text("utf-8", errors="replace")
-            if _MODULE_DEPENDENCY.search(text):
-                return True
-            pending += [root / label.replace(":", "/") for label in _INCLUDE.findall(text)]
-    return False
+    """Whether MODULE.bazel has a bazel_dep on bazelwheel."""
+    return bool(_MODULE_DEPENDENCY.search(module_text(root)))
+
+
+def flags_always_on(root: Path) -> list[str]:
+    """The words of those lines of the workspace's .bazelrc that belong to no config."""
+    lines = rc_lines(root / ".bazelrc", root)
+    return [word for command, *words in lines if ":" not in command for word in words]
 
 
 def build_flags(root: Path, flags: Sequence[str]) -> list[str]:

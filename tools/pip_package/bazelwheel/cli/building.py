@@ -43,7 +43,7 @@ def add_commands(add: parts.AddParser) -> None:
         "--python",
         type=_choices(locks.python_versions()),
         default=[],
-        help="target versions, such as 3.11,3.12 (default: this Python)",
+        help="target versions, such as 3.11,3.12 (default: the workspace's, or this Python)",
     )
     build.add_argument(
         "--arch",
@@ -91,7 +91,7 @@ def _init(options: argparse.Namespace) -> None:
     source = origin.parse(options.origin) if options.origin else origin.installed()
     outcome = init.initialize(options.project, source)
     if options.ci:
-        workflows.add(outcome, options.project, source)
+        workflows.add(outcome, options.project, source, console.say)
         if source.url.startswith("file:"):
             console.say(f"warning: GitHub cannot install bazelwheel from {source.url}")
             console.say("  Put a git+https URL with a commit in ORIGIN of each workflow.")
@@ -99,6 +99,8 @@ def _init(options: argparse.Namespace) -> None:
         print(f"wrote {file}")
     for file, lines in outcome.to_add.items():
         print(f"\nAdd to {file}:\n\n{lines.rstrip()}")
+    for advice in outcome.advice:
+        print(f"\n{advice}")
 
 
 def _build(options: argparse.Namespace) -> None:

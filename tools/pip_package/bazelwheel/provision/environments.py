@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from bazelwheel import host
+from bazelwheel.errors import BazelwheelError
 from bazelwheel.provision import action_runtime, cache, conda, locks, provenance, pypi, relocate_gcc
 
 # Raise it when the same locks must give a different folder.
@@ -14,7 +15,10 @@ _NOWHERE = Path("/nonexistent")
 
 
 def python(version: str, progress: cache.Progress, architecture: str = host.ARCHITECTURE) -> Path:
-    return _locked(locks.name(f"python-{version}", architecture), progress, lambda _target: None)
+    if not locks.path(name := locks.name(f"python-{version}", architecture)).exists():
+        remedy = "Leave that version out, or register a rules_python toolchain for it."
+        raise BazelwheelError(f"Python {version}", f"is not provisioned for {architecture}", remedy)
+    return _locked(name, progress, lambda _target: None)
 
 
 def gcc(glibc: str, progress: cache.Progress, architecture: str = host.ARCHITECTURE) -> Path:
@@ -99,6 +103,16 @@ def pypi_wheel(
 
     recipe = _RECIPE + " ".join([requirement, python, architecture, *hashes])
     return _ensure(cache.folder("pypi", recipe), fill, progress)
+
+
+def pypi_tools(requirements: str, progress: cache.Progress) -> Path:
+    """The packages of a requirements file, for the Python that build steps run on."""
+    lock, interpreter = Path(requirements), python(action_runtime.PYTHON, progress)
+    return _ensure(
+        cache.folder("pypi-tools", _RECIPE + interpreter.name + lock.read_bytes().hex()),
+        lambda target: pypi.install_with(interpreter, lock, target / "site-packages", progress),
+        progress,
+    )
 
 
 def _program(name: str, progress: cache.Progress) -> Path:

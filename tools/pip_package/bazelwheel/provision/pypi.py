@@ -3,6 +3,7 @@
 import importlib.util
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -26,6 +27,23 @@ def install(lock: Path, target: Path, python: str, progress: Progress) -> None:
 
 def install_for_this_python(lock: Path, target: Path, progress: Progress) -> None:
     _run_pip(lock.name, ["install", "--target", str(target), *_exactly(lock)], progress)
+
+
+def install_with(prefix: Path, lock: Path, target: Path, progress: Progress) -> None:
+    """Runs the pip of a provisioned Python, so that markers in `lock` are judged for that Python.
+
+    Without --no-deps, pip also refuses a lock that lacks a dependency.
+    """
+    (wheel,) = prefix.glob("lib/python3.??/ensurepip/_bundled/pip-*.whl")
+    pip = [str(prefix / "bin" / "python3"), "-I", "-B", str(wheel / "pip")]
+    selection = [word for word in _exactly(lock) if word != "--no-deps"]
+    _run_pip(
+        str(lock), ["install", "--no-compile", f"--target={target}", *selection], progress, pip
+    )
+    # Scripts and RECORD depend on this machine's paths, which would keep caches from being shared.
+    shutil.rmtree(target / "bin", ignore_errors=True)
+    for record in target.glob("*.dist-info/RECORD"):
+        record.unlink()
 
 
 def unpack(
@@ -75,7 +93,9 @@ def _selection(lock: Path, python: str, architecture: str) -> list[str]:
     ]
 
 
-def _run_pip(subject: str, arguments: list[str], progress: Progress) -> None:
+def _run_pip(
+    subject: str, arguments: list[str], progress: Progress, pip: Sequence[str] = ()
+) -> None:
     settings = {
         "PIP_DISABLE_PIP_VERSION_CHECK": "1",
         "PIP_NO_INPUT": "1",
@@ -83,18 +103,18 @@ def _run_pip(subject: str, arguments: list[str], progress: Progress) -> None:
         "PIP_USER": "0",
     }
     with subprocess.Popen(
-        [*pip_command(), *arguments],
+        [*(pip or pip_command()), *arguments],
         env=os.environ | settings,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
-    ) as pip:
+    ) as process:
         output = []
-        for line in pip.stdout or ():
+        for line in process.stdout or ():
             output.append(line)
             if line.lstrip().startswith("Downloading"):
                 progress(line.strip())
-    if pip.returncode:
+    if process.returncode:
         raise BazelwheelError(
             subject,
             "pip could not fetch it:\n    " + "    ".join(output[-8:]).rstrip(),

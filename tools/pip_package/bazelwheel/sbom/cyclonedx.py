@@ -14,6 +14,8 @@ import bazelwheel
 from bazelwheel.sbom.components import Component
 
 PATH = "sboms/bazelwheel.cdx.json"
+# The start of a path in Bazel's execution root, up to the root of the file's own repository.
+_OUTSIDE_REPOSITORY = re.compile(r"^(bazel-out/[^/]+/[^/]+/)?((external|\.\.)/[^/]+/)?")
 
 
 def files(name: str, version: str, components: Sequence[Component]) -> dict[str, bytes]:
@@ -36,9 +38,12 @@ def files(name: str, version: str, components: Sequence[Component]) -> dict[str,
 
 def _add_licenses(component: Component, licenses: dict[str, bytes]) -> list[str]:
     folder = "licenses/third_party/" + re.sub(r"[^\w+-]+", "_", component.name.lower()).strip("_")
+    # Many have the same name, so each keeps its path from the folder that holds them all.
+    names = {file: _OUTSIDE_REPOSITORY.sub("", file) for file in component.files}
+    common = posixpath.commonpath([posixpath.dirname(name) for name in names.values()] or [""])
     paths = []
-    for file in map(Path, component.files):
-        text, path = file.read_bytes(), f"{folder}/{file.name}"
+    for file, name in names.items():
+        text, path = Path(file).read_bytes(), f"{folder}/{posixpath.relpath(name, common or '.')}"
         while licenses.setdefault(path, text) != text:
             path += "_"
         paths.append(path)

@@ -3,15 +3,22 @@
 import dataclasses
 import json
 import os
+import shutil
+import subprocess
 from pathlib import Path
 
 from bazelwheel import atomic
-from bazelwheel.bazel import defaults, workspace
+from bazelwheel.bazel import defaults, target_python, version, workspace
 from bazelwheel.errors import UsageError
 from bazelwheel.scaffold.origin import Origin
 
 _TEMPLATES = Path(__file__).with_name("templates")
 _SET_UP = "bazelwheel_dependencies"
+_BZLMOD_OFF = {"--noenable_bzlmod", *(f"--enable_bzlmod={word}" for word in ("0", "false", "no"))}
+_WORKSPACE_ON = {
+    "--enable_workspace",
+    *(f"--enable_workspace={word}" for word in ("1", "true", "yes")),
+}
 
 
 @dataclasses.dataclass
@@ -19,6 +26,7 @@ class Outcome:
     written: list[Path] = dataclasses.field(default_factory=list)
     to_add: dict[Path, str] = dataclasses.field(default_factory=dict)
     """Lines for the user to add, by file."""
+    advice: list[str] = dataclasses.field(default_factory=list)
 
     def write(self, file: Path, text: str) -> None:
         if not os.path.lexists(file):
@@ -26,11 +34,11 @@ class Outcome:
                 stream.write(text.encode())
             self.written.append(file)
 
-    def write_or_ask(self, file: Path, text: str, sign: str) -> None:
-        """`sign` is what a file holds if it needs no addition."""
+    def write_or_ask(self, file: Path, text: str, sign: str | None = None) -> None:
+        """`sign`, if given, is what a file holds if it needs no addition."""
         if not file.is_file():
             self.write(file, text)
-        elif not _holds(file, sign):
+        elif not (sign and _holds(file, sign)):
             self.to_add[file] = text
 
 
@@ -38,17 +46,27 @@ def initialize(project: Path, origin: Origin) -> Outcome:
     if project.exists() and not project.is_dir():
         raise UsageError(project, "is not a folder", "Name a new or an existing folder.")
     outcome = Outcome()
-    build_system = template("build-system.toml", URL=json.dumps(f"bazelwheel @ {origin.url}"))
     root = workspace.enclosing(project)
-    if all(entry.name.startswith(".") for entry in project.glob("*")):
-        # The sample must build as it is, so it joins only a workspace that is ready for it.
-        if not root or not _is_set_up(root):
-            _add_workspace(outcome, project, origin, is_new=True)
-        _add_sample(outcome, project, build_system)
+    is_empty = all(entry.name.startswith(".") for entry in project.glob("*"))
+    # The sample must build as it is, so it joins only a workspace that is ready for it.
+    if not root or (is_empty and not _is_set_up(root)):
+        _start_workspace(outcome, root := project, origin)
+    elif not is_empty:
+        join_workspace(outcome, root, origin)
+    if is_empty:
+        _add_sample(outcome, project, origin)
+    elif old := _old_packaging(project):
+        outcome.advice.append(
+            f"{old} describes this project. Run `bazelwheel migrate` to carry it over."
+        )
     else:
-        _add_workspace(outcome, root or project, origin, is_new=root is None)
-        _add_packaging(outcome, project, build_system)
+        _add_packaging(outcome, project, origin)
+    _ignore_outputs(outcome, root, project, is_empty)
     return outcome
+
+
+def build_system(origin: Origin) -> str:
+    return template("build-system.toml", URL=json.dumps(f"bazelwheel @ {origin.url}"))
 
 
 def _holds(file: Path, sign: str) -> bool:
@@ -56,59 +74,117 @@ def _holds(file: Path, sign: str) -> bool:
 
 
 def _is_set_up(root: Path) -> bool:
-    return _holds(_workspace_file(root), _SET_UP) or workspace.depends_on_module(root)
+    return _SET_UP in workspace.workspace_text(root) or workspace.depends_on_module(root)
 
 
 def _uses_bzlmod(root: Path) -> bool:
-    """A workspace that has both files may have turned Bzlmod off."""
-    words = {word for line in workspace.rc_lines(root / ".bazelrc", root) for word in line}
-    is_off = {"--noenable_bzlmod", "--enable_bzlmod=false"} & words
-    return (
-        (root / "MODULE.bazel").is_file()
-        and not is_off
-        and not _holds(_workspace_file(root), _SET_UP)
-    )
+    """Whether the workspace's own Bazel takes its dependencies from MODULE.bazel."""
+    choice, flags = version.chosen(root), set(workspace.flags_always_on(root))
+    major = (choice and choice.major) or 7
+    if major >= 9 or (major == 8 and not flags & _WORKSPACE_ON):
+        return True
+    # Bazel 7 leaves an empty MODULE.bazel in every workspace that does not turn Bzlmod off.
+    has_modules = "bazel_dep(" in workspace.module_text(root)
+    macros = workspace.workspace_text(root)
+    if flags & _BZLMOD_OFF or _SET_UP in macros:
+        return False
+    return has_modules or (not macros.strip() and (root / "MODULE.bazel").is_file())
+
+
+def _configs() -> str:
+    lines = (f"build:{name} {flag}\n" for name, flags in defaults.CONFIGS.items() for flag in flags)
+    return f"build {defaults.STRICT_ENVIRONMENT}\n{''.join(lines)}"
+
+
+def _start_workspace(outcome: Outcome, root: Path, origin: Origin) -> None:
+    outcome.write(root / "MODULE.bazel", template("new.MODULE.bazel", OVERRIDE=origin.override))
+    if not (choice := version.chosen(root)):
+        outcome.write(root / ".bazelversion", f"{version.DEFAULT}\n")
+    if choice and choice.major != 7:
+        outcome.write(root / ".bazelrc", _configs())
+        return
+    # Only Bazel 7 has the rules built in, and so can build with nothing from a Bazel registry.
+    outcome.write(_workspace_file(root), f"{origin.pin}\n{template('new.WORKSPACE')}")
+    outcome.write_or_ask(root / ".bazelrc", template("new.bazelrc") + _configs(), "bzlmod")
+
+
+def join_workspace(outcome: Outcome, root: Path, origin: Origin) -> None:
+    """The workspace keeps its Bazel, its rule sets, its compiler, and its Python if it has one."""
+    kind = "MODULE.bazel" if _uses_bzlmod(root) else "WORKSPACE"
+    python = "" if target_python.has_own(root) else template(f"python.{kind}")
+    lines = template(f"existing.{kind}", OVERRIDE=origin.override, PYTHON=python)
+    if kind == "WORKSPACE" and _SET_UP not in workspace.workspace_text(root):
+        outcome.write_or_ask(_workspace_file(root), f"{origin.pin}\n{lines}")
+    elif kind == "MODULE.bazel" and not workspace.depends_on_module(root):
+        outcome.write_or_ask(root / kind, lines)
+    outcome.write(root / ".bazelrc", _configs())
 
 
 def _workspace_file(root: Path) -> Path:
     return _existing(root, "WORKSPACE.bazel", "WORKSPACE")
 
 
-def _add_workspace(outcome: Outcome, root: Path, origin: Origin, is_new: bool) -> None:
-    if not _uses_bzlmod(root):
-        # Stand-ins in a workspace that others have shaped could shadow its real rule sets.
-        setup = template("new.WORKSPACE" if is_new else "existing.WORKSPACE")
-        outcome.write_or_ask(_workspace_file(root), f"{origin.pin}\n{setup}", _SET_UP)
-    elif not workspace.depends_on_module(root):
-        outcome.to_add[root / "MODULE.bazel"] = template("MODULE.bazel", OVERRIDE=origin.override)
-    outcome.write(root / ".bazelversion", f"{workspace.DEFAULT_BAZEL}\n")
-
-    configs = "".join(
-        f"build:{name} {flag}\n" for name, flags in defaults.CONFIGS.items() for flag in flags
-    )
-    shared = f"build {defaults.STRICT_ENVIRONMENT}\n{configs}"
-    if is_new:
-        outcome.write_or_ask(root / ".bazelrc", f"common --noenable_bzlmod\n{shared}", "bzlmod")
-    else:
-        outcome.write(root / ".bazelrc", shared)
-
-
-def _add_sample(outcome: Outcome, project: Path, build_system: str) -> None:
+def _add_sample(outcome: Outcome, project: Path, origin: Origin) -> None:
     sample = _TEMPLATES / "sample"
     for file in sorted(sample.rglob("*.tpl")):
         name = file.relative_to(sample).with_suffix("")
-        outcome.write(project / name, template(f"sample/{name}", BUILD_SYSTEM=build_system))
-    outcome.write(project / ".gitignore", "/bazel-*\n/compile_commands.json\n/dist/\n/dist-*/\n")
+        outcome.write(project / name, template(f"sample/{name}", BUILD_SYSTEM=build_system(origin)))
 
 
-def _add_packaging(outcome: Outcome, project: Path, build_system: str) -> None:
-    pyproject = project / "pyproject.toml"
+def _old_packaging(project: Path) -> Path | None:
+    if _holds(project / "pyproject.toml", "[tool.bazelwheel") or _holds(
+        project / "pyproject.toml", "bazelwheel.backend"
+    ):
+        return None
+    signs = {
+        "setup.py": "setup(",
+        "setup.cfg": "[metadata]",
+        "BUILD": "py_wheel(",
+        "BUILD.bazel": "py_wheel(",
+    }
+    return next(
+        (project / name for name, sign in signs.items() if _holds(project / name, sign)), None
+    )
+
+
+def _add_packaging(outcome: Outcome, project: Path, origin: Origin) -> None:
+    pyproject, backend = project / "pyproject.toml", build_system(origin)
     if _holds(pyproject, "[build-system]"):
-        build_system = f"# In place of the [build-system] table that is there:\n{build_system}"
+        backend = f"# In place of the [build-system] table that is there:\n{backend}"
     table = "" if _holds(pyproject, "[project]") else template("project.toml", NAME=_name(project))
-    outcome.write_or_ask(pyproject, build_system + table, "bazelwheel.backend")
+    outcome.write_or_ask(pyproject, backend + table, "bazelwheel.backend")
     build_file = _existing(project, "BUILD.bazel", "BUILD")
     outcome.write_or_ask(build_file, template("existing.BUILD"), "build_pip_package(")
+
+
+def _ignore_outputs(outcome: Outcome, root: Path, project: Path, is_new: bool) -> None:
+    """Besides being large, the bundles in dist-symbols/ hold a copy of the sources."""
+    patterns: dict[Path, dict[str, str]] = {
+        root.resolve(): {"/bazel-*": "bazel-out", "/compile_commands.json": "compile_commands.json"}
+    }
+    patterns.setdefault(project.resolve(), {}).update(
+        {"/dist/": "dist/a", "/dist-*/": "dist-symbols/a"}
+    )
+    for folder, examples in patterns.items():
+        answers = {pattern: _git_ignores(folder, path) for pattern, path in examples.items()}
+        missing = [
+            pattern
+            for pattern, answer in answers.items()
+            if answer is False or (answer is None and is_new)
+        ]
+        file = (project if folder == project.resolve() else root) / ".gitignore"
+        if missing:
+            outcome.write_or_ask(file, "".join(f"{line}\n" for line in missing), missing[-1])
+
+
+def _git_ignores(folder: Path, path: str) -> bool | None:
+    """None outside a git repository."""
+    if not (git := shutil.which("git")):
+        return None
+    status = subprocess.run(
+        [git, "check-ignore", "--quiet", path], cwd=folder, capture_output=True
+    ).returncode
+    return {0: True, 1: False}.get(status)
 
 
 def _name(project: Path) -> str:

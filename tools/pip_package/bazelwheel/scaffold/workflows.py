@@ -20,9 +20,7 @@ _SIBLING_AND_TRIGGER = {
 }
 
 
-def add(
-    outcome: init.Outcome, project: Path, origin: Origin, progress: Progress = lambda _: None
-) -> None:
+def add(outcome: init.Outcome, project: Path, origin: Origin, progress: Progress) -> None:
     folder = project.resolve()
     top = next((each for each in (folder, *folder.parents) if (each / ".git").exists()), folder)
     values = {"ORIGIN": origin.url, "PROJECT": f"./{folder.relative_to(top)}".removesuffix("/.")}

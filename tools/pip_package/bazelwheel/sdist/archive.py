@@ -3,6 +3,7 @@
 import gzip
 import io
 import os
+import re
 import stat
 import tarfile
 from pathlib import Path
@@ -11,6 +12,7 @@ from bazelwheel import atomic
 from bazelwheel.bazel import metadata
 from bazelwheel.bazel.project import Project
 from bazelwheel.sdist import contents
+from bazelwheel.settings import document
 from bazelwheel.wheel import epoch
 
 
@@ -18,6 +20,7 @@ def build(project: Project, output: Path) -> Path:
     timestamp = epoch.parse(os.environ.get("SOURCE_DATE_EPOCH", ""))
     prepared = metadata.prepare(project)
     files = contents.collect(project, prepared)
+    _warn_if_renamed(project, prepared)
     sdist = output / f"{prepared.name_and_version}.tar.gz"
     with (
         atomic.replacing(sdist) as stream,
@@ -27,6 +30,17 @@ def build(project: Project, output: Path) -> Path:
         for path, content in sorted(files.items()):
             _add(archive, f"{prepared.name_and_version}/{path}", content, timestamp)
     return sdist
+
+
+def _warn_if_renamed(project: Project, prepared: metadata.Prepared) -> None:
+    built = prepared.name_and_version.partition("-")[0]
+    name = document.read(project.folder / "pyproject.toml").get("project", {}).get("name", built)
+    if re.sub(r"[-_.]+", "_", name).lower() != built:
+        project.progress(
+            f"warning: the sdist is named {built}, and its pyproject.toml says {name}\n"
+            "  Installers may refuse it. To publish an sdist of this variant, give it a"
+            " pyproject.toml of its own."
+        )
 
 
 def _add(archive: tarfile.TarFile, name: str, content: Path | bytes, timestamp: int) -> None:

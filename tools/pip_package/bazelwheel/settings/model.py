@@ -1,20 +1,32 @@
 """Each setting is declared once, with its parser and what it expects."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+import difflib
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from bazelwheel.errors import BazelwheelError
+from bazelwheel.errors import BazelwheelError, raise_all
 from bazelwheel.settings.fields import boolean, matching, parse_table, setting, size, strings
 
 
 @dataclasses.dataclass(frozen=True)
 class VersionSource:
-    """With both, the stamp wins and the file serves builds that lack it."""
+    """The first of the stamp, the git tag and the file that gives a version wins."""
 
     file: str | None = None
     stamp: str | None = None
+    tag: str | None = None
+
+
+@dataclasses.dataclass(frozen=True)
+class FieldSource:
+    """Where a dynamic field of [project], or one extra of optional-dependencies, is read from."""
+
+    field: str
+    files: Sequence[str]
+    extra: str | None = None
+    content_type: str | None = None
 
 
 def _excluded_libraries(value: Any) -> dict[str, str]:
@@ -25,7 +37,30 @@ def _excluded_libraries(value: Any) -> dict[str, str]:
 def _version_source(value: Any) -> VersionSource:
     if not value:
         raise ValueError
-    return VersionSource(**{key: matching(r".+")(text) for key, text in value.items()})
+    patterns = {"file": r".+", "stamp": r".+", "tag": r"[^*]*\*"}
+    return VersionSource(**{key: matching(patterns[key])(text) for key, text in value.items()})
+
+
+def _field_source(field: str, table: Any, extra: str | None = None) -> FieldSource:
+    if field in ("name", "version") or table.keys() - {"file", "content-type"}:
+        raise ValueError
+    files = strings([table["file"]] if isinstance(table["file"], str) else table["file"] or None)
+    content_type = matching(r".*")(table.get("content-type", ""))
+    return FieldSource(field, files, extra, content_type or None)
+
+
+def _field_sources(value: Any) -> list[FieldSource]:
+    sources = []
+    for field, table in value.items():
+        if field == "optional-dependencies" and all(type(each) is dict for each in table.values()):
+            sources += [_field_source(field, each, extra) for extra, each in table.items()]
+        else:
+            sources.append(_field_source(field, table))
+    return sources
+
+
+def _glibc_version(value: Any) -> str:
+    return matching(r"2[._]\d+")(value).replace(".", "_")
 
 
 def _label_patterns(value: Any) -> list[str]:
@@ -41,8 +76,8 @@ class Settings:
         ":wheel",
     )
     manylinux: str | None = setting(
-        matching(r"2_\d+"),
-        'a glibc version, such as "2_17"',
+        _glibc_version,
+        'a glibc version, such as "2_17" or "2.17"',
         "The newest glibc allowed. It is a check: the tag still comes from the binaries.",
     )
     max_size: int | None = setting(
@@ -70,8 +105,14 @@ class Settings:
     )
     version: VersionSource | None = setting(
         _version_source,
-        '{ file = "PATH" }, { stamp = "STABLE_KEY" }, or both in one table',
+        '{ file = "PATH" }, { stamp = "STABLE_KEY" }, { tag = "v*" }, or several in one table',
         "The source of a dynamic version.",
+    )
+    dynamic: Sequence[FieldSource] = setting(
+        _field_sources,
+        'a table from a field of [project], other than the name and version, to { file = "PATH" }',
+        "The sources of the other dynamic fields.",
+        (),
     )
     sdist_include: Sequence[str] = setting(
         strings,
@@ -102,4 +143,24 @@ def parse(document: Mapping[str, Any], pyproject: Path) -> Settings:
     if not isinstance(table, dict):
         cause = "tool.bazelwheel is not a table"
         raise BazelwheelError(pyproject, cause, "Start it with the line [tool.bazelwheel].")
+    raise_all(list(_misspelled_tables(document, pyproject)))
     return parse_table(Settings, table, f"{pyproject} [tool.bazelwheel]")
+
+
+def _misspelled_tables(document: Mapping[str, Any], pyproject: Path) -> Iterator[BazelwheelError]:
+    """Settings under a name that no tool reads would be ignored without a word."""
+    names = [*document]
+    names += [
+        f"{top}.{key}" for top in document if type(document[top]) is dict for key in document[top]
+    ]
+    for name in names:
+        is_close = difflib.get_close_matches(
+            name.rpartition(".")[2].lower(), ["bazelwheel"], 1, 0.85
+        )
+        is_under_tool = "." not in name or difflib.get_close_matches(
+            name.partition(".")[0].lower(), ["tool"]
+        )
+        if is_close and is_under_tool and name != "tool.bazelwheel":
+            yield BazelwheelError(
+                pyproject, f"nothing reads [{name}]", "Did you mean [tool.bazelwheel]?"
+            )

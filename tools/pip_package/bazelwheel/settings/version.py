@@ -1,6 +1,6 @@
-"""A dynamic version, from a file or from Bazel's workspace status."""
+"""A dynamic version: from Bazel's workspace status, from git tags or from a file."""
 
-import posixpath
+import json
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,12 +10,31 @@ from packaging.version import InvalidVersion, Version
 
 from bazelwheel.errors import BazelwheelError
 from bazelwheel.settings.document import read_text
+from bazelwheel.settings.dynamic import input_file
 from bazelwheel.settings.model import VersionSource
 
+# An sdist has no git history, so it keeps the version from the tags under this key of the stamp.
+TAG_KEY = "STABLE_BAZELWHEEL_VERSION"
+_TAGS_FILE = "bazelwheel-git-tags.json"
 _ASSIGNMENT = re.compile(
     r"""^(?:__version__|VERSION|version) *(?::[^=\n]+)?= *(?:\w+ *= *)?(["'])(.*?)\1\s*(?:#.*)?$""",
     re.MULTILINE,
 )
+
+
+def check_source(
+    document: Mapping[str, Any], pyproject: Path, source: VersionSource | None
+) -> None:
+    project = document.get("project")
+    dynamic = project.get("dynamic") if isinstance(project, dict) else None
+    is_dynamic = isinstance(dynamic, list) and "version" in dynamic
+    if is_dynamic != (source is not None):
+        raise BazelwheelError(
+            pyproject,
+            "a dynamic version needs both of its settings",
+            'Put dynamic = ["version"] in [project], and version = { file = "PATH" },'
+            ' { stamp = "STABLE_KEY" } or { tag = "v*" } in [tool.bazelwheel].',
+        )
 
 
 def resolve(
@@ -26,22 +45,24 @@ def resolve(
     stamp: Path,
 ) -> Version | None:
     """None if the version is static."""
-    project = document.get("project")
-    dynamic = project.get("dynamic") if isinstance(project, dict) else None
-    is_dynamic = isinstance(dynamic, list) and "version" in dynamic
-    if is_dynamic != (source is not None):
-        raise BazelwheelError(
-            pyproject,
-            "a dynamic version needs both of its settings",
-            'Put dynamic = ["version"] in [project], and version = { file = "PATH" } or'
-            ' { stamp = "STABLE_KEY" } in [tool.bazelwheel].',
-        )
+    check_source(document, pyproject, source)
     if source is None:
         return None
-    if source.stamp and (text := _stamp_values(stamp).get(source.stamp)):
-        return _parse(text, f"the stamp {source.stamp}")
+    values = _stamp_values(stamp)
+    for key in filter(None, [source.stamp, source.tag and TAG_KEY]):
+        if text := values.get(key):
+            return parse(text, f"the stamp {key}")
+    if source.tag and (found := _from_tags(source.tag, data)):
+        return found
     if source.file:
         return _from_file(source.file, data)
+    if source.tag:
+        raise BazelwheelError(
+            f'version = {{ tag = "{source.tag}" }}',
+            "matches no git tag before HEAD",
+            "Make such a tag, or in a shallow clone run `git fetch --unshallow --tags`. For builds"
+            ' without git, add file = "PATH" to that table.',
+        )
     raise BazelwheelError(
         f"the stamp {source.stamp}",
         "has no value",
@@ -63,21 +84,37 @@ def _stamp_values(stamp: Path) -> dict[str, str]:
     return {key: value.strip() for key, _, value in lines}
 
 
-def _from_file(name: str, data: Mapping[str, Path]) -> Version:
-    file = data.get(posixpath.normpath(name))
-    if file is None:
+def _from_tags(pattern: str, data: Mapping[str, Path]) -> Version | None:
+    if _TAGS_FILE not in data:
         raise BazelwheelError(
-            f"the version file {name}",
-            "is not among the rule's inputs",
-            "List it in `data` of build_pip_package. Give its path from pyproject.toml, or its"
-            " base name if it lies outside that folder.",
+            f'version = {{ tag = "{pattern}" }}',
+            "needs the git tags among the rule's inputs",
+            'Add "@bazelwheel//tools/pip_package/config:git_tags" to its `data`.',
         )
-    text = read_text(file)
+    prefix = pattern.removesuffix("*")
+    if not (described := json.loads(data[_TAGS_FILE].read_bytes()).get(prefix)):
+        return None
+    tag, distance, commit = described.rsplit("-", 2)
+    version = parse(tag.removeprefix(prefix), f"the git tag {tag}")
+    return after_tag(version, int(distance), commit) if int(distance) else version
+
+
+def after_tag(tag: Version, distance: int, commit: str) -> Version:
+    """A development version of the release that follows `tag`, as setuptools-scm guesses it."""
+    public = tag.public
+    if tag.dev is not None:
+        return Version(f"{public.rpartition('.dev')[0]}.dev{tag.dev + distance}+{commit}")
+    following = re.sub(r"\d+$", lambda number: str(int(number[0]) + 1), public)
+    return Version(f"{following}.dev{distance}+{commit}")
+
+
+def _from_file(name: str, data: Mapping[str, Path]) -> Version:
+    text = read_text(input_file(name, data, "version"))
     match = _ASSIGNMENT.search(text)
-    return _parse(match[2] if match else text.strip(), name)
+    return parse(match[2] if match else text.strip(), name)
 
 
-def _parse(text: str, subject: str) -> Version:
+def parse(text: str, subject: str) -> Version:
     try:
         return Version(text)
     except InvalidVersion as error:

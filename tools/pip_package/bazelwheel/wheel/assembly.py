@@ -29,7 +29,10 @@ def assemble(
     what ships, and gives further text files by their path in the wheel.
     """
     homes = {member: file for file in contents for member in fragment.members(file)}
-    ordered = [(member, homes[member]) for member in paths.beside(in_bases, paths.admit(homes))]
+    ordered = [
+        (member._replace(path=paths.in_wheel(member.path, name_and_version)), homes[member])
+        for member in paths.beside(in_bases, paths.admit(homes))
+    ]
     folder = f"{name_and_version}.dist-info"
     texts = {**describe([member for member, _ in ordered]), f"{folder}/WHEEL": _wheel_file(tags)}
     ordered += [

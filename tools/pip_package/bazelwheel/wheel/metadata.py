@@ -18,6 +18,7 @@ from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from bazelwheel.errors import BazelwheelError, ManyErrors, raise_all
+from bazelwheel.wheel import upload_rules
 
 _DATA_REMEDY = (
     "List the file in the `data` attribute of build_pip_package. Name it by its path below"
@@ -25,6 +26,7 @@ _DATA_REMEDY = (
 )
 _OBJECT_REFERENCE = re.compile(r"[\w.]+( *: *[\w.]+)?( *\[[\w ,.-]*\])?")
 _ENTRY_POINT_NAME = re.compile(r"[^\s\[=#;]([^=\r\n]*[^\s=])?")
+_USUAL_LICENSE = re.compile(r"(AUTHORS|COPYING|LICEN[CS]E|NOTICE)[^/]*(?<!~)")
 _SCRIPT_GROUPS = ("console_scripts", "gui_scripts")
 
 
@@ -36,6 +38,8 @@ class Metadata:
     files: dict[str, bytes]
     """By path in the dist-info folder."""
     warnings: list[str]
+    requirements: list[str]
+    """The normalised names of the distributions that it or any of its extras requires."""
 
 
 def read(
@@ -44,27 +48,50 @@ def read(
     data: Mapping[str, Path],
     version: Version | None,
     requirements: Sequence[str] = (),
+    varying: Sequence[str] = (),
 ) -> Metadata:
-    """`data` holds the files that `document` may refer to, and `version` is its dynamic one."""
+    """`data` holds the files that `document` may refer to, and `version` is its dynamic one.
+
+    `requirements` are added to its own, and `varying` has the headers to mark as Dynamic.
+    """
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         project_folder = _stage(data, Path(folder))
         project = _parse(document, pyproject, project_folder)
         project.version = project.version or version
         project.dependencies += map(Requirement, requirements)
+        project.dynamic_metadata = list(varying)
+        usual = [] if "license-files" in document["project"] else _usual_licenses(data)
+        # License-File cannot stand beside the older form of License, though the files still ship.
+        if usual and not isinstance(project.license, pyproject_metadata.License):
+            project.license_files = list(map(Path, usual))
         if project.auto_metadata_version == "2.1":
             project.metadata_version = "2.2"  # An sdist may have no older one.
         raise_all([*_check(project, pyproject), *_check_files(project, pyproject, project_folder)])
-        files = _licenses(project, project_folder, data) | {"METADATA": bytes(project.as_rfc822())}
+        files = {f"licenses/{name}": data[name].read_bytes() for name in usual}
+        files |= _licenses(project, project_folder, data) | {"METADATA": bytes(project.as_rfc822())}
     if entry_points := _entry_points(project):
         files["entry_points.txt"] = _format_entry_points(entry_points)
     notes = [f"{pyproject}: {warning.message}" for warning in caught]
+    faults = upload_rules.faults(files["METADATA"])
+    required = itertools.chain(project.dependencies, *project.optional_dependencies.values())
     return Metadata(
         name=canonicalize_name(project.name).replace("-", "_"),
         version=str(project.version),
         files=files,
-        warnings=[*notes, *_upload_obstacles(project)],
+        warnings=[
+            *notes,
+            *(f"not uploadable to PyPI: it {fault.cause}" for fault in faults if fault.breaks),
+        ],
+        requirements=sorted({canonicalize_name(each.name) for each in required}),
     )
+
+
+def _usual_licenses(data: Mapping[str, Path]) -> list[str]:
+    """With no `license-files`, setuptools takes files of these names, and projects rely on it."""
+    return [
+        name for name in sorted(data) if _USUAL_LICENSE.fullmatch(name) and data[name].is_file()
+    ]
 
 
 def _stage(data: Mapping[str, Path], folder: Path) -> Path:
@@ -103,8 +130,6 @@ def _explain(pyproject: Path, error: Exception) -> BazelwheelError:
 
 
 def _check(project: pyproject_metadata.StandardMetadata, file: Path) -> Iterator[BazelwheelError]:
-    for field in set(project.dynamic) - {"version"}:
-        yield BazelwheelError(file, f"{field} is dynamic", "Only the version can be; write it out.")
     if isinstance(project.license, str):
         try:
             project.license = canonicalize_license_expression(project.license)
@@ -159,12 +184,3 @@ def _format_entry_points(groups: Mapping[str, Mapping[str, str]]) -> bytes:
         for group, entries in groups.items()
     )
     return "\n".join(sections).encode()
-
-
-def _upload_obstacles(project: pyproject_metadata.StandardMetadata) -> Iterator[str]:
-    if project.version and project.version.local:
-        yield f"not uploadable to PyPI: {project.version} is a local version"
-    extras = project.optional_dependencies.values()
-    for requirement in itertools.chain(project.dependencies, *extras):
-        if requirement.url:
-            yield f"not uploadable to PyPI: the requirement {requirement.name} is a direct URL"

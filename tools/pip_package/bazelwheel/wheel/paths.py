@@ -9,6 +9,9 @@ from bazelwheel.wheel.fragment import Member
 
 MAX_NAME_BYTES = 255
 MAX_PATH_BYTES = 1024
+# The rule puts `data_files` below this, so that a new version does not compress them again.
+DATA_FOLDER = ".data"
+_SCHEMES = tuple(f"{DATA_FOLDER}/{scheme}/" for scheme in ("data", "headers", "scripts"))
 _MOVE = "Leave one out, or move it with the `files` attribute."
 
 
@@ -41,6 +44,11 @@ def beside(in_bases: Mapping[str, str], members: Sequence[Member]) -> list[Membe
         ]
     )
     return [member for member in members if member.path not in in_bases]
+
+
+def in_wheel(path: str, name_and_version: str) -> str:
+    """Gives the data folder its full name."""
+    return name_and_version + path if path.startswith(_SCHEMES) else path
 
 
 def _folded(path: str) -> str:
@@ -80,10 +88,12 @@ def _check_name(member: Member) -> Iterator[BazelwheelError]:
     if "\\" in path or (not path.isprintable() and _has_unsafe_character(path)):
         cause = "holds a backslash, a control character or bytes that are not UTF-8"
         yield BazelwheelError(f"{path!a} from {member.origin}", cause, "Rename it.")
-    elif is_folder and top.endswith((".dist-info", ".data")):
+    elif is_folder and top.endswith((".dist-info", ".data")) and not path.startswith(_SCHEMES):
         cause = "is a name that the wheel format reserves"
         yield BazelwheelError(
-            f"{top}/ from {member.origin.partition(' ')[0]}", cause, "Leave it out."
+            f"{top}/ from {member.origin.partition(' ')[0]}",
+            cause,
+            "Leave it out, or use `data_files`.",
         )
     elif _is_too_long(path.encode()):
         cause = f"passes {MAX_PATH_BYTES} bytes, or {MAX_NAME_BYTES} between slashes"

@@ -17,8 +17,16 @@ def path(name: str) -> Path:
 
 
 def python_versions() -> list[str]:
-    locks = Path(__file__).parent.glob("python-*.lock")
-    return sorted(lock.stem.removeprefix("python-") for lock in locks)
+    return _versions("python")
+
+
+def bazel_versions() -> list[str]:
+    return _versions("bazel")
+
+
+def _versions(subject: str) -> list[str]:
+    locks = Path(__file__).parent.glob(f"{subject}-*.lock")
+    return sorted(lock.stem.removeprefix(f"{subject}-") for lock in locks)
 
 
 def parse_conda(text: str) -> dict[str, str]:

@@ -1,6 +1,11 @@
-load("@bazelwheel//tools/pip_package:deps.bzl", "bazelwheel_dependencies", "bazelwheel_register_toolchains")
+load(
+    "@bazelwheel//tools/pip_package:deps.bzl",
+    "bazelwheel_dependencies",
+    "bazelwheel_register_python_toolchains",
+    "bazelwheel_register_toolchains",
+)
 
 bazelwheel_dependencies()
-
-# A compiler for manylinux. Leave this out to keep your own C++ toolchain.
-bazelwheel_register_toolchains()
+@PYTHON@
+# To build with bazelwheel's compiler for manylinux in place of your own:
+# bazelwheel_register_toolchains()

@@ -1,0 +1,67 @@
+"""The flags that choose the target Python, for our rules and for rules_python alike."""
+
+import re
+import sys
+from pathlib import Path
+
+from bazelwheel.bazel import workspace
+from bazelwheel.provision import locks
+
+_CONFIG = "--@bazelwheel//tools/pip_package/config"
+_OUR_FLAG = re.compile(r"tools/pip_package/config:python[= ](\S+)")
+_RULES_PYTHON_FLAG = "python/config_settings:python_version"
+_DECLARES_TOOLCHAIN = re.compile(
+    r"\.(toolchain|defaults)\([^)]*\bpython_version|\blocal_runtime_toolchains_repo\("
+    r"|\bpython_(register|init)_\w*toolchains?\("
+)
+# JAX, TensorFlow, LiteRT and XLA declare one toolchain, of the version in an environment variable.
+_READS_HERMETIC_VERSION = re.compile(r"\bpython_init_repositories\(|HERMETIC_PYTHON_VERSION")
+
+
+def demanding(root: Path, version: str) -> list[str]:
+    """Flags with which the build is for that Python, or fails."""
+    flags = [f"{_CONFIG}:python={version}", *_for_rules_python(version)]
+    if _READS_HERMETIC_VERSION.search(_setup_text(root)):
+        flags.append(f"--repo_env=HERMETIC_PYTHON_VERSION={version.replace('t', '-ft')}")
+    return flags
+
+
+def by_default(root: Path) -> list[str]:
+    """Flags for the running Python, unless the workspace has made a choice of its own."""
+    if pinned := _pinned(root):
+        return _for_rules_python(pinned)
+    running = _running()
+    return _for_rules_python(running) if running and not has_own(root) else []
+
+
+def for_installer(root: Path) -> list[str]:
+    """What pip's build needs beyond the default: its wheel has to suit the Python that runs it."""
+    running = _running()
+    return demanding(root, running) if running and has_own(root) and not _pinned(root) else []
+
+
+def has_own(root: Path) -> bool:
+    """Whether the workspace sets up rules_python's toolchains or its version itself."""
+    sets_version = any(_RULES_PYTHON_FLAG in word for word in workspace.flags_always_on(root))
+    return sets_version or bool(_DECLARES_TOOLCHAIN.search(_setup_text(root)))
+
+
+def _setup_text(root: Path) -> str:
+    return f"{workspace.module_text(root)}\n{workspace.workspace_text(root)}"
+
+
+def _pinned(root: Path) -> str | None:
+    """The version that .bazelrc gives to our own flag."""
+    return next(reversed(_OUR_FLAG.findall(" ".join(workspace.flags_always_on(root)))), None)
+
+
+def _for_rules_python(version: str) -> list[str]:
+    return [
+        f"{_CONFIG}:python_version={version.removesuffix('t')}",
+        f"{_CONFIG}:py_freethreaded={'yes' if version.endswith('t') else 'no'}",
+    ]
+
+
+def _running() -> str | None:
+    version = f"3.{sys.version_info.minor}{'t' if 't' in sys.abiflags else ''}"
+    return version if version in locks.python_versions() else None

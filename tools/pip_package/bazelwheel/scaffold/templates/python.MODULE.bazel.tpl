@@ -1,0 +1,2 @@
+
+register_toolchains("@bazelwheel//tools/pip_package/toolchains/python:all")

@@ -1,0 +1,2 @@
+
+bazelwheel_register_python_toolchains()

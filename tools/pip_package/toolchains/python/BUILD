@@ -1,0 +1,3 @@
+load("//tools/pip_package/private:python_toolchains.bzl", "python_toolchains")
+
+python_toolchains()
