@@ -15,6 +15,7 @@ filegroup(
         "actions/*.py",
         "elf/*.py",
         "linking/*.py",
+        "linking/*.toml",
         "sbom/*.py",
         "settings/*.py",
         "wheel/*.py",

@@ -1,11 +1,12 @@
-"""Faults of a single binary."""
+"""Faults that lie in the binaries themselves, whatever the tags say."""
 
 import posixpath
 from collections.abc import Iterator
 
 from bazelwheel.checks.findings import Finding, finding, some, warning
 from bazelwheel.checks.importance import Importance
-from bazelwheel.linking import search_path
+from bazelwheel.linking import loading, search_path
+from bazelwheel.reading.loader import Loader
 from bazelwheel.reading.wheel import Wheel
 
 _RUNTIME_LIBRARIES = ("libstdc++", "libgcc_s", "libc++", "libunwind", "libasan", "libtsan")
@@ -26,6 +27,18 @@ def check(wheel: Wheel, importance: Importance) -> Iterator[Finding]:
         is_runtime = posixpath.basename(path).startswith(_RUNTIME_LIBRARIES)
         if binary.runtime_exports and not (is_runtime or facts.is_program):
             yield warning("runtime-symbols", path, f"exports {some(binary.runtime_exports)}")
+    yield from _static_tls(wheel, importance)
+
+
+def _static_tls(wheel: Wheel, importance: Importance) -> Iterator[Finding]:
+    facts = {path: binary.facts for path, binary in wheel.binaries.items()}
+    # Most wheels fit even if everything is loaded at once, and need no second look.
+    for load in Loader(wheel).loads() if loading.static_tls_excess(facts) else ():
+        if facts[load.root].is_program:
+            continue
+        if excess := loading.static_tls_excess({path: facts[path] for path in load.reached}):
+            breaks = excess.is_certain and not importance.is_optional(load.root)
+            yield finding("static-tls", excess.path, excess.cause, breaks)
 
 
 def _telling(entries: set[str]) -> str:

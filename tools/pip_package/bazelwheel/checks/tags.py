@@ -3,24 +3,18 @@
 import collections
 import posixpath
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from bazelwheel.checks.findings import Finding, finding, some
 from bazelwheel.checks.importance import Importance
-from bazelwheel.linking import survey
+from bazelwheel.linking import stable_abi, survey
 from bazelwheel.linking.survey import Policy, Survey
 from bazelwheel.reading.wheel import Wheel
+from bazelwheel.wheel import modules
 
 _LEGACY = {"manylinux1": 5, "manylinux2010": 12, "manylinux2014": 17}
 _LINUX = re.compile(r"(manylinux\d+|(?:many|musl)?linux)_(?:\d+_(\d{1,4})_)?(\w+)")
-_SUFFIX = re.compile(r"\.(?:cpython-(3\d+[a-z]*)-([\w-]+)|(abi3t?))\.so$")
-_PROCESSOR_IN_SUFFIX = {
-    "armv7l": "arm",
-    "i686": "i386",
-    "ppc64": "powerpc64",
-    "ppc64le": "powerpc64le",
-}
 _FOREIGN = (".dll", ".dylib", ".pyd")
 _MUSL = re.compile(r"libc\.so|libc\.musl-.*|ld-musl-.*")
 
@@ -68,9 +62,9 @@ def check(wheel: Wheel, importance: Importance) -> Iterator[Finding]:
 
 
 def _native_in_any(wheel: Wheel, importance: Importance) -> Iterator[Finding]:
-    modules = {member.path for member in wheel.false_modules if member.is_for_another_system}
+    others = {member.path for member in wheel.false_modules if member.is_for_another_system}
     # A DLL may be a .NET assembly, which runs anywhere, so it is no proof.
-    foreign = sorted(modules | {path for path in wheel.by_path if path.endswith(_FOREIGN)})
+    foreign = sorted(others | {path for path in wheel.by_path if path.endswith(_FOREIGN)})
     systems = {binary.facts.architecture for binary in wheel.binaries.values()}
     systems |= {posixpath.splitext(path)[1].replace("pyd", "dll") for path in foreign}
     # A wheel that has a build for each of several systems chooses among them.
@@ -78,7 +72,7 @@ def _native_in_any(wheel: Wheel, importance: Importance) -> Iterator[Finding]:
         if path in wheel.binaries:
             matters = importance.belies_tag(path)
         else:
-            matters = path in modules and not importance.is_optional(path)
+            matters = path in others and not importance.is_optional(path)
         cause = "is a binary, in a wheel for any platform"
         yield finding("tag-any", path, cause, matters and len(systems) == 1)
 
@@ -121,10 +115,13 @@ def _lacking(binary: Survey, platform: Platform, wheel: Wheel) -> set[str]:
     if not policy or not platform.glibc:
         return set()
     lacking = {"musl"} if any(map(_MUSL.fullmatch, facts.needed)) else set()
-    for library, version in facts.versions:
+    implied = [("libc.so.6", survey.PACKED_RELOCATIONS)] if facts.has_packed_relocations else []
+    for library, version in (*facts.versions, *implied):
         number = re.match(r"GLIBC_2\.(\d{1,4})", version)
         # Only some versions of glibc have a policy, and the tag may name any.
         is_promised = int(number[1]) <= platform.glibc if number else policy.allows(version)
+        # Red Hat gave its glibc 2.17 for aarch64 a later version, and that policy allows it.
+        is_promised |= policy.glibc_minor == platform.glibc and policy.allows(version)
         if policy.supplies(library) and not is_promised and library not in wheel.sonames:
             lacking.add(version)
     return lacking
@@ -140,34 +137,18 @@ def _suffixes(wheel: Wheel, importance: Importance) -> Iterator[Finding]:
         unserved = [
             f"{python}-{abi}"
             for python, abi in pairs
-            if not any(_is_importable(path, python, abi) for path in paths)
+            if not any(modules.suits_python(path, python, abi) for path in paths)
         ]
         unserved += [
             platform.tag
             for platform in platforms
-            if not any(_names_platform(path, platform) for path in paths)
+            if not any(
+                modules.suits_platform(path, platform.tag, platform.architecture) for path in paths
+            )
         ]
         if unserved:
             cause = f"has a suffix that not every Python of {some(unserved)} imports"
             yield finding("tag-abi", paths[0], cause, importance.breaks_import(paths[0]))
-
-
-def _is_importable(path: str, python: str, abi: str) -> bool:
-    suffix = _SUFFIX.search(path)
-    if not suffix:
-        return True
-    if suffix[3]:
-        return suffix[3] == "abi3t" or not abi.endswith("t")
-    return f"cp{suffix[1]}" == (python if abi == "none" else abi)
-
-
-def _names_platform(path: str, platform: Platform) -> bool:
-    """Before 3.11, Python on musl says "gnu" too."""
-    if not ((suffix := _SUFFIX.search(path)) and suffix[2]):
-        return True
-    processor = _PROCESSOR_IN_SUFFIX.get(platform.architecture, platform.architecture)
-    library = "gnu" if platform.tag.startswith("many") else ""
-    return suffix[2].startswith(f"{processor}-linux-{library}")
 
 
 def _stable_abi(wheel: Wheel, importance: Importance) -> Iterator[Finding]:
@@ -175,16 +156,12 @@ def _stable_abi(wheel: Wheel, importance: Importance) -> Iterator[Finding]:
     minors = [int(each[3:]) for each in pythons if re.fullmatch(r"cp3\d{1,3}", each)]
     if not minors or not wheel.binaries:
         return
-    added = _stable_symbols()
     own = {name for binary in wheel.binaries.values() for name in binary.python_exports}
     for path, binary in wheel.binaries.items():
-        outside = [
-            f"{name} (stable since 3.{added[name]})" if name in added else name
-            for name in binary.python_imports - own
-            if name not in added or added[name] > min(minors)
-        ]
-        if outside and not ((suffix := _SUFFIX.search(path)) and suffix[1]):
-            cause = f"uses {some(outside)}, outside the stable ABI of Python 3.{min(minors)}"
+        if outside := stable_abi.outside(path, binary.python_imports - own, min(minors)):
+            cause = (
+                f"uses {some(outside.values())}, outside the stable ABI of Python 3.{min(minors)}"
+            )
             # A library from another wheel may define names that look like CPython's.
             is_certain = not _needs_other_wheels(wheel, binary)
             yield finding("tag-abi3", path, cause, is_certain and importance.breaks_import(path))
@@ -194,10 +171,3 @@ def _needs_other_wheels(wheel: Wheel, binary: Survey) -> bool:
     system = Platform("linux", binary.facts.architecture, None)
     others = set(binary.facts.needed) - wheel.sonames
     return not all(system.supplies(name) or _MUSL.fullmatch(name) for name in others)
-
-
-def _stable_symbols() -> Mapping[str, int]:
-    import abi3info  # Slow to import.
-
-    functions = {symbol.name: each.added.minor for symbol, each in abi3info.FUNCTIONS.items()}
-    return functions | {symbol.name: each.added.minor for symbol, each in abi3info.DATAS.items()}

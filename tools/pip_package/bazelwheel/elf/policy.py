@@ -8,6 +8,9 @@ from auditwheel.architecture import Architecture
 from auditwheel.libc import Libc
 from auditwheel.policy import WheelPolicies
 
+# A linker records this version to say that a binary has packed relocations (DT_RELR).
+PACKED_RELOCATIONS = "GLIBC_ABI_DT_RELR"
+
 
 @dataclasses.dataclass(frozen=True)
 class Policy:
@@ -17,6 +20,10 @@ class Policy:
     libraries: frozenset[str]
     versions: Mapping[str, frozenset[str]]
     forbidden_symbols: Mapping[str, frozenset[str]]
+
+    @property
+    def glibc_minor(self) -> int:
+        return int(self.glibc.partition("_")[2])
 
     def supplies(self, library: str) -> bool:
         return library in self.libraries or is_loader(library)

@@ -20,7 +20,7 @@ _Record = TypeVar("_Record")
 
 MAGIC = b"\x7fELF"
 ET_REL, ET_EXEC, ET_DYN = 1, 2, 3
-PT_LOAD, PT_DYNAMIC, PT_INTERP, PT_NOTE, PT_GNU_STACK = 1, 2, 3, 4, 0x6474E551
+PT_LOAD, PT_DYNAMIC, PT_INTERP, PT_NOTE, PT_TLS, PT_GNU_STACK = 1, 2, 3, 4, 7, 0x6474E551
 PF_X = 1
 SHT_SYMTAB, SHT_DYNSYM = 2, 11
 MAX_ROWS = 1 << 22
@@ -46,20 +46,27 @@ _ARCHITECTURES = {
 class Tag(enum.IntEnum):
     NULL = 0
     NEEDED = 1
+    PLTRELSZ = 2
     HASH = 4
     STRTAB = 5
     SYMTAB = 6
     RELA = 7
+    RELASZ = 8
     STRSZ = 10
     SONAME = 14
     RPATH = 15
     REL = 17
+    RELSZ = 18
+    PLTREL = 20
     TEXTREL = 22
     JMPREL = 23
+    BIND_NOW = 24
     RUNPATH = 29
     FLAGS = 30
+    RELR = 36
     GNU_HASH = 0x6FFFFEF5
     VERSYM = 0x6FFFFFF0
+    RELACOUNT = 0x6FFFFFF9
     FLAGS_1 = 0x6FFFFFFB
     VERDEF = 0x6FFFFFFC
     VERNEED = 0x6FFFFFFE
@@ -71,6 +78,7 @@ class Segment(NamedTuple):
     offset: int
     address: int
     size: int
+    memory_size: int
     alignment: int
 
 
@@ -108,6 +116,8 @@ class Elf:
         self._segment_size, self._segment_count = header[8:10]
         self._section_size, self._section_count, self._section_names = header[10:]
         self.architecture = _ARCHITECTURES.get((machine, self.bits, self._order == "<"))
+        self._symbol = self.layout("IBxH16x" if self.bits == 64 else "I8xBxH")
+        self._half_word = self.layout("H")
         # Many entries of a damaged table may name one long string.
         self._text_left = min(MAX_TEXT_BYTES, (1 << 20) + 16 * len(data))
 
@@ -128,7 +138,7 @@ class Elf:
     @functools.cached_property
     def segments(self) -> list[Segment]:
         fields = "IIWWWWWW" if self.bits == 64 else "IWWWWWIW"
-        order = (0, 1, 2, 3, 5, 7) if self.bits == 64 else (0, 6, 1, 2, 4, 7)
+        order = (0, 1, 2, 3, 5, 6, 7) if self.bits == 64 else (0, 6, 1, 2, 4, 5, 7)
         rows = self._rows(fields, self._segments_at, self._segment_size, self._segment_count)
         return [Segment(*(row[column] for column in order)) for row in rows]
 
@@ -148,6 +158,12 @@ class Elf:
     def segment(self, kind: int) -> Segment | None:
         return next((segment for segment in self.segments if segment.type == kind), None)
 
+    @property
+    def is_cut_short(self) -> bool:
+        """Whether the file ends before what the loader maps of it does."""
+        ends = (load.offset + load.size for load in self.segments if load.type == PT_LOAD)
+        return max(ends, default=0) > len(self.data)
+
     @functools.cached_property
     def dynamic(self) -> list[tuple[int, int]]:
         """The dynamic section's (tag, value) pairs, up to its terminator."""
@@ -165,6 +181,9 @@ class Elf:
 
     def values(self, tag: Tag) -> list[int]:
         return [value for found, value in self.dynamic if found == tag]
+
+    def has_flag(self, tag: Tag, flag: int) -> bool:
+        return any(flags & flag for flags in self.values(tag))
 
     def table(self, tag: Tag) -> int | None:
         """The file offset of the table that a dynamic entry points to."""
@@ -215,24 +234,61 @@ class Elf:
             for version in self._chain(definition + first, link_at=4):
                 yield self.unpack("I", version)[0]
 
+    def defined_versions(self) -> Iterator[tuple[int, int]]:
+        """The number and the name of each version that it defines."""
+        for definition in self._chain(self.table(Tag.VERDEF), link_at=16):
+            number, first = self.unpack("H6xI", definition + 4)
+            yield number, self.unpack("I", definition + first)[0]
+
+    def version_number(self, index: int) -> int:
+        """The number of a dynamic symbol's version. 0 and 1 mean that it has none."""
+        if self._versions_at is None:
+            return 0
+        number: int = self._half_word.unpack_from(self.data, self._versions_at + 2 * index)[0]
+        return number % _VERSION_INDEX_LIMIT  # The top bit marks a version that is not the default.
+
+    @functools.cached_property
+    def _versions_at(self) -> int | None:
+        return self.table(Tag.VERSYM)
+
     def symbols(self, offset: int, size: int) -> Iterator[Symbol]:
-        layout = self.layout("IBxH16x" if self.bits == 64 else "I8xBxH")
-        return map(Symbol._make, self._table(layout, offset, size))
+        return map(Symbol._make, self.records(self._symbol, offset, size))
+
+    def dynamic_symbol(self, index: int) -> Symbol:
+        offset = self._dynamic_symbol_table[0] + index * self._symbol.size
+        return Symbol._make(self._symbol.unpack_from(self.data, offset))
+
+    def undefined_symbols(self) -> Iterator[tuple[int, Symbol]]:
+        """The dynamic symbols that are in no section, each with its index."""
+        low_byte = (6 if self.bits == 64 else 14) + (self._order == ">")
+        for index in self.rows_with_byte(
+            *self._dynamic_symbol_table, self._symbol.size, low_byte, 0
+        ):
+            if not (symbol := self.dynamic_symbol(index)).section:
+                yield index, symbol
 
     def dynamic_symbols(self) -> Iterator[Symbol]:
-        return self.symbols(*self._dynamic_symbol_table())
+        return self.symbols(*self._dynamic_symbol_table)
 
     def dynamic_ranges(self) -> Iterator[range]:
         """The addresses of each of `dynamic_symbols`."""
         layout = self.layout("8xQQ" if self.bits == 64 else "4xII4x")
-        rows = self._table(layout, *self._dynamic_symbol_table())
+        rows = self.records(layout, *self._dynamic_symbol_table)
         return (range(address, address + size) for address, size in rows)
 
-    def _table(self, layout: struct.Struct, offset: int, size: int) -> Iterator[tuple[int, ...]]:
-        if size // layout.size > MAX_ROWS * 4:
-            raise ValueError("a symbol table is absurdly long")
-        return layout.iter_unpack(self.data[offset : offset + size - size % layout.size])
+    def records(self, layout: struct.Struct, offset: int, size: int) -> Iterator[tuple[int, ...]]:
+        return layout.iter_unpack(self.data[offset : _table_end(offset, size, layout.size)])
 
+    def rows_with_byte(
+        self, offset: int, size: int, row_size: int, column: int, value: int
+    ) -> Iterator[int]:
+        """The rows of a table that have that byte in that column, found without unpacking any."""
+        values = self.data[offset + column : _table_end(offset, size, row_size) : row_size]
+        row = -1
+        while (row := values.find(value, row + 1)) >= 0:
+            yield row
+
+    @functools.cached_property
     def _dynamic_symbol_table(self) -> tuple[int, int]:
         """Its offset and size."""
         start = self.table(Tag.SYMTAB)
@@ -248,8 +304,7 @@ class Elf:
 
     def _has_lost_only_sections(self) -> bool:
         """The loader reads only segments."""
-        ends = (load.offset + load.size for load in self.segments if load.type == PT_LOAD)
-        return max(ends, default=0) <= len(self.data) <= self._sections_at
+        return not self.is_cut_short and len(self.data) <= self._sections_at
 
     def _rows(self, fields: str, start: int, step: int, count: int) -> Iterator[tuple[int, ...]]:
         layout = self.layout(fields)
@@ -272,6 +327,12 @@ class Elf:
 
 def aligned(size: int, step: int) -> int:
     return -(-size // step) * step
+
+
+def _table_end(offset: int, size: int, row_size: int) -> int:
+    if size // row_size > MAX_ROWS * 4:
+        raise ValueError("a table is absurdly long")
+    return offset + size - size % row_size
 
 
 def _limited(records: Iterator[_Record]) -> Iterator[_Record]:

@@ -10,32 +10,28 @@ ARCHIVE_MAGIC = b"!<arch>\n"
 _ARCHIVE_HEADER = 60
 _SHF_WRITE = 1
 _DATA_TYPES = (1, 6)  # STT_OBJECT, STT_TLS
-_VERSION_MASK = 0x7FFF
 _MAX_MATCHES = 1 << 20
 # What the compiler makes for itself: every binary may have its own.
 _COMPILER_STATE = re.compile(r"DW\.ref\.|_ZGV|_ZStL8__ioinit|__dso_handle|__gcov|__odr_asan|\.L")
 
 
-def exports_module(elf: Elf) -> bool:
-    """Whether it defines the entry point of a Python extension module."""
-    return any(symbol.section for symbol in _dynamic_named(elf, [b"PyInit", b"PyModExport"]))
+def entry_points(elf: Elf) -> frozenset[str]:
+    """The entry points of Python extension modules that it defines."""
+    symbols = _dynamic_named(elf, [b"PyInit", b"PyModExport"])
+    return frozenset(elf.name(symbol.name) for symbol in symbols if symbol.section)
 
 
 def imported_among(elf: Elf, names: Collection[str]) -> set[str]:
-    symbols = _dynamic_named(elf, [name.encode() + b"\0" for name in names])
-    return {elf.name(symbol.name) for symbol in symbols if not symbol.section}
+    return {elf.name(symbol.name) for _, symbol in elf.undefined_symbols()}.intersection(names)
 
 
 def needing_version(elf: Elf, version: str) -> list[str]:
     """The symbols that bind to `version`. It reads them all, so keep it for explaining."""
     numbers = {need.number for need in elf.version_needs() if elf.name(need.name) == version}
-    table = elf.table(Tag.VERSYM)
-    if table is None:
-        return []
     return sorted(
         elf.name(symbol.name)
         for index, symbol in enumerate(elf.dynamic_symbols())
-        if elf.unpack("H", table + 2 * index)[0] & _VERSION_MASK in numbers
+        if elf.version_number(index) in numbers
     )
 
 

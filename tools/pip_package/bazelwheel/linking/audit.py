@@ -6,9 +6,9 @@ from bazelwheel.elf import policy, symbols
 from bazelwheel.elf.policy import Policy
 from bazelwheel.elf.reader import open_elf
 from bazelwheel.errors import BazelwheelError, ManyErrors
+from bazelwheel.linking import host_symbols
 from bazelwheel.linking.binary import Binary
-
-_SYMBOLS_SHOWN = 5
+from bazelwheel.linking.faults import Fault, listed
 
 
 def allowed_policies(binaries: Sequence[Binary], ceiling: str | None) -> Sequence[Policy]:
@@ -17,7 +17,7 @@ def allowed_policies(binaries: Sequence[Binary], ceiling: str | None) -> Sequenc
     policies = policy.policies(architecture)
     if ceiling is None:
         return policies
-    allowed = [each for each in policies if _minor(each.glibc) <= _minor(ceiling)]
+    allowed = [each for each in policies if each.glibc_minor <= int(ceiling.partition("_")[2])]
     if not allowed:
         cause = f"is older than any manylinux for {architecture}"
         raise BazelwheelError(
@@ -60,17 +60,36 @@ def oldest_policy(binaries: Sequence[Binary], policies: Sequence[Policy]) -> Pol
     )
 
 
-def _minor(glibc: str) -> int:
-    return int(glibc.partition("_")[2])
+def hidden_needs(
+    binaries: Sequence[Binary], policies: Sequence[Policy], chosen: Policy
+) -> Iterator[Fault]:
+    """Says which unversioned symbols raise the tag, since other tools will not see why it rose."""
+    if not any(_unversioned_after(binary, policies[0]) for binary in binaries):
+        return
+    apparent = next(
+        candidate
+        for candidate in policies
+        if not any(any(_declared_breaches(binary, candidate)) for binary in binaries)
+    )
+    for binary in binaries:
+        if names := _unversioned_after(binary, apparent):
+            yield Fault(
+                binary,
+                f"needs {listed([_since(binary, name) for name in names])},"
+                f" so the wheel is manylinux_{chosen.glibc} and not manylinux_{apparent.glibc}",
+                f"{_unversioned_remedy(names[0])}, to keep the older tag.",
+            )
 
 
 def _breaches(binary: Binary, candidate: Policy) -> Iterator[str]:
     """The libraries, symbol versions and symbols that `binary` needs and `candidate` lacks."""
+    yield from _unversioned_after(binary, candidate)
+    yield from _declared_breaches(binary, candidate)
+
+
+def _declared_breaches(binary: Binary, candidate: Policy) -> Iterator[str]:
     yield from (name for name in binary.from_system if not candidate.supplies(name))
-    for library, version in binary.facts.versions:
-        is_elsewhere = library in binary.excluded or policy.is_loader(library)
-        if not is_elsewhere and not candidate.allows(version):
-            yield version
+    yield from (version for version in _system_versions(binary) if not candidate.allows(version))
     forbidden = [
         symbol
         for name in binary.from_system
@@ -82,10 +101,30 @@ def _breaches(binary: Binary, candidate: Policy) -> Iterator[str]:
         yield from sorted(found)
 
 
+def _system_versions(binary: Binary) -> Iterator[str]:
+    """A shipped library brings its own versions, even if they are named like the system's."""
+    for library, version in binary.facts.versions:
+        if library not in binary.providers and library not in binary.excluded:
+            yield version
+    if binary.facts.has_packed_relocations:
+        yield policy.PACKED_RELOCATIONS
+
+
+def _unversioned_after(binary: Binary, candidate: Policy) -> list[str]:
+    symbols = binary.unversioned_glibc.items()
+    return sorted(name for name, minor in symbols if minor > candidate.glibc_minor)
+
+
 def _explain(binary: Binary, newest: Policy, breach: str) -> BazelwheelError:
+    if breach in binary.unversioned_glibc:
+        return BazelwheelError(
+            binary,
+            f"needs {_since(binary, breach)}, which manylinux_{newest.glibc} lacks",
+            f"{_unversioned_remedy(breach)}, or raise `manylinux` in [tool.bazelwheel].",
+        )
     with open_elf(binary.source) as elf:
         names = symbols.needing_version(elf, breach)
-    shown = ", ".join(names[:_SYMBOLS_SHOWN]) + (", ..." if len(names) > _SYMBOLS_SHOWN else "")
+    shown = listed(names)
     return BazelwheelError(
         binary,
         f"needs {breach}{f' (for {shown})' if shown else ''}, which manylinux_{newest.glibc} lacks",
@@ -93,7 +132,20 @@ def _explain(binary: Binary, newest: Policy, breach: str) -> BazelwheelError:
     )
 
 
+def _since(binary: Binary, symbol: str) -> str:
+    return f"{symbol} (from glibc 2.{binary.unversioned_glibc[symbol]})"
+
+
+def _unversioned_remedy(symbol: str) -> str:
+    libraries = set(host_symbols.likely_libraries(symbol)) - host_symbols.INTERPRETER_LIBRARIES
+    if libraries:
+        return f"Link it to {min(libraries)}, where older systems have {symbol}"
+    return f"Do without {symbol}, or declare it weak and test for it at run time"
+
+
 def _remedy(breach: str) -> str:
+    if breach == policy.PACKED_RELOCATIONS:
+        return "Link it without packed relocations (-z pack-relative-relocs)"
     if breach.startswith("GLIBC_"):
         return "Build it for an older glibc (--@bazelwheel//tools/pip_package/config:glibc=2.17)"
     if breach.startswith(("CXXABI_", "GCC_", "GLIBCXX_")):

@@ -6,10 +6,23 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from bazelwheel.elf import facts
+from bazelwheel.elf.policy import Policy
 from bazelwheel.errors import raise_all
-from bazelwheel.linking import audit, foreign, search_path
+from bazelwheel.linking import (
+    audit,
+    foreign,
+    importing,
+    loading,
+    names,
+    search_path,
+    stable_abi,
+    undefined,
+)
 from bazelwheel.linking.binary import Binary
-from bazelwheel.linking.resolve import Resolver, collapse_chains, must_load_first
+from bazelwheel.linking.faults import Fault
+from bazelwheel.linking.graph import Graph
+from bazelwheel.linking.resolve import Resolver, must_load_first
+from bazelwheel.linking.symbol_tables import SymbolTables
 from bazelwheel.wheel.manifest import Entry, Relink
 from bazelwheel.wheel.tags import Tags, python_and_abi
 
@@ -54,18 +67,29 @@ def plan(
     for entry, binary in binaries.items():
         if not entry.path and any(map(binary.equals, in_base)):
             binary.path = None
-    collapse_chains([binary for binary in binaries.values() if binary.path])
-    platforms = _link(list(binaries.values()), in_base, libs, settings)
+    faults = names.collapse_chains([binary for binary in binaries.values() if binary.path])
+    policies = _resolve(list(binaries.values()), in_base, libs, settings)
 
     shipped = {entry: binary for entry, binary in binaries.items() if binary.path}
-    modules = {str(each.path): each.entry.abi for each in shipped.values() if each.facts.is_module}
     data = {
         entry: final for entry, final in located.items() if final.path and entry not in binaries
     }
+    modules = {str(each.path): each.entry.abi for each in shipped.values() if each.facts.is_module}
+    tags = Tags(*python_and_abi(modules, abi, python))
+    if shipped:
+        graph = Graph(list(binaries.values()), in_base, policies[-1])
+        tags, warnings = _audit(graph, policies, tags, settings)
+        faults += [*warnings, *importing.faults(graph, tags)]
+    faults += importing.impostors(
+        list(shipped.values()), [str(each.path) for each in data.values()]
+    )
     return Plan(
         entries=data | {entry: _final_entry(binary) for entry, binary in shipped.items()},
-        tags=Tags(*python_and_abi(modules, abi, python), platforms),
-        notes=list(_graft_notes(list(binaries.values()), in_base)),
+        tags=tags,
+        notes=[
+            *_graft_notes(list(binaries.values()), in_base),
+            *dict.fromkeys(f"warning: {fault.error}" for fault in faults),
+        ],
         borrowed=sorted(
             {folder for binary in shipped.values() for folder in binary.folders}
             - {binary.folder for binary in shipped.values()}
@@ -91,20 +115,37 @@ def _with_default_folder(entry: Entry, libs: str) -> Entry:
     return dataclasses.replace(entry, path=f"{libs}/{posixpath.basename(entry.source)}")
 
 
-def _link(
+def _resolve(
     binaries: Sequence[Binary], in_base: Sequence[Binary], libs: str, settings: LinkSettings
-) -> tuple[str, ...]:
-    """Returns the platform tags."""
+) -> Sequence[Policy]:
+    """Ships the libraries that are needed. Returns the policies that the wheel may have, if any."""
     placed = [binary for binary in binaries if binary.path]
     if not placed:
-        return Tags().platforms
+        return ()
     policies = audit.allowed_policies(placed, settings.manylinux)
     errors = Resolver(
         [*binaries, *in_base], libs, settings.exclude_libs, policies[-1]
     ).resolve_all()
     shipped = [binary for binary in binaries if binary.path]
     raise_all([*errors, *audit.loading_faults(shipped)])
-    return audit.oldest_policy(shipped, policies).tags
+    return policies
+
+
+def _audit(
+    graph: Graph, policies: Sequence[Policy], tags: Tags, settings: LinkSettings
+) -> tuple[Tags, list[Fault]]:
+    """Adds the platform to the tags, and returns what deserves a warning. It raises the rest."""
+    symbols = SymbolTables(graph.shipped)
+    faults = [
+        *names.keep_apart(graph, policies[-1]),
+        *loading.faults(graph),
+        *stable_abi.faults(graph, symbols, tags, settings.allow_undefined),
+        *undefined.faults(graph, symbols, tags, settings.allow_undefined),
+    ]
+    raise_all([fault.error for fault in faults if fault.is_fatal])
+    policy = audit.oldest_policy(graph.shipped, policies)
+    faults += audit.hidden_needs(graph.shipped, policies, policy)
+    return dataclasses.replace(tags, platforms=policy.tags), faults
 
 
 def _final_entry(binary: Binary) -> Entry:
@@ -123,7 +164,7 @@ def _graft_notes(binaries: Sequence[Binary], in_base: Sequence[Binary]) -> Itera
     shipped = [binary for binary in (*binaries, *in_base) if binary.path]
     for binary in binaries:
         origin = f"{binary.source.name} ({binary.entry.target})"
-        if binary.new_soname:
+        if binary.new_soname and binary.entry.role in ("graft", "toolchain"):
             yield f"grafted {origin} as {binary.path}"
         elif binary.entry.role == "graft" and not any(map(binary.equals, shipped)):
             yield (

@@ -5,7 +5,7 @@ import fnmatch
 import hashlib
 import posixpath
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from bazelwheel.elf.policy import Policy
 from bazelwheel.errors import BazelwheelError
@@ -17,23 +17,6 @@ LIBPYTHON = re.compile(r"libpython3(\.\d+t?)?\.so(\.\d+)*")
 
 def must_load_first(name: str) -> bool:
     return name.startswith(("libasan.so", "libtsan.so"))
-
-
-def collapse_chains(placed: Iterable[Binary]) -> None:
-    """Leaves one copy of libx.so, libx.so.1 and libx.so.1.2, named as the loader will ask."""
-    chains: dict[tuple[str, str], list[Binary]] = collections.defaultdict(list)
-    for binary in placed:
-        soname = binary.facts.soname
-        if soname and "/" not in soname and _stem(binary.name) == _stem(soname):
-            chains[binary.folder, soname].append(binary)
-    for (folder, soname), links in chains.items():
-        kept = next((link for link in links if link.name == soname), links[0])
-        copies = [link for link in links if link is not kept and link.equals(kept)]
-        for copy in copies:
-            kept.names |= copy.names
-            copy.path = None
-        if copies:
-            kept.path = posixpath.join(folder, soname)
 
 
 class Resolver:
@@ -73,6 +56,7 @@ class Resolver:
         provider = self._nearest_placed(binary, name) or self._in_base(binary, name)
         if provider or (not excluded and (provider := self._unplaced(binary, name))):
             binary.folders.append(provider.folder)
+            binary.providers[needed] = provider
             new_name = provider.name
             binary.from_base += [new_name] * (provider.entry.role == "base")
         elif excluded:
@@ -125,10 +109,6 @@ class Resolver:
         self._added.append(library)
         self._pending.append(library)
         return library
-
-
-def _stem(name: str) -> str:
-    return name.partition(".so")[0]
 
 
 def _is_libpython(binary: Binary, name: str) -> bool:

@@ -6,17 +6,17 @@ from pathlib import Path
 
 from bazelwheel.elf import facts, policy, reader
 from bazelwheel.elf.facts import Facts
-from bazelwheel.elf.policy import Policy
+from bazelwheel.elf.policy import PACKED_RELOCATIONS, Policy
 from bazelwheel.elf.reader import Tag
+from bazelwheel.linking.host_symbols import PYTHON_NAME
 
-__all__ = ["MAGIC", "Policy", "Survey", "manylinux", "read"]
+__all__ = ["MAGIC", "PACKED_RELOCATIONS", "Policy", "Survey", "manylinux", "read"]
 
 MAGIC = reader.MAGIC
 _DF_TEXTREL = 4
 _STB_GLOBAL, _STT_FUNC = 1, 2
 _SHN_ABS = 0xFFF1
-_WANTED = (b"Py", b"_Py", b"__cxa_", b"__gxx_", b"_Unwind_", b"_ZNS", b"_ZSt")
-_PYTHON = re.compile("_?Py[A-Z_]")
+_WANTED = (b"Py", b"_Py", b"PY_", b"__cxa_", b"__gxx_", b"_Unwind_", b"_ZNS", b"_ZSt")
 # The parts with state. Most C++ libraries export some templates and helpers of std, harmlessly.
 _RUNTIME = re.compile(
     r"__cxa_(throw|begin_catch|get_globals)$|__gxx_|_Unwind_|_ZNSt(6locale|8ios_base)|_ZSt9terminate"
@@ -48,7 +48,7 @@ def read(file: Path, with_exports: bool) -> Survey | None:
             if not (with_exports or elf.data[start : start + 8].startswith(_WANTED)):
                 continue
             binding, kind, name = info >> 4, info & 0xF, elf.name(offset)
-            if not section and binding == _STB_GLOBAL and _PYTHON.match(name):
+            if not section and binding == _STB_GLOBAL and PYTHON_NAME.match(name):
                 imports.add(name)
             elif section not in (0, _SHN_ABS) and binding:
                 exports.add(name)
@@ -57,10 +57,9 @@ def read(file: Path, with_exports: bool) -> Survey | None:
         return Survey(
             facts=found,
             has_runpath=bool(elf.values(Tag.RUNPATH)),
-            text_relocations=bool(elf.values(Tag.TEXTREL))
-            or any(flags & _DF_TEXTREL for flags in elf.values(Tag.FLAGS)),
+            text_relocations=bool(elf.values(Tag.TEXTREL)) or elf.has_flag(Tag.FLAGS, _DF_TEXTREL),
             python_imports=frozenset(imports),
-            python_exports=frozenset(filter(_PYTHON.match, exports)),
+            python_exports=frozenset(filter(PYTHON_NAME.match, exports)),
             runtime_exports=frozenset(runtime),
             exports=frozenset(exports if with_exports else ()),
         )
@@ -73,8 +72,6 @@ def manylinux(architecture: str, glibc_minor: int | None) -> Policy | None:
     except ValueError:
         return None
     covering = (
-        each
-        for each in known
-        if glibc_minor is not None and int(each.glibc.partition("_")[2]) >= glibc_minor
+        each for each in known if glibc_minor is not None and each.glibc_minor >= glibc_minor
     )
     return next(covering, known[-1] if known else None)

@@ -58,6 +58,7 @@ def test_chain_of_links_gives_one_copy(project, environment, how):
 
     folder = "lib" if how == "placed" else "pkg.libs"
     assert wheel.payload == [f"{folder}/libx.so.1", "pkg/ext.abi3.so"]
+    assert ("has no libx.so, libx.so.1.2" in wheel.log) == (how == "placed")
     assert environment.install(wheel).output(VALUE) == "42"
 
 
@@ -186,6 +187,14 @@ def test_two_libraries_of_one_name_fail(project):
     log = project.define(on_prebuilt("a/libx.so", "b/libx.so"), ONLY_EXTENSION).failure()
 
     assert re.search(r"needs libx\.so, which could be .*a/libx\.so.* or .*b/libx\.so", log)
+
+
+def test_forgotten_dependency_fails_unless_allowed(project):
+    log = project.define(EXTENSION.format(""), ONLY_EXTENSION).failure()
+    assert re.search(r"pkg/ext\.abi3\.so \(//.*\): uses value, which no library", log)
+
+    project.define(EXTENSION.format(""), ONLY_EXTENSION, settings='allow-undefined = ["val*"]')
+    assert "warning" not in project.build().log
 
 
 def test_executable_stack_fails(project):

@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from support.forging import NATIVE, extension, findings, forge, library, verdicts
+from support.planning import thread_local
 
 CORE = "demo/_core.so"
 ABI3 = "cp39-abi3-manylinux_2_28_x86_64"
@@ -131,6 +132,30 @@ CASES = {
     ),
     "an absolute path": ("warning search-path", lambda: {CORE: extension("-Wl,-rpath,/opt")}, {}),
     "a stack": ("error executable-stack", lambda: {CORE: extension("-Wl,-z,execstack")}, {}),
+    "initial-exec data": (
+        "error static-tls",
+        lambda: {CORE: extension(source=thread_local(4096))},
+        {},
+    ),
+    "initial-exec data that adds up": (
+        "error static-tls",
+        lambda: {
+            CORE: extension(TO_LIBS, source=thread_local(900), needs=("libx.so",)),
+            "demo.libs/libx.so": library(thread_local(1000, name="x")),
+        },
+        {},
+    ),
+    "initial-exec data that fits": (None, lambda: {CORE: extension(source=thread_local(1664))}, {}),
+    "an allocator to preload": (
+        "warning static-tls",
+        lambda: {CORE: extension(), "demo/libmalloc.so": library(thread_local(4096))},
+        {},
+    ),
+    "packed relocations": (
+        "error tag-glibc",
+        lambda: {CORE: extension("-Wl,-z,pack-relative-relocs", "-nostdlib")},
+        {},
+    ),
     "text relocations": (
         "warning text-relocations",
         lambda: {CORE: extension("-fno-PIC", "-mcmodel=large", "-Wl,-z,notext")},

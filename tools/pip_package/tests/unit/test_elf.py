@@ -10,7 +10,7 @@ from elftools.elf.elffile import ELFFile
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bazelwheel.elf import facts, relink
+from bazelwheel.elf import facts, lookup, reader, relink
 from bazelwheel.errors import BazelwheelError
 from bazelwheel.linking import search_path as search_paths
 from bazelwheel.linking.plan import LinkSettings, plan
@@ -44,7 +44,7 @@ def relinked(library, entries):
 
 def planned(*files, manylinux=None):
     entries = [Entry(str(file), "//:target", f"pkg/{file.name}") for file in files]
-    return plan(entries, [], LinkSettings("pkg", manylinux, {}), "", "cp311")
+    return plan(entries, [], LinkSettings("pkg", manylinux, {}, ()), "", "cp311")
 
 
 def test_agrees_with_pyelftools_on_the_compilers_files():
@@ -58,6 +58,20 @@ def test_agrees_with_pyelftools_on_the_compilers_files():
         assert list(found.needed) == dynamic(elf, "needed")
         assert list(found.search_path) == search_path(elf)
         assert found.is_program == (file.parent.name == "bin")
+
+
+def test_finds_the_symbols_that_pyelftools_lists():
+    file = compiler_prefix() / "lib/libgomp.so.1"
+    table = ELFFile(io.BytesIO(file.read_bytes())).get_section_by_name(".dynsym")
+    symbols = [each for each in table.iter_symbols() if each["st_info"]["bind"] == "STB_GLOBAL"]
+    undefined = {each.name for each in symbols if each["st_shndx"] == "SHN_UNDEF"}
+    names = {each.name for each in symbols}
+    wanted = [lookup.Import(name + ending) for name in names for ending in ("", "?")]
+
+    with reader.open_elf(file) as elf:
+        assert {each.name for each in lookup.imports(elf)} == undefined
+        found = lookup.Finder().exported_among(elf, wanted)
+    assert {each.name for each in found} == names - undefined
 
 
 def test_reads_a_file_without_section_headers(library, tmp_path):
@@ -126,6 +140,7 @@ def test_damage_gives_facts_or_a_clear_error(library, data):
 
     with contextlib.suppress(BazelwheelError):
         assert isinstance(facts.read(file), facts.Facts | None)
+        assert len(planned(file).entries) == 1
 
 
 @settings(max_examples=60)

@@ -1,0 +1,98 @@
+"""Writes the tables of the symbols that glibc and CPython export, from the locked packages.
+
+A workspace may bring its own compiler and Python, so a build cannot read these from the originals.
+"""
+
+import collections
+import re
+import subprocess
+import textwrap
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from bazelwheel import console
+from bazelwheel.linking import host_symbols
+from bazelwheel.provision import environments, locks
+
+# It is newer than any sysroot that bazelwheel builds with, and tells what glibc has gained since.
+NEWEST_SYSROOT = {
+    "noarch/sysroot_linux-64-2.39-he3f20f0_6.conda": (
+        "bcbe694a9660abbe76ba25fa1fca3127b8752fc29b733de72a904c21d144ace1"
+    )
+}
+LOCKED_GLIBC = 28
+HEADER = "# `nox -s generate` writes this file.\n"
+
+
+def exports(binary: Path) -> Iterator[tuple[str, str]]:
+    """Each exported name with its version, which may be empty."""
+    nm = environments.addr2line(console.say).with_name("x86_64-conda-linux-gnu-nm")
+    listing = subprocess.check_output([nm, "--dynamic", "--defined-only", binary], text=True)
+    for _address, kind, symbol in map(str.split, listing.splitlines()):
+        if kind != "A":
+            name, _, version = symbol.partition("@")
+            yield name, version.lstrip("@")
+
+
+def glibc_exports(prefix: Path) -> Iterator[tuple[str, str, int]]:
+    """A library, a symbol, and the minor number of a version under which it is exported."""
+    (folder,) = prefix.glob("*-conda-linux-gnu/sysroot/lib64")
+    files = {folder / library: library for library in host_symbols.GLIBC_LIBRARIES}
+    # The loader comes with libc.so.6, and its name differs between architectures.
+    files |= dict.fromkeys(folder.glob("ld-linux-*"), "libc.so.6")
+    for file in filter(Path.exists, files):
+        for name, version in exports(file):
+            if number := re.match(r"GLIBC_2\.(\d+)", version):
+                yield files[file], name, int(number[1])
+
+
+def glibc_table() -> str:
+    rows = [
+        row
+        for architecture in locks.ARCHITECTURES
+        for row in glibc_exports(environments.gcc(f"2.{LOCKED_GLIBC}", console.say, architecture))
+    ]
+    # A symbol that moved into libc.so.6 took its old versions along, though it was not there then.
+    newest = glibc_exports(environments.conda_packages(NEWEST_SYSROOT, console.say))
+    rows += [(library, name, minor) for library, name, minor in newest if minor > LOCKED_GLIBC]
+    first: dict[tuple[str, str], int] = {}
+    for library, name, minor in sorted(rows):
+        first.setdefault((library, name), minor)
+    groups = collections.defaultdict(list)
+    for (library, name), minor in first.items():
+        groups[library, minor].append(name)
+    return (
+        "# The symbols of each library, by the N of the first glibc 2.N that has them.\n"
+        + "".join(
+            entry(f'"{library}".{minor}', groups[library, minor])
+            for library, minor in sorted(groups)
+        )
+    )
+
+
+def python_table() -> str:
+    abis = collections.defaultdict(list)
+    for version in locks.python_versions():
+        python = environments.python(version, console.say) / "bin" / f"python{version}"
+        for name, _ in exports(python):
+            if host_symbols.PYTHON_NAME.match(name):
+                abis[name].append(f"cp{version.replace('.', '')}")
+    groups = collections.defaultdict(list)
+    for name, found in abis.items():
+        groups[" ".join(found)].append(name)
+    return "# The symbols of CPython, by the ABIs that have them.\n" + "".join(
+        entry(f'"{key}"', groups[key]) for key in sorted(groups)
+    )
+
+
+def entry(key: str, names: Iterable[str]) -> str:
+    return f"\n{key} = '''\n{textwrap.fill(' '.join(sorted(names)), width=100)}\n'''\n"
+
+
+def main() -> None:
+    host_symbols.GLIBC_TABLE.write_text(HEADER + glibc_table())
+    host_symbols.PYTHON_TABLE.write_text(HEADER + python_table())
+
+
+if __name__ == "__main__":
+    main()

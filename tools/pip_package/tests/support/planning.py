@@ -1,0 +1,82 @@
+"""Plans and packs small trees of binaries as the rule's actions do, without Bazel."""
+
+import sys
+
+import pytest
+
+from bazelwheel.errors import BazelwheelError
+from bazelwheel.linking import prepare
+from bazelwheel.linking.plan import LinkSettings, plan
+from bazelwheel.wheel.manifest import Entry
+from support.commands import compile_c, run
+
+THIS_PYTHON = f"cp3{sys.version_info.minor}"
+_MODULE = """
+    void *PyModuleDef_Init(void *);
+    static struct {{ long head[5]; const char *name, *rest[7]; }} module = {{{{1}}, "{name}"}};
+    void *PyInit_{name}(void) {{ return PyModuleDef_Init(&module); }}
+"""
+
+
+def calling(*symbols):
+    call = 'int f{0}() __asm__("{1}"); static int g{0}() {{ return f{0}(); }}'
+    return "".join(call.format(*each) for each in enumerate(symbols))
+
+
+def defining(*symbols):
+    return "".join(f"int {symbol}() {{ return 1; }}" for symbol in symbols)
+
+
+def thread_local(size, model="initial-exec", name="data"):
+    variable = f'__thread char {name}[{size}] __attribute__((tls_model("{model}")));'
+    return f"{variable} char *get_{name}() {{ return {name}; }}"
+
+
+class Tree:
+    """The files below `site` are in the wheel, at their paths from there."""
+
+    def __init__(self, folder):
+        self.folder, self.site = folder, folder / "site"
+
+    def library(self, path, source="", *flags, soname=None, placed=True, **options):
+        file = (self.site if placed else self.folder / "outside") / path
+        linking = ["-shared", f"-Wl,-soname,{soname or file.name}", "-Wl,--no-as-needed"]
+        return compile_c(file, source, *linking, *flags, **options)
+
+    def module(self, path, source="", *flags, name=None, **options):
+        name = name or path.rpartition("/")[2].partition(".")[0]
+        return self.library(path, _MODULE.format(name=name) + source, *flags, **options)
+
+    def plan(self, python=THIS_PYTHON, abi="", base=None, libraries=(), graft=(), **settings):
+        files = sorted(file for file in self.site.rglob("*") if file.is_file())
+        entries = [Entry(str(file), "//:t", str(file.relative_to(self.site))) for file in files]
+        entries += [Entry(str(file), "//:t", role="library") for file in libraries]
+        entries += [Entry(str(file), "//:t", role="graft") for file in graft]
+        defaults = {"manylinux": None, "exclude_libs": {}, "allow_undefined": ()}
+        in_base = list(base.entries.values()) if base else []
+        return plan(entries, in_base, LinkSettings("pkg", **defaults | settings), abi, python)
+
+    def warnings(self, **options):
+        return "\n".join(note for note in self.plan(**options).notes if note.startswith("warning"))
+
+    def failure(self, **options):
+        with pytest.raises(BazelwheelError) as caught:
+            self.plan(**options)
+        return str(caught.value)
+
+    def output(self, code, **options):
+        """What `code` prints beside the relinked files."""
+        installed = self.folder / "installed"
+        for entry in self.plan(**options).entries.values():
+            with prepare.relinked(entry, None, self.folder / "scratch") as (file, patches):
+                data = bytearray(file.read_bytes())
+            for offset, patch in patches.items():
+                data[offset : offset + len(patch)] = patch
+            (installed / entry.path).parent.mkdir(parents=True, exist_ok=True)
+            (installed / entry.path).write_bytes(data)
+        return run(sys.executable, "-S", "-c", code, cwd=installed).stdout.strip()
+
+    def loader_error(self, module):
+        """Why the files fail as they stand. Empty if the module can be imported."""
+        command = [sys.executable, "-S", "-c", f"import {module}"]
+        return run(*command, cwd=self.site, env={"LD_LIBRARY_PATH": "."}, check=False).stderr
