@@ -2,9 +2,11 @@
 
 import contextlib
 import dataclasses
+import datetime
 import hashlib
 import io
 import json
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -19,17 +21,19 @@ class OutputReplacedError(Exception):
 @dataclasses.dataclass(frozen=True)
 class Output:
     path: Path
-    sha256: str | None
+    digest: str | None
+    """By Bazel's digest function, which is usually SHA-256. The events do not say which it is."""
+    finished_ns: int
+    """When the build that reported this file ended."""
 
     def chunks(self) -> Iterator[bytes]:
         """Ends with OutputReplacedError unless these were the bytes that Bazel reported."""
-        digest = hashlib.sha256()
+        sha256 = hashlib.sha256()
         with self._open() as file:
             while chunk := file.read(_CHUNK_SIZE):
-                digest.update(chunk)
+                sha256.update(chunk)
                 yield chunk
-        if self.sha256 not in (None, digest.hexdigest()):
-            raise OutputReplacedError
+            self._require_ours(file, sha256.hexdigest())
 
     def read(self) -> bytes:
         return b"".join(self.chunks())
@@ -38,9 +42,17 @@ class Output:
     def opened(self) -> Iterator[BinaryIO]:
         """Checked first. Bazel replaces a file and never rewrites it, so it stays as it is."""
         with self._open() as file:
-            if self.sha256 not in (None, hashlib.file_digest(file, "sha256").hexdigest()):
-                raise OutputReplacedError
+            self._require_ours(file, hashlib.file_digest(file, "sha256").hexdigest())
             yield file
+
+    def _require_ours(self, file: BinaryIO, sha256: str) -> None:
+        """Either sign is enough: the file has Bazel's digest, or is older than the build's end.
+
+        The time serves any digest function, however it was chosen. The digest serves a file
+        system whose clock runs ahead of this machine's.
+        """
+        if sha256 != self.digest and os.fstat(file.fileno()).st_ctime_ns > self.finished_ns:
+            raise OutputReplacedError
 
     def _open(self) -> io.BufferedReader:
         try:
@@ -60,22 +72,16 @@ def output_groups(events: Sequence[Any]) -> dict[str, list[Output]]:
     sets = {
         e["id"]["namedSet"]["id"]: e["namedSetOfFiles"] for e in events if "namedSetOfFiles" in e
     }
-    is_sha256 = _digests_are_sha256(events)
+    (finished,) = (e["finished"]["finishTime"] for e in events if "finished" in e)
+    finished_ns = int(datetime.datetime.fromisoformat(finished).timestamp() * 1e9)
     groups: dict[str, list[Output]] = {}
     for event in events:
         for group in event.get("completed", {}).get("outputGroup", ()):
             groups.setdefault(group["name"], []).extend(
-                Output(_path(file, root), file.get("digest") if is_sha256 else None)
+                Output(_path(file, root), file.get("digest"), finished_ns)
                 for file in _files(group, sets)
             )
     return groups
-
-
-def _digests_are_sha256(events: Sequence[Any]) -> bool:
-    options = (
-        word for e in events for word in e.get("optionsParsed", {}).get("startupOptions", ())
-    )
-    return all(word.endswith("256") for word in options if "digest_function" in word.lower())
 
 
 def _files(holder: Mapping[str, Any], sets: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
