@@ -1,12 +1,14 @@
 """The hooks only delegate: the wheel is the one that `bazelwheel build` gives."""
 
+import dataclasses
 import tempfile
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from bazelwheel import atomic, console
+from bazelwheel import console
+from bazelwheel.backend import prepared_metadata
 from bazelwheel.backend.config_settings import Options, parse
-from bazelwheel.bazel import build, metadata
+from bazelwheel.bazel import build
 from bazelwheel.bazel.project import Project
 from bazelwheel.editable import wheel as editable
 from bazelwheel.sdist import archive as sdist
@@ -21,7 +23,13 @@ def build_wheel(
 ) -> str:
     def work(project: Project, _options: Options) -> Path:
         try:
-            return build.build_wheel(project, Path(wheel_directory))
+            return prepared_metadata.build_to_match(
+                metadata_directory,
+                Path(wheel_directory),
+                lambda output, flags: build.build_wheel(
+                    dataclasses.replace(project, flags=[*project.flags, *flags]), output
+                ),
+            )
         finally:
             if _is_throwaway_sdist(Path.cwd()):
                 project.discard()
@@ -36,24 +44,23 @@ def build_sdist(sdist_directory: str, config_settings: Settings = None) -> str:
 def build_editable(
     wheel_directory: str, config_settings: Settings = None, metadata_directory: str | None = None
 ) -> str:
-    return _run(
-        lambda project, options: editable.build(project, Path(wheel_directory), options.rebuild),
-        config_settings,
-    )
+    def work(project: Project, options: Options) -> Path:
+        return prepared_metadata.build_to_match(
+            metadata_directory,
+            Path(wheel_directory),
+            lambda output, flags: editable.build(project, output, options.rebuild, flags),
+        )
+
+    return _run(work, config_settings)
 
 
 def prepare_metadata_for_build_wheel(
     metadata_directory: str, config_settings: Settings = None
 ) -> str:
-    def work(project: Project, _options: Options) -> Path:
-        prepared = metadata.prepare(project)
-        folder = Path(metadata_directory, f"{prepared.name_and_version}.dist-info")
-        for path, content in prepared.files.items():
-            with atomic.replacing(folder / path) as file:
-                file.write(content)
-        return folder
-
-    return _run(work, config_settings)
+    return _run(
+        lambda project, _: prepared_metadata.write(project, Path(metadata_directory)),
+        config_settings,
+    )
 
 
 prepare_metadata_for_build_editable = prepare_metadata_for_build_wheel

@@ -6,94 +6,97 @@ import marshal
 import os
 import shutil
 import zipfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import TypeVar
 
 from bazelwheel import atomic
 from bazelwheel.bazel import build, sources, workspace
 from bazelwheel.bazel.project import Groups, Project
 from bazelwheel.editable import hook
+from bazelwheel.editable.hook import state
+from bazelwheel.editable.layout import Layout
 from bazelwheel.provision import cache
 from bazelwheel.wheel.listing import File, Listing
 
 _LISTING_GROUP = "bazelwheel_listing"
+_Result = TypeVar("_Result")
 
 
 @dataclasses.dataclass(frozen=True)
 class Built:
     wheel_name: str
-    dist_info: Mapping[str, bytes]
+    archive: zipfile.ZipFile
     listing: Listing
+    layout: Layout
 
 
 def refresh(project: Project, home: Path) -> None:
     """Of several imports at once one builds, and the others then find nothing to do."""
     home.mkdir(parents=True, exist_ok=True)
     with cache.locked(home / "lock"):
-        if not hook.is_fresh(hook.read_state(str(home))):
-            _update(project, home)
+        if not state.is_fresh(str(home)):
+            _update(project, home, lambda _built: None)
 
 
-def create(project: Project, home: Path) -> Built:
+def create(project: Project, home: Path, use: Callable[[Built], _Result]) -> _Result:
+    """Calls `use` while the real wheel is open, as another build may replace it afterwards."""
     home.mkdir(parents=True, exist_ok=True)
     with cache.locked(home / "lock"):
-        return _update(project, home)
+        return _update(project, home, use)
 
 
-def _update(project: Project, home: Path) -> Built:
-    (home / hook.STATE).unlink(missing_ok=True)
+def _update(project: Project, home: Path, use: Callable[[Built], _Result]) -> _Result:
+    (home / state.STATE).unlink(missing_ok=True)
     found = sources.find(project)
     # Before the build, so that an edit during it is noticed by the next import.
     settings = workspace.rc_files(project.root / ".bazelrc", project.root, optional=True)
-    files = found.files.union(file for file, _ in settings)
-    signatures = {file: hook.signature(str(project.root / file)) for file in files}
+    files = {project.root / file for file in found.files.union(file for file, _ in settings)}
+    signatures = {file: state.signature(str(file)) for file in files}
     folders = {str(project.root / folder): endings for folder, endings in found.globbed.items()}
-    names = {
-        at: (hook.signature(at), ends, hook.names_in(at, ends)) for at, ends in folders.items()
+    listed: state.Listed = {
+        at: (state.signature(at), ends, state.names_in(at, ends)) for at, ends in folders.items()
     }
 
-    groups = [*build.WHEEL_GROUPS, _LISTING_GROUP]
-    built = project.build(groups, lambda outputs: _lay_out(project, outputs, home))
-    live = {_live_source(file) for file in built.listing.files} - found.processed
-    watched: hook.Watched = {}
+    def install(outputs: Groups) -> tuple[Layout, _Result]:
+        wheel = build.the_wheel(project, outputs)
+        listing = Listing.parse(outputs[_LISTING_GROUP][0].read())
+        layout = Layout.of(project, listing)
+        with wheel.opened() as stream, zipfile.ZipFile(stream) as archive:
+            lay_out(layout, archive, home)
+            return layout, use(Built(wheel.path.name, archive, listing, layout))
+
+    layout, result = project.build([*build.WHEEL_GROUPS, _LISTING_GROUP], install)
+    # A .pth file is linked, but it has a say in which modules the hook looks after.
+    live = {source for source in layout.links.values() if source.suffix != ".pth"}
+    live -= {project.root / file for file in found.processed}
+    watched: state.Watched = {}
     for file in signatures.keys() - live:
-        in_folder, known = watched.setdefault(str(project.root / file.parent), ([], []))
+        in_folder, known = watched.setdefault(str(file.parent), ([], []))
         in_folder.append(os.fsencode(file.name))
         known.append(signatures[file])
-    with atomic.replacing(home / hook.STATE) as state:
-        state.write(marshal.dumps((hook.FORMAT, watched, names, list(built.listing.borrowed))))
-    return built
+    with atomic.replacing(home / state.STATE) as stream:
+        stream.write(marshal.dumps((watched, listed)))
+    return result
 
 
-def _live_source(file: File) -> Path | None:
-    """A link would lose the executable bit that the wheel gives, and Bazel's files may vanish."""
-    if not file.copy_of or file.copy_of.startswith(("bazel-out/", "external/", "../")):
-        return None
-    return None if file.executable and not file.path.endswith(".py") else Path(file.copy_of)
-
-
-def _lay_out(project: Project, outputs: Groups, home: Path) -> Built:
-    wheel = build.the_wheel(project, outputs)
-    listing = Listing.parse(outputs[_LISTING_GROUP][0].read())
-    site, record = home / "site", home / "copies.json"
+def lay_out(layout: Layout, archive: zipfile.ZipFile, home: Path) -> None:
+    """Fills the site folder, and touches only the files that have changed."""
+    site, record = home / hook.SITE, home / "copies.json"
     earlier = json.loads(record.read_bytes()) if record.exists() else {}
     record.unlink(missing_ok=True)
     site.mkdir(exist_ok=True)
-    _remove_others(site, [file.path for file in listing.files])
-    with wheel.opened() as stream, zipfile.ZipFile(stream) as archive:
-        for file in listing.files:
-            if source := _live_source(file):
-                _link(site / file.path, project.root / source)
-            elif earlier.get(file.path) != file.sha256 or not (site / file.path).exists():
-                _extract(archive, file, site)
-        described = [
-            name for name in archive.namelist() if ".dist-info/" in name.partition("/")[0] + "/"
-        ]
-        dist_info = {name: archive.read(name) for name in described}
-    copies = {file.path: file.sha256 for file in listing.files if not _live_source(file)}
+    _remove_others(site, [file.path for file in layout.files])
+    for file in layout.files:
+        if source := layout.links.get(file.path):
+            _link(site / file.path, source)
+        elif earlier.get(file.path) != file.sha256 or not (site / file.path).exists():
+            _extract(archive, file, site, is_writable=file.path not in layout.stand_ins)
+    copies = {file.path: file.sha256 for file in layout.files if file.path not in layout.links}
+    with atomic.replacing(home / hook.LAYOUT) as stream:
+        stream.write(marshal.dumps(layout.for_hook(site)))
     with atomic.replacing(record) as stream:
         stream.write(json.dumps(copies).encode())
-    return Built(wheel.path.name, dist_info, listing)
 
 
 def _remove_others(site: Path, wanted: Iterable[str]) -> None:
@@ -117,8 +120,9 @@ def _link(link: Path, source: Path) -> None:
         partial.replace(link)
 
 
-def _extract(archive: zipfile.ZipFile, file: File, site: Path) -> None:
+def _extract(archive: zipfile.ZipFile, file: File, site: Path, is_writable: bool) -> None:
     """By renaming, so that a process that has the old library loaded keeps it."""
     with archive.open(file.path) as content, atomic.replacing(site / file.path) as copy:
         shutil.copyfileobj(content, copy)
-        os.fchmod(copy.fileno(), 0o755 if file.executable else 0o644)
+        # An editor may lead its user to the copy of a source, where an edit would be lost.
+        os.fchmod(copy.fileno(), (0o555 if file.executable else 0o444) | 0o200 * is_writable)

@@ -1,11 +1,13 @@
 """The build backend, through real front ends and with build isolation."""
 
+import shutil
 import sys
 from pathlib import Path
 
 import pytest
 
 from support.commands import CHECKOUT, module, run
+from support.wheels import Wheel
 from support.workspace import Project, write
 
 EXTENSION = 'py_extension(name = "ext", srcs = ["//common:module.c", "value.c"])'
@@ -80,6 +82,42 @@ def test_metadata_needs_no_compiler_and_is_the_wheels(project):
     assert {file.name: file.read_text() for file in prepared.iterdir()} == {
         name: wheel.dist_info(name) for name in ("METADATA", "entry_points.txt")
     }
+
+
+def build_after(prepared, project, hook, settings, **options):
+    arguments = ("dist-after", settings, str(prepared))
+    code = f"from bazelwheel import backend; print(backend.{hook}{arguments!r})"
+    return run(sys.executable, "-c", code, cwd=project.folder, **options)
+
+
+def test_the_wheel_has_the_prepared_metadata_or_is_refused(project, tmp_path):
+    dynamic = {"project": 'dynamic = ["version"]', "settings": 'version = { stamp = "STABLE_V" }'}
+    project.define("", 'files = {"pkg.py": "pkg.py"}', {"pkg.py": ""}, **dynamic)
+    status, output = tmp_path / "status", project.folder / "dist-after"
+    settings = {"bazel-flags": f"'--workspace_status_command=cat {status}'"}
+    status.write_text("STABLE_V 1.0\n")
+    prepared = project.hook("prepare_metadata_for_build_wheel", settings)
+
+    unchanged = build_after(prepared, project, "build_wheel", settings)
+    assert unchanged.stderr.count("Build completed successfully") == 1
+
+    status.write_text("STABLE_V 2.0\n")
+    # tox names the folder above the one that PEP 517 prescribes.
+    for hook, given in (("build_wheel", prepared.parent), ("build_editable", prepared)):
+        shutil.rmtree(output)
+        log = build_after(given, project, hook, settings).stderr
+        (wheel,) = map(Wheel, output.iterdir())
+        assert wheel.dist_info("METADATA") == (prepared / "METADATA").read_text()
+        assert "discarding analysis cache" not in log
+    # Rebuilds on import follow the workspace status again.
+    assert b"STABLE_V" not in wheel.read("_pkg_editable/request.json")
+
+    before = wheel.path.read_bytes()
+    write(project.folder, {"README.md": "# Edited meanwhile\n"})
+    refused = build_after(prepared, project, "build_wheel", settings, check=False)
+    assert refused.returncode == 1
+    assert "differs from the metadata that was prepared for it, in the readme\n" in refused.stderr
+    assert [file.read_bytes() for file in output.iterdir()] == [before]
 
 
 @pytest.mark.parametrize(

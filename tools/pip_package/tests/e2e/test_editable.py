@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from support.commands import module
+from support.commands import module, run
 from support.workspace import write
 
 TARGETS = """
@@ -17,7 +17,7 @@ TARGETS = """
     genrule(name = "copy", srcs = ["src/pkg/original.py"], outs = ["src/pkg/copied.py"],
             cmd = "cp $< $@")
     py_library(name = "python", srcs = glob(["src/**/*.py"]) + [":copy"], imports = ["src"],
-               data = ["src/pkg/py.typed"], deps = [":src/pkg/ext"])
+               data = ["src/pkg/py.typed", "src/pkg.pth"], deps = [":src/pkg/ext"])
 """
 FILES = {
     "value.h": "#define RESULT 1",
@@ -25,6 +25,7 @@ FILES = {
     "src/pkg/__init__.py": "NAME: str = 'old'\n",
     "src/pkg/original.py": "NUMBER = 1\n",
     "src/pkg/py.typed": "",
+    "src/pkg.pth": "import sys; sys.started_by = 'pkg.pth'",
 }
 VALUE = "import pkg.ext; print(pkg.ext.value())"
 NO_BAZEL = {"BAZELWHEEL_BAZEL": "false"}
@@ -42,6 +43,9 @@ def test_python_edits_are_live_and_start_no_bazel(project, installed):
     (project.folder / "src/pkg/.new").replace(project.folder / "src/pkg/__init__.py")
 
     assert installed.output(f"{VALUE}; print(pkg.NAME)", env=NO_BAZEL) == "1\nnewer"
+    assert installed.output("import sys; print(sys.started_by)") == "pkg.pth"
+    beside_sources = run(installed.python, "-c", VALUE, cwd=project.folder / "src", env=NO_BAZEL)
+    assert beside_sources.stdout == "1\n"
     options = ["--cache-dir=/dev/null", f"--python-executable={installed.python}"]
     checked = module(
         "mypy", *options, "-c", "import pkg; reveal_type(pkg.NAME)", cwd=installed.folder
@@ -62,7 +66,8 @@ def test_other_edits_are_built_on_the_next_import(project, installed):
     (project.folder / "src/pkg/added").mkdir()
     installed.output(VALUE)
     write(project.folder, {"src/pkg/added/__init__.py": "print('added')"})
-    assert installed.output("import pkg.added") == "added"
+    write(project.folder, {"src/newcomer/__init__.py": "print('new')"})
+    assert installed.output("import newcomer, pkg.added") == "new\nadded"
     shutil.rmtree(project.folder / "src/pkg/added")
     assert installed.output("import importlib.util as u; print(u.find_spec('pkg.added'))") == "None"
     assert installed.output(VALUE, env=NO_BAZEL) == "2"
