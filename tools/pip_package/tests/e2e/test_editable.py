@@ -19,7 +19,11 @@ TARGETS = """
     py_library(name = "python", srcs = glob(["src/**/*.py"]) + [":copy"], imports = ["src"],
                data = ["src/pkg/py.typed", "src/pkg.pth"], deps = [":src/pkg/ext"])
 """
+WHEEL = """deps = [":python"],
+    data_files = {"tool": "scripts/", "value.h": "headers/", "src/pkg/original.py": "data/share/"}
+"""
 FILES = {
+    "tool": "#!python\nimport pkg.ext; print(pkg.ext.value())\n",
     "value.h": "#define RESULT 1",
     "value.c": '#include "value.h"\nint value(void) { return RESULT; }',
     "src/pkg/__init__.py": "NAME: str = 'old'\n",
@@ -33,7 +37,7 @@ NO_BAZEL = {"BAZELWHEEL_BAZEL": "false"}
 
 @pytest.fixture
 def installed(project, environment):
-    project.define(TARGETS, 'deps = [":python"]', FILES)
+    project.define(TARGETS, WHEEL, FILES)
     return environment.install(project.editable())
 
 
@@ -60,8 +64,13 @@ def test_other_edits_are_built_on_the_next_import(project, installed):
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(installed.output, [VALUE] * 4)) == ["2"] * 4
 
+    assert run(installed.folder / "bin/tool").stdout == "2\n"
+
     write(project.folder, {"src/pkg/original.py": "NUMBER = 22\n"})
     assert installed.output("import pkg.copied; print(pkg.copied.NUMBER)") == "22"
+    # The installer has placed the data and the headers, and they stay as they were then.
+    assert (installed.folder / "share/original.py").read_text() == FILES["src/pkg/original.py"]
+    assert next(installed.folder.glob("include/**/value.h")).read_text() == FILES["value.h"]
 
     (project.folder / "src/pkg/added").mkdir()
     installed.output(VALUE)
@@ -91,12 +100,14 @@ def test_a_compile_error_is_shown_and_the_next_import_recovers(project, installe
 
 def test_it_outlives_its_folder_and_uninstalls_whole(installed):
     site = Path(installed.output("import pkg; print(pkg.__path__[0])")).parent
+    assert not list(site.glob("*.data"))
     for folder in (site, site.parent):
         shutil.rmtree(folder)
         assert installed.output(VALUE) == "1"
 
     module("uv", "pip", "uninstall", "--python", installed.python, "pkg")
     assert not list(installed.site_packages.glob("*pkg*"))
+    assert not (installed.folder / "bin/tool").exists()
 
 
 def test_rebuilding_can_be_turned_off_for_good(project, environment):
