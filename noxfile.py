@@ -134,9 +134,9 @@ def route(session: nox.Session) -> None:
 
 @nox.session(venv_backend="none")
 def generate(session: nox.Session) -> None:
-    """Writes the reference and the lock files. Delete a lock first to upgrade what it pins."""
+    """Writes the reference, the locks and the symbol tables. Delete a lock to upgrade it."""
     with_uv = {"PATH": f"{Path(nox.virtualenv.UV).parent}{os.pathsep}{os.environ['PATH']}"}
-    for script in ("ci/generate_reference.py", "ci/generate_locks.py"):
+    for script in ("ci/generate_reference.py", "ci/generate_locks.py", "ci/generate_symbols.py"):
         session.run("python3", script, env=FROM_SOURCE | with_uv)
 
 

@@ -77,7 +77,8 @@ def _build_pip_package_impl(ctx):
         pack(ctx, group, plans.get(group.name, manifests[group.name]), metadata.compression, compiler)
         for group in groups
     ]
-    sbom, sbom_report = write_sbom(ctx, placed, plans.values(), metadata.project, compiler.files)
+    built = [file for group in native_groups for file, entry in zip(group.files, group.entries) if "built" in entry]
+    sbom, sbom_report = write_sbom(ctx, placed, plans.values(), metadata.project, compiler.files, built + compiler.libraries)
     reports = find_copied_state(ctx, graph) + watch_debug_size(ctx) + [sbom_report]
     wheel = assemble(ctx, metadata.project, audit, fragments, [metadata.fragment, sbom], reports, bases, write_dependencies(ctx), graph.distributions.to_list())
 
@@ -146,6 +147,7 @@ build_pip_package = rule(
         "_epoch": attr.label(default = "@bazelwheel_epoch//:epoch.txt", allow_single_file = True),
         "_linux": attr.label(default = "@platforms//os:linux"),
         "_python": attr.label(default = "//tools/pip_package/config:target_python"),
+        "_registered_python": attr.label(default = "//tools/pip_package/config:registered_python"),
     },
     executable = True,
     fragments = ["cpp"],

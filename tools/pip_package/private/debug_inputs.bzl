@@ -6,17 +6,20 @@ load(":edges.bzl", "EDGES", "LINK_EDGES", "files_in", "targets_in")
 visibility("private")
 
 DebugInputsInfo = provider(
-    "All are depsets. Only `sources` is filled outside dbg mode.",
+    "All are depsets. Only `sources` and `templates` are filled outside dbg mode.",
     fields = {
         "links": "struct(label, file, objects) for each binary linked here or below.",
         "objects": "struct(label, files) for each target that linking this one takes in.",
         "sources": "The workspace's own sources and headers, here and below.",
         "split_dwarf": "The .dwo files, here and below.",
+        "templates": "The workspace's files from which sources are generated, here and below.",
     },
 )
 
+_HEADER_EDGES = ["hdrs", "textual_hdrs"]
 _LINKING_KINDS = ["cc_binary", "cc_shared_library"]
 _NOT_SOURCES = ["a", "lo", "o", "so"]
+_SOURCES = "c c++ cc cpp cu cuh cxx def h h++ hh hpp hxx inc inl ipp".split(" ")
 
 def _infos(ctx, *attrs):
     return [target[DebugInputsInfo] for target in targets_in(ctx, *attrs) if DebugInputsInfo in target]
@@ -33,6 +36,17 @@ def _sources(target, ctx):
         for file in headers + listed
         if not (file.owner.workspace_name or file.extension in _NOT_SOURCES or ".so." in file.basename)
     ]
+
+def _templates(target, ctx):
+    """Generated code may name any of these in a #line directive. Only an action can see which."""
+    actions = [] if ctx.label.workspace_name or ctx.rule.kind.startswith("cc_") else target.actions
+    generating = [
+        action
+        for action in actions
+        if [file for file in action.outputs.to_list() if file.extension in _SOURCES or file.is_directory]
+    ]
+    inputs = depset(transitive = [action.inputs for action in generating]).to_list()
+    return [file for file in inputs if file.is_source and not file.owner.workspace_name]
 
 def _compiled(target, ctx):
     """No provider has the .dwo files. In other modes there may be two objects for each source."""
@@ -58,10 +72,11 @@ def _debug_inputs_impl(target, ctx):
             [file for file in compiled if file.extension == "dwo"],
             transitive = [child.split_dwarf for child in children],
         ),
+        templates = depset(_templates(target, ctx), transitive = [child.templates for child in children + _infos(ctx, *_HEADER_EDGES)]),
     )
 
 debug_inputs = aspect(
     implementation = _debug_inputs_impl,
     apply_to_generating_rules = True,
-    attr_aspects = EDGES,
+    attr_aspects = EDGES + _HEADER_EDGES,
 )

@@ -20,6 +20,9 @@ _LINK = [
 ]
 _TOOLS = ["ar", "cpp", "gcc", "gcov", "ld", "nm", "objcopy", "objdump", "strip"]
 
+# Plain ar cannot index the objects of -flto. gcc-ar gives it the plugin that can.
+_PROGRAMS = {"ar": "gcc-ar"}
+
 # Neither the sandbox's path nor the time may reach an object file.
 _REPRODUCIBLE = [
     "-no-canonical-prefixes",
@@ -80,7 +83,9 @@ def _config_impl(ctx):
     architecture, target = ctx.attr.architecture, _triple(ctx.attr.architecture)
     sysroot = "{}/{}/sysroot".format(ctx.label.workspace_root, target)
     hardened = _HARDENED + [_CONTROL_FLOW[architecture]]
-    reproducible = _REPRODUCIBLE + ["-specs={}/relative_paths.specs".format(ctx.label.workspace_root)]
+
+    # With -flto the link compiles too, and writes debug info.
+    relative_paths = ["-specs={}/relative_paths.specs".format(ctx.label.workspace_root)]
     return cc_common.create_cc_toolchain_config_info(
         ctx = ctx,
         toolchain_identifier = "{}-glibc-{}".format(target, ctx.attr.glibc),
@@ -90,12 +95,12 @@ def _config_impl(ctx):
         target_system_name = target,
         builtin_sysroot = sysroot,
         tool_paths = [
-            tool_path(name = tool, path = "bin/{}-{}".format(target, tool))
+            tool_path(name = tool, path = "bin/{}-{}".format(target, _PROGRAMS.get(tool, tool)))
             for tool in _TOOLS + ["dwp"]  # There is none, and split DWARF asks only for its name.
         ],
         features = [
-            _feature("base_flags", [(_COMPILE, reproducible + ["-fPIC", "-Wall"]), (_LINK, _LINKING)]),
-            feature(name = "pwd_for_specs", enabled = True, env_sets = [env_set(_COMPILE, [env_entry("PWD", "/proc/self/cwd")])]),
+            _feature("base_flags", [(_COMPILE, _REPRODUCIBLE + relative_paths + ["-fPIC", "-Wall"]), (_LINK, _LINKING + relative_paths)]),
+            feature(name = "pwd_for_specs", enabled = True, env_sets = [env_set(_COMPILE + _LINK, [env_entry("PWD", "/proc/self/cwd")])]),
             _mode("opt", [(_COMPILE, _OPTIMISED + _LINE_TABLES + hardened), (_LINK, ["-Wl,--gc-sections"])]),
             _mode("dbg", [(_COMPILE, ["-O0", "-g", "-D_GLIBCXX_ASSERTIONS"])]),
             feature(name = "fission_support"),  # Bazel's own passes --gdb-index, which GNU ld lacks.
@@ -145,21 +150,27 @@ def gcc_toolchain(name, architecture, glibc):
         "lib/gcc/*/*/*.spec",
         "libexec/gcc/*/*/collect2",
         "libexec/gcc/*/*/liblto_plugin.so",
+        "libexec/gcc/*/*/lto*",
+        "relative_paths.specs",
+        "{target}/bin/as",
         "{target}/bin/ld",
+        "{target}/bin/ld.bfd",
+        "{target}/bin/objcopy",
         "{target}/sysroot/lib/*.so.*",
         "{target}/sysroot/usr/lib/*.a",
         "{target}/sysroot/usr/lib/*.o",
         "{target}/sysroot/usr/lib/*.so",
     ])
     binutils = files("binutils", ["bin/{target}-" + tool for tool in _TOOLS if tool != "gcc"])
+    archiver = files("archiver", ["bin/{target}-gcc-ar", "libexec/gcc/*/*/liblto_plugin.so", "{target}/bin/ar"])
     licenses = files("licenses", ["share/licenses/*/RUNTIME.LIBRARY.EXCEPTION"])
-    native.filegroup(name = "everything", srcs = [binutils, compiler, licenses, linker])
+    native.filegroup(name = "everything", srcs = [archiver, binutils, compiler, licenses, linker])
     native.filegroup(name = "nothing")
     _config(name = "config", architecture = architecture, glibc = glibc)
     cc_toolchain(
         name = name,
         all_files = "everything",
-        ar_files = binutils,
+        ar_files = archiver,
         as_files = compiler,
         compiler_files = compiler,
         dwp_files = "nothing",

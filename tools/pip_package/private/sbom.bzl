@@ -27,7 +27,7 @@ def _as_json(declaration):
     fields = {name: getattr(declaration, name) for name in ["license", "name", "purl", "url", "version"]}
     return fields | {"files": [file.path for file in declaration.files]}
 
-def write_sbom(ctx, placed, plans, project, toolchain_files):
+def write_sbom(ctx, placed, plans, project, toolchain_files, binaries):
     """Declares the action.
 
     Args:
@@ -36,6 +36,7 @@ def write_sbom(ctx, placed, plans, project, toolchain_files):
       plans: The files that say which binaries ship.
       project: The file with the wheel's name and version.
       toolchain_files: Of the compiler that linked the binaries.
+      binaries: The files that this build linked, and the toolchain's shared libraries.
 
     Returns:
       A fragment of the dist-info folder, and a report.
@@ -68,9 +69,10 @@ def write_sbom(ctx, placed, plans, project, toolchain_files):
             "graph": graph.path,
             "plans": [plan.path for plan in plans],
             "project": project.path,
+            "reads_binaries": not compiler,
             "report": report.path,
         },
-        inputs = [graph, project] + plans + given.keys() + [file for each in declarations.values() for file in each.files],
+        inputs = [graph, project] + plans + given.keys() + ([] if compiler else binaries) + [file for each in declarations.values() for file in each.files],
         outputs = [fragment, report],
         progress = "Writing the SBOM",
     )

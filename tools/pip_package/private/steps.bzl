@@ -1,6 +1,7 @@
 """The actions of build_pip_package. docs/architecture.md has a picture of them."""
 
 load(":paths.bzl", "below", "origin")
+load(":python_headers.bzl", "headers_by_binary")
 load(":target_python.bzl", "PythonInfo")
 load(":tools.bzl", "run", "scratch_file")
 load(":versions.bzl", "python_abi")
@@ -55,9 +56,22 @@ def read_metadata(ctx, bases):
     return struct(**outputs)
 
 def link(ctx, groups, manifests, settings, bases):
-    # A plan is a manifest that also says how to relink the group's binaries.
+    """Declares the action that decides where libraries go, and audits the result.
+
+    Args:
+      ctx: Of a build_pip_package rule.
+      groups: Those that may hold binaries.
+      manifests: The manifest of each group, by name.
+      settings: The file with the settings that bear on linking.
+      bases: The WheelInfo of each of the wheel's bases.
+
+    Returns:
+      The file with the tags, and each group's plan: its manifest, with the linking decided.
+    """
     plans = {group.name: scratch_file(ctx, group.name + ".plan.json") for group in groups}
     audit = scratch_file(ctx, "audit.json")
+    python, registered = ctx.attr._python[PythonInfo], ctx.attr._registered_python[PythonInfo]
+    headers = headers_by_binary(ctx)
     run(
         ctx,
         "link",
@@ -66,10 +80,16 @@ def link(ctx, groups, manifests, settings, bases):
             "audit": audit.path,
             "base_plans": [plan.path for base in bases for plan in base.plans],
             "plans": {manifests[name].path: plan.path for name, plan in plans.items()},
-            "python": python_abi(ctx.attr._python[PythonInfo].version),
+            "python": {
+                "abi": python_abi(python.version),
+                "headers": {binary.path: [file.path for file in files] for binary, files in headers.items()},
+                "is_demanded": python.is_demanded,
+                "registered": registered.version and python_abi(registered.version),
+            },
             "settings": settings.path,
         },
         inputs = [settings] +
+                 [file for files in headers.values() for file in files] +
                  [file for group in groups for file in group.files + [manifests[group.name]]] +
                  [file for base in bases for file in base.plans + base.planned],
         outputs = [audit] + plans.values(),

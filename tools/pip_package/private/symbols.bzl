@@ -25,6 +25,7 @@ def _pack_binaries(ctx, group, plan, compression):
 
 def _pack_sources(ctx, compression):
     sources, split_dwarf = _collected(ctx, "sources"), _collected(ctx, "split_dwarf")
+    templates = _collected(ctx, "templates")
     fragment = scratch_file(ctx, "sources.fragment")
     run(
         ctx,
@@ -34,8 +35,9 @@ def _pack_sources(ctx, compression):
             "fragment": fragment.path,
             "sources": [file.path for file in sources],
             "split_dwarf": [file.path for file in split_dwarf],
+            "templates": [file.path for file in templates],
         },
-        inputs = sources + split_dwarf + [compression],
+        inputs = sources + split_dwarf + templates + [compression],
         outputs = [fragment],
         progress = "Compressing the sources",
     )

@@ -9,7 +9,7 @@ from typing import Any
 from bazelwheel import atomic
 from bazelwheel.actions.notes import publish
 from bazelwheel.errors import BazelwheelError
-from bazelwheel.wheel import origins, preload
+from bazelwheel.wheel import origins, paths, preload, scripts
 from bazelwheel.wheel.assembly import assemble
 from bazelwheel.wheel.epoch import parse as parse_epoch
 from bazelwheel.wheel.fragment import Member
@@ -48,7 +48,11 @@ def run(
         )
         library = linking["preload"]
         hook = preload.files(name.partition("-")[0], library) if library else {}
-        return {**hook, f"{name}.dist-info/{origins.NAME}": traced.text()}
+        launchers = {
+            paths.in_wheel(path, name): scripts.launcher(program)
+            for path, program in linking["launchers"].items()
+        }
+        return {**hook, **launchers, f"{name}.dist-info/{origins.NAME}": traced.text()}
 
     with atomic.replacing(wheel) as output:
         parts = list(map(Path, fragments)), list(map(Path, dist_info))

@@ -8,8 +8,10 @@ import dataclasses
 import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from bazelwheel.linking.plan import LinkSettings, plan
+from bazelwheel.linking.python_headers import TargetPython
 from bazelwheel.wheel import manifest
 
 
@@ -18,14 +20,14 @@ def run(
     base_plans: Sequence[str],
     settings: str,
     abi: str,
-    python: str,
+    python: Mapping[str, Any],
     audit: str,
 ) -> None:
     groups = {output: manifest.read(Path(source)) for source, output in plans.items()}
     entries = [entry for group in groups.values() for entry in group]
     base = [entry for file in base_plans for entry in manifest.listed(Path(file)) if entry.relink]
     linking = LinkSettings(**json.loads(Path(settings).read_bytes()))
-    result = plan(entries, base, linking, abi, python)
+    result = plan(entries, base, linking, abi, TargetPython(**python))
     for output, group in groups.items():
         manifest.write(
             Path(output), (result.entries[each] for each in group if each in result.entries)
@@ -35,6 +37,7 @@ def run(
         "notes": result.notes,
         "borrowed": result.borrowed,
         "outside": result.outside,
+        "launchers": result.launchers,
         "preload": result.preload,
     }
     Path(audit).write_text(json.dumps(summary))

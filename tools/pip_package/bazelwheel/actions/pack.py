@@ -1,5 +1,6 @@
 """Strips, relinks and compresses one group of files into a fragment."""
 
+import io
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,6 +9,7 @@ from bazelwheel.errors import BazelwheelError
 from bazelwheel.linking import prepare
 from bazelwheel.wheel import fragment as fragments
 from bazelwheel.wheel import manifest as manifests
+from bazelwheel.wheel import paths, scripts
 
 _MAGIC_SIZE = 4
 
@@ -33,4 +35,8 @@ def _opened(entry: manifests.Entry, strip: str | None, scratch: Path) -> Iterato
             raise BazelwheelError(origin, cause, "Give it another suffix.")
         executable = entry.executable or start.startswith(b"#!")
         copy_of = None if entry.relink else entry.source
-        yield fragments.Source(entry.path, origin, content, executable, patches, copy_of)
+        if paths.scheme_of(entry.path) == "scripts" and start.startswith(b"#!"):
+            script = io.BytesIO(scripts.for_the_environment(content.read()))
+            yield fragments.Source(entry.path, origin, script, executable)
+        else:
+            yield fragments.Source(entry.path, origin, content, executable, patches, copy_of)

@@ -8,7 +8,7 @@ from pathlib import Path
 from bazelwheel import console
 from bazelwheel.backend import prepared_metadata
 from bazelwheel.backend.config_settings import Options, parse
-from bazelwheel.bazel import build
+from bazelwheel.bazel import build, target_python
 from bazelwheel.bazel.project import Project
 from bazelwheel.editable import wheel as editable
 from bazelwheel.sdist import archive as sdist
@@ -71,7 +71,9 @@ def _run(work: Callable[[Project, Options], Path], config_settings: Settings) ->
 
     def attempt() -> None:
         options = parse(config_settings, console.say)
-        made.append(work(Project.open(Path(), options.config, options.flags, console.say), options))
+        project = Project.open(Path(), options.config, options.flags, console.say)
+        flags = [*target_python.for_installer(project.root), *project.flags]
+        made.append(work(dataclasses.replace(project, flags=flags), options))
 
     if status := console.exit_status(attempt):
         raise SystemExit(status)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from bazelwheel.checks.findings import Finding, finding, some, warning
 from bazelwheel.checks.importance import Importance
-from bazelwheel.linking import loading, search_path
+from bazelwheel.linking import importing, loading, search_path
 from bazelwheel.reading.loader import Loader
 from bazelwheel.reading.wheel import Wheel
 
@@ -13,6 +13,7 @@ _RUNTIME_LIBRARIES = ("libstdc++", "libgcc_s", "libc++", "libunwind", "libasan",
 
 
 def check(wheel: Wheel, importance: Importance) -> Iterator[Finding]:
+    needed = {name for binary in wheel.binaries.values() for name in binary.facts.needed}
     for path, binary in wheel.binaries.items():
         facts = binary.facts
         # An empty search path is none, but an empty entry in one is the working directory.
@@ -22,6 +23,13 @@ def check(wheel: Wheel, importance: Importance) -> Iterator[Finding]:
         if facts.executable_stack and not facts.is_program:
             cause = "asks for an executable stack"
             yield finding("executable-stack", path, cause, importance.breaks_import(path))
+        if refusal := loading.refusal(facts, by_dlopen=not facts.is_program):
+            yield finding("not-loadable", path, refusal.cause, importance.breaks_import(path))
+        if facts.is_program or not (path in wheel.modules or posixpath.basename(path) in needed):
+            installed = wheel.by_path[path].installed
+            if refusal := importing.no_entry_point(installed, facts):
+                breaks = path in wheel.modules and importance.breaks_import(path)
+                yield finding("not-loadable", path, refusal.cause, breaks)
         if binary.text_relocations:
             yield warning("text-relocations", path, "has text relocations")
         is_runtime = posixpath.basename(path).startswith(_RUNTIME_LIBRARIES)

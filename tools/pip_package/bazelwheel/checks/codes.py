@@ -115,6 +115,10 @@ CODES = {
         "A library asks for an executable stack, and glibc 2.41 and newer will not load it.",
         "Link it with -Wl,-z,noexecstack.",
     ),
+    "not-loadable": Code(
+        "The loader refuses a binary, or a file named as a module is a program or another module.",
+        "Link it as an ordinary shared library for Linux, under the name of its module.",
+    ),
     "static-tls": Code(
         "A library needs more initial-exec thread-local data than the loader keeps spare.",
         "Compile it with -ftls-model=global-dynamic, or make that data smaller.",

@@ -6,10 +6,12 @@ All of these are warnings, since the wheel may load such a file in its own way, 
 import posixpath
 from collections.abc import Iterator, Sequence
 
+from bazelwheel.elf.facts import Facts
 from bazelwheel.linking import search_path
 from bazelwheel.linking.binary import Binary
 from bazelwheel.linking.faults import Fault, listed
 from bazelwheel.linking.graph import Graph
+from bazelwheel.linking.loading import Refusal
 from bazelwheel.linking.resolve import LIBPYTHON
 from bazelwheel.wheel import modules
 from bazelwheel.wheel.tags import Tags
@@ -19,8 +21,8 @@ def faults(graph: Graph, tags: Tags) -> Iterator[Fault]:
     for binary in graph.shipped:
         if binary.is_importable:
             yield from _suffix(binary, tags)
-        elif binary not in graph.needed and (module := modules.name_of(binary.path or "")):
-            yield from _no_entry_point(binary, module)
+        elif binary not in graph.needed and (why := no_entry_point(str(binary.path), binary.facts)):
+            yield Fault(binary, *why)
         if names := list(filter(LIBPYTHON.fullmatch, binary.excluded)):
             yield Fault(
                 binary,
@@ -57,19 +59,22 @@ def _suffix(binary: Binary, tags: Tags) -> Iterator[Fault]:
         )
 
 
-def _no_entry_point(binary: Binary, module: str) -> Iterator[Fault]:
-    wanted, found = min(modules.entry_points(module)), sorted(binary.facts.entry_points)
+def no_entry_point(path: str, facts: Facts) -> Refusal | None:
+    """Why a binary that cannot be imported from that path looks as if it were meant to be."""
+    if not (module := modules.name_of(path)):
+        return None
+    name, found = posixpath.basename(path), sorted(facts.entry_points)
     # A library may hold modules for others to hand out, unless it is plainly libNAME.so for NAME.
-    unprefixed = modules.entry_points(binary.name.removeprefix("lib").partition(".")[0])
-    if modules.is_named_like_library(binary.name) and unprefixed.isdisjoint(found):
-        return
-    if binary.facts.is_program:
+    unprefixed = modules.entry_points(name.removeprefix("lib").partition(".")[0])
+    if modules.is_named_like_library(name) and unprefixed.isdisjoint(found):
+        return None
+    if facts.is_program:
         cause = "is named as a module, and is a program, which Python cannot load"
-        yield Fault(binary, cause, "Link it with `linkshared = True`, or use py_extension.")
-    elif found or (binary.facts.is_linked and modules.has_abi_suffix(binary.name)):
-        instead = f", but {listed(found)}" if found else ""
-        yield Fault(
-            binary,
-            f"cannot be imported as {module}, since it does not export {wanted}{instead}",
-            "Give the file and the module in its source code the same name.",
-        )
+        return Refusal(cause, "Link it with `linkshared = True`, or use py_extension.")
+    if not (found or (facts.is_linked and modules.has_abi_suffix(name))):
+        return None
+    wanted, instead = min(modules.entry_points(module)), f", but {listed(found)}" if found else ""
+    return Refusal(
+        f"cannot be imported as {module}, since it does not export {wanted}{instead}",
+        "Give the file and the module in its source code the same name.",
+    )

@@ -10,6 +10,7 @@ from bazelwheel.elf.policy import Policy
 from bazelwheel.errors import raise_all
 from bazelwheel.linking import (
     audit,
+    data_folder,
     foreign,
     importing,
     loading,
@@ -21,6 +22,7 @@ from bazelwheel.linking import (
 from bazelwheel.linking.binary import Binary
 from bazelwheel.linking.faults import Fault
 from bazelwheel.linking.graph import Graph
+from bazelwheel.linking.python_headers import TargetPython, module_abi
 from bazelwheel.linking.resolve import Resolver, must_load_first
 from bazelwheel.linking.symbol_tables import SymbolTables
 from bazelwheel.wheel.manifest import Entry, Relink
@@ -47,12 +49,18 @@ class Plan:
     """The folders in which other wheels supply libraries."""
     outside: list[str]
     """The needed libraries that a base has, or that `exclude-libs` keeps out."""
+    launchers: dict[str, str]
+    """For each script that only starts a program, the path of that program."""
     preload: str | None
     """The path of a sanitizer that must be loaded before Python starts."""
 
 
 def plan(
-    entries: Sequence[Entry], base: Sequence[Entry], settings: LinkSettings, abi: str, python: str
+    entries: Sequence[Entry],
+    base: Sequence[Entry],
+    settings: LinkSettings,
+    abi: str,
+    python: TargetPython,
 ) -> Plan:
     """`base` has the binaries of the wheel's bases, from their plans."""
     libs = f"{settings.name}.libs"
@@ -74,8 +82,8 @@ def plan(
     data = {
         entry: final for entry, final in located.items() if final.path and entry not in binaries
     }
-    modules = {str(each.path): each.entry.abi for each in shipped.values() if each.facts.is_module}
-    tags = Tags(*python_and_abi(modules, abi, python))
+    launchers = data_folder.relocate(list(shipped.values()), settings.name)
+    tags = _python_tags(list(shipped.values()), list(data.values()), abi, python)
     if shipped:
         graph = Graph(list(binaries.values()), in_base, policies[-1])
         tags, warnings = _audit(graph, policies, tags, settings)
@@ -97,8 +105,27 @@ def plan(
         outside=sorted(
             {name for binary in shipped.values() for name in (*binary.excluded, *binary.from_base)}
         ),
+        launchers=launchers,
         preload=next((each.path for each in shipped.values() if must_load_first(each.name)), None),
     )
+
+
+def _python_tags(
+    binaries: Sequence[Binary], others: Sequence[Entry], abi: str, python: TargetPython
+) -> Tags:
+    modules = {
+        str(each.path): module_abi(each, abi, python) for each in binaries if each.facts.is_module
+    }
+    # Byte code that ships in place of its source runs on one version of Python only.
+    for entry in others:
+        if (
+            entry.source.startswith("bazel-out/")
+            and entry.source.endswith(".pyc")
+            and "__pycache__" not in entry.source
+        ):
+            modules[str(entry.path)] = python.abi
+    interpreter, narrowest = python_and_abi(modules, abi, python.abi)
+    return Tags(interpreter, narrowest if binaries else "none")
 
 
 def _base_binaries(entries: Sequence[Entry]) -> Iterator[Binary]:

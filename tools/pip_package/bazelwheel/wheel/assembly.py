@@ -80,8 +80,8 @@ class _OpenFragments:
 
 def add_text(archive: Archive, path: str, text: str) -> Member:
     buffer = io.BytesIO()
-    sources = fragment.in_memory({path: text.encode()}, "bazelwheel")
-    (member,) = fragment.compress(buffer, sources, "balanced")
+    source = fragment.Source(path, "bazelwheel", io.BytesIO(text.encode()), text.startswith("#!"))
+    (member,) = fragment.compress(buffer, [source], "balanced")
     archive.add(member, buffer)
     return member
 

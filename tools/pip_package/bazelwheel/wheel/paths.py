@@ -9,9 +9,8 @@ from bazelwheel.wheel.fragment import Member
 
 MAX_NAME_BYTES = 255
 MAX_PATH_BYTES = 1024
-# The rule puts `data_files` below this, so that a new version does not compress them again.
-DATA_FOLDER = ".data"
-_SCHEMES = tuple(f"{DATA_FOLDER}/{scheme}/" for scheme in ("data", "headers", "scripts"))
+# The rule puts `data_files` below these, so that a new version does not compress them again.
+_SCHEMES = tuple(f".data/{scheme}/" for scheme in ("data", "headers", "scripts"))
 _MOVE = "Leave one out, or move it with the `files` attribute."
 
 
@@ -44,6 +43,11 @@ def beside(in_bases: Mapping[str, str], members: Sequence[Member]) -> list[Membe
         ]
     )
     return [member for member in members if member.path not in in_bases]
+
+
+def scheme_of(path: str) -> str:
+    """The install scheme of a path from `data_files`. For any other path it is empty."""
+    return path.split("/")[1] if path.startswith(_SCHEMES) else ""
 
 
 def in_wheel(path: str, name_and_version: str) -> str:

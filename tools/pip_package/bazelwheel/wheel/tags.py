@@ -32,25 +32,19 @@ def python_and_abi(
 ) -> tuple[str, str]:
     """The narrowest tags that suit every module.
 
-    `modules` maps paths to their ABI where py_extension gave one. `declared` is the rule's `abi`
+    `modules` maps paths to their ABI where that is known. `declared` is the rule's `abi`
     attribute and `target` the target interpreter's ABI, such as "cp312".
     """
-    oldest_stable = f"{target.removesuffix('t')}-abi3"
-    declared = oldest_stable if declared == "abi3" else declared
-    if declared and not _ABI.fullmatch(declared):
+    if declared not in ("", "abi3") and not _ABI.fullmatch(declared):
         raise BazelwheelError(
             f'abi = "{declared}"', "is not an ABI", 'Write it like "abi3", "cp39-abi3" or "cp312".'
         )
-    stable = declared if declared.endswith("-abi3") else oldest_stable
-    abis = {
-        abi or _from_suffix(path, stable) or declared or target: path
-        for path, abi in modules.items()
-    }
+    abis = {abi or from_name(path, declared, target): path for path, abi in modules.items()}
     if not abis:
         return "py3", "none"
     narrowest = max(abis, key=lambda abi: (not abi.endswith("-abi3"), _minor(abi)))
     for abi, path in abis.items():
-        if not _runs_on(abi, narrowest):
+        if not runs_on(abi, narrowest):
             raise BazelwheelError(
                 path,
                 f"is built for {abi}, and {abis[narrowest]} for {narrowest}",
@@ -59,17 +53,27 @@ def python_and_abi(
     return f"cp3{_minor(narrowest)}", narrowest.rpartition("-")[2]
 
 
-def _from_suffix(path: str, stable: str) -> str | None:
+def from_name(path: str, declared: str, python: str) -> str:
+    """A module's ABI by its suffix, else by the `abi` attribute, else that of `python`."""
+    oldest_stable = f"{python.removesuffix('t')}-abi3"
+    declared = oldest_stable if declared == "abi3" else declared
     if match := _SUFFIX.search(path):
         return f"cp{match[1]}"
-    return stable if path.endswith(".abi3.so") else None
+    if path.endswith(".abi3.so") and not declared.endswith("-abi3"):
+        return oldest_stable
+    return declared or python
+
+
+def fits_headers(abi: str, headers: str) -> bool:
+    """Any Python's headers can give the stable ABI, unless they are of a free-threaded build."""
+    return not headers.endswith("t") if abi.endswith("-abi3") else abi == headers
 
 
 def _minor(abi: str) -> int:
     return int(abi.removeprefix("cp3").removesuffix("-abi3").removesuffix("t"))
 
 
-def _runs_on(abi: str, python: str) -> bool:
+def runs_on(abi: str, python: str) -> bool:
     if not abi.endswith("-abi3"):
         return abi == python
     return not python.endswith("t") and _minor(abi) <= _minor(python)

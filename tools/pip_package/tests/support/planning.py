@@ -7,6 +7,7 @@ import pytest
 from bazelwheel.errors import BazelwheelError
 from bazelwheel.linking import prepare
 from bazelwheel.linking.plan import LinkSettings, plan
+from bazelwheel.linking.python_headers import TargetPython
 from bazelwheel.wheel.manifest import Entry
 from support.commands import compile_c, run
 
@@ -54,7 +55,9 @@ class Tree:
         entries += [Entry(str(file), "//:t", role="graft") for file in graft]
         defaults = {"manylinux": None, "exclude_libs": {}, "allow_undefined": ()}
         in_base = list(base.entries.values()) if base else []
-        return plan(entries, in_base, LinkSettings("pkg", **defaults | settings), abi, python)
+        return plan(
+            entries, in_base, LinkSettings("pkg", **defaults | settings), abi, TargetPython(python)
+        )
 
     def warnings(self, **options):
         return "\n".join(note for note in self.plan(**options).notes if note.startswith("warning"))

@@ -151,6 +151,8 @@ CASES = {
         lambda: {CORE: extension(), "demo/libmalloc.so": library(thread_local(4096))},
         {},
     ),
+    "nodlopen": ("error not-loadable", lambda: {CORE: extension("-Wl,-z,nodlopen")}, {}),
+    "another module's name": ("warning not-loadable", lambda: {"demo/other.so": extension()}, {}),
     "packed relocations": (
         "error tag-glibc",
         lambda: {CORE: extension("-Wl,-z,pack-relative-relocs", "-nostdlib")},
