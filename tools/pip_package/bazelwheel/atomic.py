@@ -21,23 +21,43 @@ def creating(path: Path) -> contextlib.AbstractContextManager[BinaryIO]:
 
 @contextlib.contextmanager
 def _publishing(path: Path, publish: Callable[[Path, Path], None]) -> Iterator[BinaryIO]:
-    path.parent.mkdir(parents=True, exist_ok=True)
     # The leading dot keeps what a killed process might leave behind out of `dist/*`.
     partial = path.with_name(f".{os.urandom(8).hex()}.partial")
-    try:
+    with _blaming(path.parent):
+        _make_folder(path.parent)
         nameless = _open_nameless(path.parent)
-        with nameless or partial.open("xb") as stream:
+        stream = nameless or partial.open("xb")
+    try:
+        with stream:
             yield stream
             if nameless:
                 stream.flush()
-                _give_name(stream, partial)
-        publish(partial, path)
+                with _blaming(path.parent):
+                    _give_name(stream, partial)
+        with _blaming(path):
+            publish(partial, path)
     except OSError as error:
         # A failed write, as on a full disk, does not say to which file.
         error.filename = error.filename or str(path)
         raise
     finally:
-        partial.unlink(missing_ok=True)
+        with contextlib.suppress(OSError):
+            partial.unlink()
+
+
+@contextlib.contextmanager
+def _blaming(path: Path) -> Iterator[None]:
+    """Makes a failure name the path that the user chose, and not a temporary file."""
+    try:
+        yield
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from error
+
+
+def _make_folder(folder: Path) -> None:
+    # If a file is in the way, opening a path below it gives the clearer error: "Not a directory".
+    with contextlib.suppress(FileExistsError):
+        folder.mkdir(parents=True)
 
 
 def _open_nameless(folder: Path) -> BinaryIO | None:

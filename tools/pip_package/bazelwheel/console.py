@@ -1,11 +1,20 @@
-"""What every entry point shares: progress and expected failures on stderr."""
+"""What every entry point shares: progress, expected failures on stderr, and a tidy end."""
 
+import contextlib
+import signal
 import sys
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
 
 from bazelwheel.errors import BazelwheelError, from_os_error
 
-_INTERRUPTED = 130
+_KILLED_BY_SIGNAL = 128
+# What `kill`, a cancelled CI job and a closed terminal send. Windows has no SIGHUP.
+_REQUESTS_TO_END = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP")]
+
+
+class _Terminated(KeyboardInterrupt):
+    """Unwinds the stack as Ctrl-C does, so that temporary files and child processes go away."""
 
 
 def say(message: str) -> None:
@@ -15,11 +24,39 @@ def say(message: str) -> None:
 def exit_status(work: Callable[[], int | None]) -> int:
     """Runs `work`, and turns an expected failure into a short message."""
     try:
-        return work() or 0
+        with _cleaning_up_before_ending():
+            return work() or 0
     except (BazelwheelError, OSError) as caught:
         error = from_os_error(caught) if isinstance(caught, OSError) else caught
         say(f"error: {error}")
         return error.exit_status
     except KeyboardInterrupt:
         say("interrupted")
-        return _INTERRUPTED
+        return _KILLED_BY_SIGNAL + signal.SIGINT
+
+
+@contextlib.contextmanager
+def _cleaning_up_before_ending() -> Iterator[None]:
+    """The process still dies of the signal, as its parent expects, but only after the block."""
+    received: list[int] = []
+
+    def unwind(number: int, _frame: object) -> None:
+        # `timeout` sends its signal twice, and the second must not cut the cleaning short.
+        if not received:
+            received.append(number)
+            raise _Terminated
+
+    # Only the main thread may handle signals. One that is ignored, as under nohup, stays so.
+    is_main = threading.current_thread() is threading.main_thread()
+    handled = [
+        each for each in _REQUESTS_TO_END if is_main and signal.getsignal(each) is signal.SIG_DFL
+    ]
+    try:
+        for number in handled:
+            signal.signal(number, unwind)
+        yield
+    finally:
+        for number in handled:
+            signal.signal(number, signal.SIG_DFL)
+        if received:
+            signal.raise_signal(received[0])
