@@ -12,7 +12,9 @@ _REPACK = "Write the wheel with a build backend, and do not edit it with a zip t
 _RETAG = "Build it for the tag, or give the wheel the tag that it was built for."
 
 CODES = {
-    "archive-unreadable": Code("Not a zip file, or cut short.", "Fetch or build it again."),
+    "archive-unreadable": Code(
+        "Not a zip or gzipped tar file, or cut short.", "Fetch or build it again."
+    ),
     "archive-damaged": Code("A file fails its checksum or size.", "Fetch or build it again."),
     "archive-expansion": Code(
         "It expands more than 50 times, to more than 64 MiB. PyPI refuses it; nothing is read.",
@@ -23,7 +25,7 @@ CODES = {
         "Headers that disagree, data descriptors, entry comments, stray data or bad zip64.", _REPACK
     ),
     "archive-duplicate": Code("Two entries have one name.", _REPACK),
-    "path-unsafe": Code("A path is absolute, or leaves the wheel.", "Do not install this wheel."),
+    "path-unsafe": Code("A path is absolute, or leaves the archive.", "Do not install it."),
     "path-invalid": Code(
         "A name is too long, not UTF-8, or holds a control character.", "Rename the file."
     ),
@@ -65,7 +67,8 @@ CODES = {
         "See what is large with `bazelwheel inspect`.",
     ),
     "metadata-invalid": Code(
-        "METADATA is absent, or has a field that PyPI refuses.", "Correct it in pyproject.toml."
+        "METADATA or PKG-INFO is absent, or has a field that PyPI refuses.",
+        "Correct it in pyproject.toml.",
     ),
     "version-local": Code("A local version, such as `1.0+cpu`.", "Drop the part after the plus."),
     "requirement-url": Code("A requirement is a direct URL.", "Require a released version."),
@@ -73,16 +76,26 @@ CODES = {
         "A classifier is unknown or deprecated.", "Use one from PyPI's list of classifiers."
     ),
     "description": Code(
-        "The description does not render.", "Correct the markup, or its content type."
+        "The description does not render, or renders as nothing.",
+        "Correct the readme's markup or its content type, or give it some text.",
     ),
     "license-conflict": Code(
         "Both License and License-Expression are given.", "Keep only the expression."
     ),
     "license-file-missing": Code(
-        "A License-File is not in the wheel.", "Ship it in the dist-info folder, under licenses/."
+        "A License-File is not in the archive.",
+        "Ship it under licenses/ in a wheel's dist-info folder, and at that path in an sdist.",
     ),
     "entry-points": Code(
         "entry_points.txt is malformed.", 'Write each as name = "package.module:function".'
+    ),
+    "sdist-name": Code(
+        "An sdist's file name is not the one that its metadata requires.",
+        "Name it NAME-VERSION.tar.gz, in lower case with underscores.",
+    ),
+    "sdist-layout": Code(
+        "An sdist is not one folder with a project to build, or holds a sparse or special file.",
+        "Write the sdist with a build backend, as `python -m build --sdist` does.",
     ),
     "binary-damaged": Code("A module or library is no whole ELF file.", "Build or fetch it again."),
     "tag-any": Code("A native file in a wheel tagged `any`.", "Give the wheel a platform tag."),
@@ -130,12 +143,17 @@ CODES = {
         "A library exports its own copy of the C++ run-time, which may mix with another.",
         "Link it with -Wl,--exclude-libs,ALL, or with a version script.",
     ),
+    "sanitizer": Code(
+        "A binary was built with asan, tsan, ubsan or the like. It is slow, and may abort.",
+        "Publish a build without the sanitizer, such as that of --config=release.",
+    ),
     "duplicate-file": Code(
         "Files of 1 MiB or more have the same contents.",
         "Ship one copy. A wheel holds each symbolic link as a whole file.",
     ),
     "install-skipped": Code(
-        "With `--install`: no Python here can run this wheel.", "Check it on its own platform."
+        "With `--install`: it is an sdist, or no Python here can run the wheel.",
+        "Check a wheel of it on the wheel's own platform.",
     ),
     "install-failed": Code("With `--install`: pip failed.", "Correct what pip names."),
     "import-failed": Code(

@@ -31,11 +31,15 @@ def check(wheel: Wheel, max_size: int | None) -> Iterator[Finding]:
             is_data = fault.code == "binary-damaged" and not is_loadable
             yield finding(fault.code, member.path, fault.cause, breaks=not is_data)
     yield from _copies(wheel)
-    if wheel.archive.size > PYPI_LIMIT:
-        yield warning("size-pypi", "", f"has {wheel.archive.size:,} bytes, over PyPI's 100 MiB")
+    yield from upload_size(wheel.archive.size)
     if max_size is not None and wheel.archive.size > max_size:
         cause = f"has {wheel.archive.size:,} bytes, and its budget is {max_size:,}"
         yield error("size-budget", "", cause)
+
+
+def upload_size(size: int) -> Iterator[Finding]:
+    if size > PYPI_LIMIT:
+        yield warning("size-pypi", "", f"has {size:,} bytes, over PyPI's 100 MiB")
 
 
 def escapes(path: str) -> bool:

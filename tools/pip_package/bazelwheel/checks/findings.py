@@ -6,6 +6,7 @@ from typing import Literal
 
 from bazelwheel import markup
 from bazelwheel.checks.codes import CODES
+from bazelwheel.reading.sdist import SUFFIXES as SDIST_SUFFIXES
 
 _SHOWN = 4
 _MAX_CAUSE = 1000
@@ -24,7 +25,8 @@ class Finding:
         return CODES[self.code].remedy
 
     def as_json(self, wheel: str) -> dict[str, str]:
-        message = f"{self.path or 'The wheel'} {self.cause}. {self.remedy}"
+        whole = "The sdist" if wheel.endswith(SDIST_SUFFIXES) else "The wheel"
+        message = f"{self.path or whole} {self.cause}. {self.remedy}"
         fields = {"code": self.code, "severity": self.severity}
         return fields | {"wheel": wheel, "path": self.path, "message": message}
 

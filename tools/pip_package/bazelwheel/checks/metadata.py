@@ -1,6 +1,8 @@
 """A wheel's METADATA and entry_points.txt, by the rules of PyPI's upload handler."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
+
+from packaging.metadata import RawMetadata
 
 from bazelwheel.checks.findings import Finding, error, finding
 from bazelwheel.reading.wheel import MAX_METADATA_BYTES, Wheel
@@ -13,11 +15,17 @@ def check(wheel: Wheel) -> Iterator[Finding]:
         yield error("metadata-invalid", path, "is absent, damaged or larger than 2 MiB")
     else:
         yield from as_findings(path, upload_rules.faults(wheel.metadata_text))
-    for name in upload_rules.license_files(wheel.metadata):
-        if f"{wheel.dist_info}/licenses/{name}" not in wheel.by_path:
+    yield from absent_licenses(path, wheel.metadata, f"{wheel.dist_info}/licenses", wheel.by_path)
+    yield from _entry_points(wheel)
+
+
+def absent_licenses(
+    path: str, raw: RawMetadata, folder: str, files: Container[str]
+) -> Iterator[Finding]:
+    for name in upload_rules.license_files(raw):
+        if f"{folder}/{name}" not in files:
             cause = f"names the License-File {name}, which is absent"
             yield error("license-file-missing", path, cause)
-    yield from _entry_points(wheel)
 
 
 def as_findings(path: str, faults: Iterable[upload_rules.Fault]) -> Iterator[Finding]:

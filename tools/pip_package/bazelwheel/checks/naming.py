@@ -10,6 +10,8 @@ from packaging.version import InvalidVersion, Version
 from bazelwheel.checks.findings import Finding, error, some, warning
 from bazelwheel.reading.wheel import MAX_METADATA_BYTES, Wheel
 
+# PyPI writes a file with ".metadata" added to the wheel's name.
+_MAX_FILE_NAME = 255 - len(".metadata")
 _LINUX = "x86_64|i686|aarch64|armv7l|ppc64le|s390x"
 _MACOS = "ppc|ppc64|i386|x86_64|arm64|intel|fat|fat3|fat64|universal|universal2"
 _PYPI_PLATFORMS = re.compile(
@@ -45,6 +47,8 @@ def _file_name(wheel: Wheel) -> Iterator[Finding]:
     except ValueError as problem:
         yield error("filename", "", f"has a malformed name ({problem})")
         return
+    if len(wheel.path.name.encode(errors="replace")) > _MAX_FILE_NAME:
+        yield error("filename", "", f"has a name of more than {_MAX_FILE_NAME} bytes")
     written = wheel.path.name.partition("-")[0]
     normal = utils.canonicalize_name(wheel.metadata.get("name", written)).replace("-", "_")
     if written != normal:

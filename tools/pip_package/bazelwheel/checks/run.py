@@ -1,4 +1,4 @@
-"""Runs every check on one wheel."""
+"""Runs every check on one wheel or sdist."""
 
 import collections
 import dataclasses
@@ -7,10 +7,22 @@ from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
-from bazelwheel.checks import binaries, files, libraries, metadata, naming, record, tags, zip_layout
-from bazelwheel.checks.findings import Finding, error
+from bazelwheel.checks import (
+    binaries,
+    files,
+    libraries,
+    metadata,
+    naming,
+    record,
+    sanitizers,
+    sdist,
+    tags,
+    zip_layout,
+)
+from bazelwheel.checks.findings import Finding, error, warning
 from bazelwheel.checks.importance import Importance
 from bazelwheel.provision.cache import Progress
+from bazelwheel.reading import sdist as sdists
 from bazelwheel.reading import wheel as wheels
 from bazelwheel.reading.loader import Loader
 from bazelwheel.reading.zip_file import UnreadableError
@@ -32,11 +44,20 @@ def check(path: Path, options: Options, progress: Progress) -> list[Finding]:
     """Errors first."""
     found: list[Finding] = []
     try:
-        with wheels.opened(path) as wheel:
-            found.extend(_capped(_findings(wheel, options, progress, found)))
+        if path.name.endswith(sdists.SUFFIXES):
+            found.extend(_capped(_sdist_findings(path, options)))
+        else:
+            with wheels.opened(path) as wheel:
+                found.extend(_capped(_findings(wheel, options, progress, found)))
     except UnreadableError as problem:
         found.append(error(problem.code, "", problem.cause))
     return sorted(dict.fromkeys(found), key=lambda each: each.severity)
+
+
+def _sdist_findings(path: Path, options: Options) -> Iterator[Finding]:
+    yield from sdist.check(path)
+    if options.install_with is not None:
+        yield warning("install-skipped", "", "is an sdist, which `check` does not build")
 
 
 def _findings(
@@ -55,6 +76,7 @@ def _findings(
     yield from tags.check(wheel, importance)
     yield from libraries.check(wheel, loader, loads, importance)
     yield from binaries.check(wheel, importance)
+    yield from sanitizers.check(wheel, importance)
     is_safe = not any(each.code in _UNSAFE_TO_INSTALL for each in so_far)
     if options.install_with is not None and is_safe:
         from bazelwheel.checks import install  # Slow to import.

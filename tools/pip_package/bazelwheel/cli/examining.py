@@ -11,10 +11,13 @@ from bazelwheel.errors import UsageError
 from bazelwheel.provision import environments
 from bazelwheel.settings import document, fields, model
 
+# These lie beside what they sign, so `dist/*` names them too.
+_SIGNATURES = (".asc", ".attestation", ".sigstore.json")
+
 
 def add_commands(add: parts.AddParser) -> None:
     check = add("check", help="find what would break the upload, install or import of any wheel")
-    check.add_argument("wheels", metavar="WHEEL", nargs="+", type=Path)
+    check.add_argument("files", metavar="FILE", nargs="+", type=Path, help="a wheel or an sdist")
     check.add_argument("--json", action="store_true")
     check.add_argument("--install", action="store_true", help="also install it and run its imports")
     check.add_argument(
@@ -51,13 +54,14 @@ def _check(options: argparse.Namespace) -> int:
     from bazelwheel.checks import run
     from bazelwheel.reading.wheel import require_file
 
-    for wheel in options.wheels:
-        require_file(wheel)
-    how = run.Options(options.max_size, _budgets(), options.wheels if options.install else None)
+    for file in options.files:
+        require_file(file)
+    files = [file for file in options.files if not file.name.endswith(_SIGNATURES)]
+    if not files:
+        raise UsageError(options.files[0], "is only a signature", "Name a wheel or an sdist.")
+    how = run.Options(options.max_size, _budgets(), files if options.install else None)
     found = [
-        (str(path), finding)
-        for path in options.wheels
-        for finding in run.check(path, how, console.say)
+        (str(path), finding) for path in files for finding in run.check(path, how, console.say)
     ]
     errors = sum(finding.severity == "error" for _, finding in found)
     if options.json:
@@ -85,6 +89,9 @@ def _inspect(options: argparse.Namespace) -> None:
         raise UsageError(options.html, "exists, and is not such a report", "Choose another name.")
     with wheels.opened(options.wheel) as wheel:
         found = inventory.take(wheel)
+    if options.html or options.why:  # The other forms have a place for it.
+        for line in inventory.damage(found):
+            console.say(markup.plain(f"warning: {line}"))
     if options.html:
         with atomic.replacing(options.html) as output:
             output.write(page.render(found))

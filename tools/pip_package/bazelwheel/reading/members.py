@@ -10,7 +10,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from bazelwheel.errors import BazelwheelError
-from bazelwheel.linking import survey
+from bazelwheel.linking import condition, survey
+from bazelwheel.linking.condition import Condition
 from bazelwheel.reading.zip_file import UnreadableError, ZipFile
 from bazelwheel.wheel import parallel
 from bazelwheel.wheel.record import encoded
@@ -18,6 +19,7 @@ from bazelwheel.wheel.record import encoded
 _SITE_PACKAGES = ("purelib", "platlib")
 _WORTH_TWO_THREADS = 16 << 20
 _OTHER_MAGIC = (b"MZ", b"\xcf\xfa\xed\xfe", b"\xce\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
+_SOUND = Condition()
 
 
 @dataclasses.dataclass(frozen=True)
@@ -29,6 +31,7 @@ class Member:
     fault: UnreadableError | None = None
     is_for_another_system: bool = False
     """Whether it starts as a binary of Windows or macOS does."""
+    condition: Condition = _SOUND
 
     @property
     def path(self) -> str:
@@ -79,7 +82,9 @@ def _read(archive: ZipFile, entry: zipfile.ZipInfo, with_exports: bool) -> Membe
                 digest.update(chunk)
                 copy.write(chunk)
         try:
-            return Member(entry, encoded(digest.digest()), survey.read(file, with_exports))
+            binary = survey.read(file, with_exports)
+            found = condition.read(file) if binary else _SOUND
+            return Member(entry, encoded(digest.digest()), binary, condition=found)
         except BazelwheelError as error:
             cause = f"is a damaged binary ({error.__cause__})"
             fault = UnreadableError(entry.filename, "binary-damaged", cause)

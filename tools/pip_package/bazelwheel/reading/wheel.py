@@ -75,10 +75,7 @@ class Wheel:
     @functools.cached_property
     def metadata(self) -> metadata.RawMetadata:
         """Not validated."""
-        try:
-            return metadata.parse_email(self.metadata_text or b"")[0]
-        except (AssertionError, RecursionError, ValueError):  # Its parser takes MIME parts apart.
-            return {}
+        return parse_metadata(self.metadata_text or b"")
 
     @functools.cached_property
     def requirements(self) -> list[Requirement]:
@@ -116,12 +113,39 @@ class Wheel:
             if not (member.binary or member.fault or _LIBRARY.fullmatch(member.path))
         ]
 
+    @functools.cached_property
+    def damage(self) -> dict[str, str]:
+        """What is wrong with each file that is not whole, or that every wheel must have."""
+        required = (f"{self.dist_info}/{name}" for name in ("METADATA", "RECORD", "WHEEL"))
+        found = {path: "is absent" for path in required if path not in self.by_path}
+        for member in self.false_modules:
+            if not member.is_for_another_system:
+                found[member.path] = "is named as an extension module, and is no binary"
+        for member in self.members:
+            if member.fault:
+                found[member.path] = member.fault.cause
+            elif member.condition.is_cut_short:
+                found[member.path] = "is a damaged binary (its sections are cut off)"
+        return found
+
 
 @contextlib.contextmanager
 def opened(path: Path, with_exports: bool = False) -> Iterator[Wheel]:
     require_file(path)
+    if path.name.endswith(".tar.gz"):
+        raise UsageError(path, "is an sdist, which only `check` reads", "Name a wheel.")
     with zip_file.opened(path) as archive:
+        if not archive.entries:
+            cause = "is damaged: it is a zip file with nothing in it"
+            raise zip_file.UnreadableError(path, "archive-unreadable", cause)
         yield Wheel(archive, with_exports)
+
+
+def parse_metadata(text: bytes) -> metadata.RawMetadata:
+    try:
+        return metadata.parse_email(text)[0]
+    except (AssertionError, RecursionError, ValueError):  # Its parser takes MIME parts apart.
+        return {}
 
 
 def require_file(path: Path) -> None:

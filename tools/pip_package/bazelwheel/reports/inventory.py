@@ -31,6 +31,8 @@ class Inventory:
     """For each target, the targets from the wheel's rule down to it."""
     libraries: Mapping[str, Mapping[str, str | None]]
     """For each binary, what it needs, and the path of each that it finds in the wheel."""
+    damaged: Mapping[str, str]
+    """What is wrong with each file that is damaged or absent."""
 
 
 def take(wheel: Wheel) -> Inventory:
@@ -51,13 +53,16 @@ def take(wheel: Wheel) -> Inventory:
             libraries[binary][name] = libraries[binary].get(name) or provider
     owners = sorted({file.target for file in files if file.target})
     paths = {target: origins.chain(target) for target in owners} if origins else {}
-    return Inventory(wheel.path.name, wheel.archive.size, files, paths, libraries)
+    return Inventory(wheel.path.name, wheel.archive.size, files, paths, libraries, wheel.damage)
 
 
 def summary(inventory: Inventory) -> Iterator[str]:
     files = inventory.files
     sizes = f"{markup.size(inventory.size)}, {markup.size(sum(file.size for file in files))}"
     yield f"{inventory.wheel}: {len(files):,} files, {sizes} installed"
+    if inventory.damaged:
+        yield from ("", "Damaged")
+        yield from (f"  {line}" for line in damage(inventory))
     yield from _table("Folder", files, _folder)
     yield from _table("File", files, lambda file: file.path)
     if inventory.dependency_paths:
@@ -71,6 +76,12 @@ def summary(inventory: Inventory) -> Iterator[str]:
         yield from (f"    -> {provider}" for provider in needs.values() if provider)
         if outside := [name for name, provider in needs.items() if not provider]:
             yield f"    from outside: {', '.join(outside)}"
+
+
+def damage(inventory: Inventory) -> Iterator[str]:
+    yield from [f"{path} {cause}" for path, cause in inventory.damaged.items()][:_SHOWN]
+    if len(inventory.damaged) > _SHOWN:
+        yield f"and {len(inventory.damaged) - _SHOWN:,} more, which `bazelwheel check` lists"
 
 
 def explanation(inventory: Inventory, name: str) -> Iterator[str]:

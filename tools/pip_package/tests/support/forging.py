@@ -3,6 +3,8 @@
 import base64
 import functools
 import hashlib
+import io
+import tarfile
 import tempfile
 import warnings
 import zipfile
@@ -34,6 +36,24 @@ def forge(folder, files=(), tag="py3-none-any", metadata="", version="1.0", afte
             if data is not None:
                 archive.writestr(zipfile.ZipInfo(path), data, zipfile.ZIP_DEFLATED)
     return wheel
+
+
+def forge_sdist(folder, files=(), metadata="", name="demo-1.0.tar.gz", entries=()):
+    """`entries` are headers of any kind, with no data after them."""
+    contents = {
+        "demo-1.0/PKG-INFO": f"Metadata-Version: 2.4\nName: Demo\nVersion: 1.0\n{metadata}",
+        "demo-1.0/pyproject.toml": "",
+        **dict(files),
+    }
+    with tarfile.open(folder / name, "w:gz") as archive:
+        for path, data in contents.items():
+            if data is not None:
+                info = tarfile.TarInfo(path)
+                info.size = len(_bytes(data))
+                archive.addfile(info, io.BytesIO(_bytes(data)))
+        for entry in entries:
+            archive.fileobj.write(entry.tobuf())
+    return folder / name
 
 
 def append(wheel, entry, data="", **options):

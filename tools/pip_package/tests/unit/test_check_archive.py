@@ -33,6 +33,7 @@ FORGED = {
         {"files": {f"{INFO}/METADATA": "Metadata-Version: 2.1\nName: demo\nVersion: 2"}},
         {"files": {f"{INFO}/METADATA": "Metadata-Version: 2.1\nName: other\nVersion: 1.0"}},
         {"name": "demo-1.0.whl"},
+        {"name": f"demo-1.0-{'1' * 222}-py3-none-any.whl"},
     ],
     "error dist-info": [
         {"name": "demo-1.0.0-py3-none-any.whl"},
@@ -58,6 +59,7 @@ FORGED = {
         {"metadata": "Requires-Dist: a b"},
         {"files": {f"{INFO}/METADATA": None}},
     ],
+    "error over-limit": [{"files": {ENTRY_POINTS: "#" * (3 << 20)}}],
     "error entry-points": [
         {"files": {ENTRY_POINTS: text}}
         for text in ("a = b:c", "[console_scripts]\n../a = b:c", "[gui_scripts]\na = b")

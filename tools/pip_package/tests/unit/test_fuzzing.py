@@ -1,6 +1,7 @@
 """Whatever the bytes, the readers give findings and never an exception of their own."""
 
 import contextlib
+import gzip
 import io
 import struct
 
@@ -13,7 +14,7 @@ from bazelwheel.errors import BazelwheelError
 from bazelwheel.reading import wheel as wheels
 from bazelwheel.reports import inventory
 from bazelwheel.symbols import traces
-from support.forging import INFO, NATIVE, extension, findings, forge, verdicts
+from support.forging import INFO, NATIVE, extension, findings, forge, forge_sdist, verdicts
 
 EXTREMES = st.sampled_from([b"\0", b"\xff", b"\x7f", b"\xff" * 4, b"\0" * 8, b"\xff" * 8])
 EDITS = st.lists(st.tuples(st.integers(0, 1 << 16), EXTREMES | st.binary(max_size=4)), max_size=6)
@@ -52,6 +53,20 @@ def test_an_edited_archive(folder, edits):
     wheel = forge(folder)
     wheel.write_bytes(edited(wheel.read_bytes(), edits))
     examine(wheel)
+
+
+@settings(max_examples=200)
+@given(EDITS)
+def test_an_edited_sdist(folder, edits):
+    sdist = forge_sdist(folder, {f"demo-1.0/{'é' * 100}": ""})
+    data = bytearray(edited(gzip.decompress(sdist.read_bytes()), edits, within=3072))
+    # Without a valid checksum, tarfile would look at no other field of a header.
+    for start in (0, 1024, 1536, 2560):
+        data[start + 148 : start + 156] = b" " * 8
+        data[start + 148 : start + 155] = b"%06o\0" % sum(data[start : start + 512])
+    sdist.write_bytes(gzip.compress(data))
+
+    assert all(finding.as_text("s").count("\n") == 1 for finding in findings(sdist))
 
 
 @given(st.integers(1, 500))
