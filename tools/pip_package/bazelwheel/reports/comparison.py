@@ -1,34 +1,17 @@
 """What differs between two wheels."""
 
 import dataclasses
-import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from bazelwheel.errors import BazelwheelError
 from bazelwheel.reading import wheel as wheels
-from bazelwheel.reading.members import Member
 from bazelwheel.reading.wheel import Wheel
-from bazelwheel.reports import python_api
-
-# What changes in a path while the file stays the same thing: a version, an ABI, a graft's hash.
-_VERSIONED_FOLDER = re.compile(r"^[^/]+(?=\.(dist-info|data)/)")
-_BINARY_SUFFIX = re.compile(r"(\.cpython-[\w-]+|\.abi3)?\.so(\.\d+)*$")
-_GRAFT_HASH = re.compile(r"(-[0-9a-f]{8})+(?=\.so$)")
-
-
-@dataclasses.dataclass(frozen=True)
-class Names:
-    added: Sequence[str]
-    removed: Sequence[str]
-
-    @classmethod
-    def between(cls, old: Iterable[str], new: Iterable[str]) -> "Names":
-        before, after = set(old), set(new)
-        return cls(sorted(after - before), sorted(before - after))
-
-    def __bool__(self) -> bool:
-        return bool(self.added or self.removed)
+from bazelwheel.reports import dist_info, file_changes, names, python_api
+from bazelwheel.reports.file_changes import FileChange, Files, Move
+from bazelwheel.reports.file_changes import stable_path as stable_path
+from bazelwheel.reports.names import Names
+from bazelwheel.reports.python_modules import Sources
 
 
 @dataclasses.dataclass(frozen=True)
@@ -38,22 +21,13 @@ class Api(Names):
 
 
 @dataclasses.dataclass(frozen=True)
-class FileChange:
-    path: str
-    old_size: int | None
-    new_size: int | None
-
-    @property
-    def growth(self) -> int:
-        return (self.new_size or 0) - (self.old_size or 0)
-
-
-@dataclasses.dataclass(frozen=True)
 class Side:
     wheel: str
     version: str
     size: int
     installed_size: int
+    damaged: Mapping[str, str]
+    """What is wrong with each file that is damaged or absent."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -66,25 +40,43 @@ class Comparison:
     symbols: Mapping[str, Names]
     """The exported ones, by binary."""
     api: Api
+    modules: Names
+    """Private ones too. A package stands for all that is in it."""
+    entry_points: Mapping[str, Names]
+    """By group."""
+    metadata: Mapping[str, Names]
+    """The values of METADATA by field, but for the requirements."""
+    wheel_file: Mapping[str, Names]
+    """The values of WHEEL by field, but for the tags."""
+    outside_libraries: Names
+    """Those that its binaries need and that it does not ship."""
+    moves: Sequence[Move]
+    """`files` has both ends of each too, as removed and as added."""
+    folders: Names
 
 
 def compare(old_path: Path, new_path: Path) -> Comparison:
     with wheels.opened(old_path, True) as old, wheels.opened(new_path, True) as new:
         for wheel in (old, new):
             _require_whole(wheel)
+        files = file_changes.by_path(old), file_changes.by_path(new)
+        sources, moves = (Sources(old), Sources(new)), file_changes.moves(*files)
         return Comparison(
             old=_side(old),
             new=_side(new),
             tags=Names.between(map(str, old.tags), map(str, new.tags)),
-            requirements=Names.between(_requirements(old), _requirements(new)),
-            files=sorted(_files(old, new), key=lambda file: (-abs(file.growth), file.path)),
-            symbols=_symbols(old, new),
-            api=Api(*python_api.compare(old, new)),
+            requirements=_requirements(old, new),
+            files=file_changes.changes(*files),
+            symbols=_symbols(*files, moves),
+            api=Api(*python_api.compare(*sources)),
+            modules=_modules(*sources),
+            entry_points=names.by_key(dist_info.entry_points(old), dist_info.entry_points(new)),
+            metadata=_fields(old, new, "METADATA"),
+            wheel_file=_fields(old, new, "WHEEL"),
+            outside_libraries=Names.between(_outside_libraries(old), _outside_libraries(new)),
+            moves=moves,
+            folders=file_changes.folders(*files),
         )
-
-
-def stable_path(path: str) -> str:
-    return _GRAFT_HASH.sub("-*", _BINARY_SUFFIX.sub(".so", _VERSIONED_FOLDER.sub("*", path)))
 
 
 def _require_whole(wheel: Wheel) -> None:
@@ -95,39 +87,43 @@ def _require_whole(wheel: Wheel) -> None:
 
 
 def _side(wheel: Wheel) -> Side:
-    installed = sum(member.size for member in wheel.members)
-    return Side(wheel.path.name, wheel.metadata.get("version", ""), wheel.archive.size, installed)
+    version, installed = wheel.metadata.get("version", ""), sum(each.size for each in wheel.members)
+    return Side(wheel.path.name, version, wheel.archive.size, installed, wheel.damage)
 
 
-def _requirements(wheel: Wheel) -> list[str]:
-    python = wheel.metadata.get("requires_python")
-    return [*map(str, wheel.requirements), *([f"python{python}"] if python else [])]
+def _requirements(old: Wheel, new: Wheel) -> Names:
+    before, after = dist_info.requirements(old), dist_info.requirements(new)
+    keys = Names.between(before, after)
+    added, removed = (after[key] for key in keys.added), (before[key] for key in keys.removed)
+    return Names(sorted(added), sorted(removed))
 
 
-def _files(old: Wheel, new: Wheel) -> Iterator[FileChange]:
-    before, after = _by_stable_path(old), _by_stable_path(new)
-    for path in before.keys() | after.keys():
-        was, now = before.get(path), after.get(path)
-        if not (was and now and was.sha256 == now.sha256):
-            yield FileChange(path, was.size if was else None, now.size if now else None)
+def _modules(old: Sources, new: Sources) -> Names:
+    found = Names.between(old.files, new.files)
+    return Names(python_api.outermost(set(found.added)), python_api.outermost(set(found.removed)))
 
 
-def _by_stable_path(wheel: Wheel) -> dict[str, Member]:
-    return {_VERSIONED_FOLDER.sub("*", member.path): member for member in wheel.members}
+def _fields(old: Wheel, new: Wheel, file: str) -> dict[str, Names]:
+    return names.by_key(dist_info.fields(old, file), dist_info.fields(new, file))
 
 
-def _symbols(old: Wheel, new: Wheel) -> dict[str, Names]:
-    before, after = _exports(old), _exports(new)
-    changes = {
-        path: Names.between(before.get(path, ()), after.get(path, ()))
-        for path in sorted(before.keys() | after.keys())
-    }
-    return {path: names for path, names in changes.items() if names}
+def _outside_libraries(wheel: Wheel) -> set[str]:
+    needed = {name for binary in wheel.binaries.values() for name in binary.facts.needed}
+    return needed - wheel.sonames
 
 
-def _exports(wheel: Wheel) -> dict[str, set[str]]:
+def _symbols(old: Files, new: Files, moves: Sequence[Move]) -> dict[str, Names]:
+    """A binary that moved is listed under its new path. A damaged one is left out."""
+    new_paths = {move.old_path: move.new_path for move in moves}
+    moved = {new_paths.get(path, path): member for path, member in old.items()}
+    damaged = {stable_path(path) for side in (moved, new) for path in side if side[path].fault}
+    found = names.by_key(_exports(moved), _exports(new))
+    return {path: change for path, change in found.items() if path not in damaged}
+
+
+def _exports(files: Files) -> dict[str, set[str]]:
     exports: dict[str, set[str]] = {}
-    for path, binary in wheel.binaries.items():
-        if not binary.facts.is_program:
-            exports.setdefault(stable_path(path), set()).update(binary.exports)
+    for path, member in files.items():
+        if member.binary and not member.binary.facts.is_program:
+            exports.setdefault(stable_path(path), set()).update(member.binary.exports)
     return exports

@@ -1,71 +1,153 @@
-"""A comparison for people to read. The JSON has every item."""
+"""A comparison for people to read, with what can break a user first. The JSON has every item."""
 
-from collections.abc import Iterator, Sequence
+import collections
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from bazelwheel import markup
-from bazelwheel.reports.comparison import Comparison, FileChange, Names
+from bazelwheel.reports import file_changes, file_rows, rows, symbol_rows
+from bazelwheel.reports.comparison import Comparison
+from bazelwheel.reports.names import Names
+from bazelwheel.reports.rows import Row
 
-_SHOWN = 40
-_WORDS = {"+": "Added", "-": "Removed", "~": "Changed", "?": "Not compared:"}
+_WORDS = {"+": "Added", "-": "Removed", "~": "Changed", ">": "Moved", "?": "Not compared:"}
+_LISTS_OF_WORDS = ("Dynamic", "Keywords")
+_MAX_NAME = 240
+_MAX_NAMESAKES = 3
 
-_Row = tuple[str, str, str]
-"""A sign, a name from the wheel, and a remark of ours."""
+
+class _Section(NamedTuple):
+    title: str
+    rows: Sequence[Row]
+    subject: str = ""
 
 
 def text(comparison: Comparison) -> str:
     lines = [f"{comparison.old.wheel} -> {comparison.new.wheel}", _sizes(comparison)]
-    for title, subject, rows in _sections(comparison):
+    for title, listed, subject in _sections(comparison):
         lines += ["", f"{title} {subject}".rstrip()]
-        lines += [f"  {sign} {name}{remark}" for sign, name, remark in rows[:_SHOWN]]
-        lines += [f"  and {len(rows) - _SHOWN:,} more"] * (len(rows) > _SHOWN)
+        for sign, name, remark in listed:
+            lines.append(f"  {sign} {_shortened(name)}{remark}" if sign else f"  {remark}")
     return "".join(f"{markup.plain(line)}\n" for line in lines)
 
 
 def markdown(comparison: Comparison) -> str:
     names = f"{markup.code(comparison.old.wheel)} → {markup.code(comparison.new.wheel)}"
     lines = [names, "", _sizes(comparison)]
-    for title, subject, rows in _sections(comparison):
+    for title, listed, subject in _sections(comparison):
         lines += ["", f"#### {title} {markup.code(subject) if subject else ''}".rstrip(), ""]
-        for sign, name, remark in rows[:_SHOWN]:
-            lines.append(f"- {_WORDS[sign]} {markup.code(name)}{remark}")
-        lines += [f"- and {len(rows) - _SHOWN:,} more"] * (len(rows) > _SHOWN)
+        for sign, name, remark in listed:
+            start = f"{_WORDS[sign]} {markup.code(_shortened(name))}" if sign else ""
+            lines.append(f"- {start}{remark}")
     return "".join(f"{line}\n" for line in lines)
+
+
+def _shortened(name: str) -> str:
+    return name if len(name) <= _MAX_NAME else f"{name[:_MAX_NAME]}..."
 
 
 def _sizes(comparison: Comparison) -> str:
     old, new = comparison.old, comparison.new
-    installed = _change(old.installed_size, new.installed_size)
-    same = "" if any(_sections(comparison)) else " No file differs."
-    return f"Size: {_change(old.size, new.size)}. Installed: {installed}.{same}"
+    installed = file_rows.size_change(old.installed_size, new.installed_size)
+    same = "" if comparison.files else " No file differs."
+    return f"Size: {file_rows.size_change(old.size, new.size)}. Installed: {installed}.{same}"
 
 
-def _change(old: int, new: int) -> str:
-    growth = f"{'+' if new >= old else ''}{markup.size(new - old)}"
-    return f"{markup.size(old)} to {markup.size(new)} ({growth})"
-
-
-def _sections(comparison: Comparison) -> Iterator[tuple[str, str, Sequence[_Row]]]:
-    changed = [("~", text, "") for text in comparison.api.changed]
-    unread = [("?", path, ", which this Python cannot parse") for path in comparison.api.unread]
+def _sections(comparison: Comparison) -> list[_Section]:
     sections = [
-        ("Tags", "", _rows(comparison.tags)),
-        ("Requirements", "", _rows(comparison.requirements)),
-        ("Python API", "", changed + _rows(comparison.api) + unread * bool(comparison.files)),
-        *(("Symbols of", path, _rows(names)) for path, names in comparison.symbols.items()),
-        ("Files", "", [_file_row(file) for file in comparison.files]),
+        _Section("Damaged", _damage(comparison)),
+        _Section("Modules", rows.of(comparison.modules)),
+        _Section("Python API", _api(comparison)),
+        _Section("Entry points", _entry_points(comparison.entry_points)),
+        _Section("Requirements", rows.of(comparison.requirements)),
+        _Section("Tags", rows.of(comparison.tags)),
+        _Section("Libraries needed from outside", rows.of(comparison.outside_libraries)),
+        _Section("METADATA", _fields(comparison.metadata)),
+        _Section("WHEEL", _fields(comparison.wheel_file)),
+        _Section("Files", file_rows.files(comparison)),
+        _Section("Moved files", file_rows.moves(comparison)),
+        *_symbols(comparison),
     ]
-    return (section for section in sections if section[2])
+    return [section for section in sections if section.rows]
 
 
-def _rows(names: Names) -> list[_Row]:
-    return [("-", name, "") for name in names.removed] + [("+", name, "") for name in names.added]
+def _damage(comparison: Comparison) -> list[Row]:
+    """Damage that both wheels share is no difference."""
+    differing = {file_changes.stable_path(file.path) for file in comparison.files}
+    return rows.first(
+        [
+            Row("?", f"{path} {cause}", f", in the {which} wheel")
+            for which, side in (("old", comparison.old), ("new", comparison.new))
+            for path, cause in side.damaged.items()
+            if file_changes.stable_path(path) in differing
+        ]
+    )
 
 
-def _file_row(file: FileChange) -> _Row:
-    if file.old_size is None or file.new_size is None:
-        return (
-            "+" if file.old_size is None else "-",
-            file.path,
-            f", {markup.size(abs(file.growth))}",
-        )
-    return "~", file.path, f", {_change(file.old_size, file.new_size)}"
+def _api(comparison: Comparison) -> list[Row]:
+    api, modules = comparison.api, comparison.modules
+    edited = {re.sub(r"(/__init__)?\.pyi?$", "", file.path) for file in comparison.files}
+    remark = ", which this Python cannot parse, or which is too large or too deeply nested"
+    return [
+        *_without_namesakes("-", set(api.removed) - set(modules.removed), edited),
+        *rows.first([Row("~", change) for change in api.changed]),
+        *_without_namesakes("+", set(api.added) - set(modules.added), edited),
+        *rows.first([Row("?", path, remark) for path in api.unread]),
+    ]
+
+
+def _without_namesakes(sign: str, names: set[str], edited: set[str]) -> list[Row]:
+    """One new method shows in every subclass, and under every name that those are offered by.
+
+    The name that stands for them all is that of the definition, in one of the `edited` modules.
+    """
+
+    def rank(name: str) -> tuple[bool, int, str]:
+        return name.rsplit(".", 2)[0].replace(".", "/") not in edited, name.count("."), name
+
+    by_last_part = collections.defaultdict(list)
+    for name in sorted(names, key=rank):
+        by_last_part[name.rpartition(".")[2]].append(name)
+    found = []
+    for first, *others in by_last_part.values():
+        if len(others) < _MAX_NAMESAKES:
+            found += [Row(sign, name) for name in (first, *others)]
+        else:
+            found.append(Row(sign, first, f", and that name in {len(others):,} more places"))
+    return rows.first(sorted(found))
+
+
+def _entry_points(groups: Mapping[str, Names]) -> list[Row]:
+    return [row for group, names in groups.items() for row in rows.of(names, f"[{group}] ")]
+
+
+def _fields(fields: Mapping[str, Names]) -> list[Row]:
+    return rows.first([row for name, values in fields.items() for row in _field(name, values)])
+
+
+def _field(name: str, values: Names) -> list[Row]:
+    """A text of many lines, such as the readme, gets only a count of those that differ."""
+    if name in _LISTS_OF_WORDS:
+        sides = (("-", values.removed), ("+", values.added))
+        return [Row(sign, f"{name}: {', '.join(words)}") for sign, words in sides if words]
+    if not any("\n" in value for value in [*values.removed, *values.added]):
+        return rows.of(values, f"{name}: ")
+    old, new = (
+        collections.Counter("\n".join(each).splitlines()) for each in (values.removed, values.added)
+    )
+    sign = "~" if old and new else "+" if new else "-"
+    return [
+        Row(sign, name, f", lines: {(old - new).total():,} removed, {(new - old).total():,} added")
+    ]
+
+
+def _symbols(comparison: Comparison) -> Iterator[_Section]:
+    """A binary that came or went is among the files, and its every symbol would say no more."""
+    changed = [file.path for file in comparison.files if None not in (file.old_size, file.new_size)]
+    kept = set(map(file_changes.stable_path, [*changed, *(m.new_path for m in comparison.moves)]))
+    project = comparison.new.wheel.partition("-")[0]
+    for path, symbols in comparison.symbols.items():
+        if path in kept:
+            own_names = re.findall(r"[A-Za-z0-9]{3,}", f"{project}/{path.replace('.libs/', '/')}")
+            yield _Section("Symbols of", symbol_rows.rows(symbols, own_names), path)

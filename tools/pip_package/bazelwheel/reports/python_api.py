@@ -1,24 +1,24 @@
-"""A wheel's public Python names, which griffe reads from sources and stubs without importing."""
+"""How a wheel's public Python names changed, which griffe reads without importing anything.
 
-import ast
+The work starts from the modules whose files differ. Each name that differs there is followed to
+the modules that offer it again or derive from it, and the rest of the wheel is never parsed.
+"""
+
+import collections
 import contextlib
-import importlib.util
+import functools
+import gc
 import logging
-import tempfile
+import re
 import warnings
-from collections.abc import Iterator, Mapping
-from pathlib import Path
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import griffe
 
-from bazelwheel.errors import BazelwheelError
-from bazelwheel.reading.wheel import Wheel
-
-MAX_SOURCE_BYTES = 8 << 20
-_UNRESOLVED = (griffe.AliasResolutionError, griffe.CyclicAliasError)
-# A removal shows in the names, and a version string changes with every release.
-_NOT_REPORTED = (griffe.BreakageKind.OBJECT_REMOVED, griffe.BreakageKind.ATTRIBUTE_CHANGED_VALUE)
+from bazelwheel.reports.python_definitions import Definitions, Member, is_public_path
+from bazelwheel.reports.python_modules import Modules, Sources
+from bazelwheel.reports.python_users import Users
 
 
 class Changes(NamedTuple):
@@ -27,117 +27,169 @@ class Changes(NamedTuple):
     changed: list[str]
     """In a way that can break a caller."""
     unread: list[str]
-    """Files that this Python cannot parse in one of the wheels. They count as empty in both."""
+    """Files that were needed and could not be parsed. They count as empty in both wheels."""
 
 
-def compare(old: Wheel, new: Wheel) -> Changes:
+def compare(old: Sources, new: Sources) -> Changes:
     logging.getLogger("griffe").setLevel(logging.CRITICAL)
+    with warnings.catch_warnings(action="ignore"), _collector_paused():
+        return _Search(old, new).run()
+
+
+@contextlib.contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Parsing makes millions of objects, and searching them for cycles would triple the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
     try:
-        with warnings.catch_warnings(action="ignore"):
-            sources = _sources(old), _sources(new)
-            unread = {path for each in sources for path, text in each.items() if text is None}
-            before, after = (_load(each, unread) for each in sources)
-            old_names = _public_names(before, set())
-            new_names = _public_names(after, old_names)
-            shared = sorted(before.keys() & after.keys())
-            changed = {text for name in shared for text in _breaks(before[name], after[name])}
-    except RecursionError as error:
-        cause = "has Python code nested too deeply to compare"
-        raise BazelwheelError(f"{old.path} or {new.path}", cause, "Flatten it.") from error
-    added, removed = _outermost(new_names - old_names), _outermost(old_names - new_names)
-    return Changes(added, removed, sorted(changed), sorted(unread))
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
-def _sources(wheel: Wheel) -> dict[str, str | None]:
-    """By installed path, of identifiers only. A module with no stub counts as an empty one."""
-    modules = (name.replace(".", "/") + ".py" for name in wheel.modules.values())
-    return dict.fromkeys(modules, "") | {
-        member.installed: _parsable(wheel.read(member.path, MAX_SOURCE_BYTES))
-        for member in wheel.members
-        if member.path.endswith((".py", ".pyi"))
-        and all(map(str.isidentifier, member.installed.rpartition(".")[0].split("/")))
-    }
+def outermost(names: set[str]) -> list[str]:
+    return sorted(name for name in names if name.rpartition(".")[0] not in names)
 
 
-def _parsable(source: bytes | None) -> str | None:
-    if source is None:
-        return None
-    try:
-        ast.parse(source)
-        return importlib.util.decode_source(source)
-    except (MemoryError, SyntaxError, ValueError):
-        return None
+class _Search:
+    def __init__(self, old: Sources, new: Sources) -> None:
+        self._unread: set[str] = set()
+        self._old, self._new = Modules(old, self._unread), Modules(new, self._unread)
+        self._definitions = Definitions()
+        self._added = set(filter(is_public_path, new.files.keys() - old.files.keys()))
+        self._removed = set(filter(is_public_path, old.files.keys() - new.files.keys()))
+        self._breaks: set[str] = set()
+        self._pending: list[tuple[str, str]] = []
+        """Pairs of a module and a name in it."""
+        self._followed: set[str] = set()
+        self._names_using = functools.cache(self._index_names)
+
+    def run(self) -> Changes:
+        for module in self._edited_modules():
+            self._attempt(module, self._start_from, module)
+        examined = set()
+        while self._pending:
+            if (place := self._pending.pop()) not in examined:
+                examined.add(place)
+                self._attempt(place[0], self._examine, *place)
+        # A name that was a module and is now something else, or the reverse, is still there.
+        added, removed = self._added - self._removed, self._removed - self._added
+        return Changes(
+            outermost(added), outermost(removed), sorted(self._breaks), sorted(self._unread)
+        )
+
+    def _edited_modules(self) -> list[str]:
+        """It parses them all first, so that a file that fails on one side is empty on both."""
+        old, new = self._old.sources, self._new.sources
+        names = sorted(old.files.keys() | new.files.keys())
+        edited = [name for name in names if old.fingerprint(name) != new.fingerprint(name)]
+        for side in (self._old, self._new):
+            for name in edited:
+                for path in side.sources.files.get(name, ()):
+                    side.parse(name, path)
+        return edited
+
+    def _attempt(self, module: str, step: Callable[..., None], *arguments: str) -> None:
+        try:
+            step(*arguments)
+        except RecursionError:  # A chain of hundreds of imports or base classes.
+            sides = (self._old.sources, self._new.sources)
+            self._unread.update(path for side in sides for path in side.files.get(module, ()))
+
+    def _start_from(self, module: str) -> None:
+        old, new = self._old.load(module), self._new.load(module)
+        for name in old.members.keys() | new.members.keys():
+            was, now = _member(old, name), _member(new, name)
+            # If what an untouched import leads to differs, the search comes back here for it.
+            if not _is_same_import(was, now) or self._standing_differs(was, now):
+                self._pending.append((module, name))
+        if not is_public_path(module):  # A public module may offer this one under some name.
+            self._follow(module.rpartition(".")[2])
+
+    def _examine(self, module: str, name: str) -> None:
+        was, now = (_member(side.load(module), name) for side in (self._old, self._new))
+        was_public, is_public = self._publicity(was, now)
+        path, is_shown = f"{module}.{name}", is_public_path(module)
+        if is_shown and was_public != is_public:
+            (self._added if is_public else self._removed).add(path)
+        differs = self._standing_differs(was, now)
+        if was is not None and now is not None:
+            difference = self._definitions.between(was, now)
+            differs = differs or any(difference)
+            if is_shown and was_public and is_public:
+                self._added.update(f"{path}.{inner}" for inner in difference.added)
+                self._removed.update(f"{path}.{inner}" for inner in difference.removed)
+                self._breaks.update(difference.breaks)
+        if differs:
+            self._pending += [(user, name) for user in self._users.importing_all.get(module, ())]
+            self._follow(name)
+
+    def _follow(self, name: str) -> None:
+        """Queues all that imports or derives from anything of that bare name."""
+        if name in self._followed:
+            return
+        self._followed.add(name)
+        for module in self._users.mentioning.get(name, ()):
+            self._pending += [(module, user) for user in self._names_using(module).get(name, ())]
+        for other_name in self._users.other_names.get(name, ()):
+            self._follow(other_name)
+
+    @functools.cached_property
+    def _users(self) -> Users:
+        return Users(self._new.sources)
+
+    def _index_names(self, module: str) -> dict[str, list[str]]:
+        """For each bare name, the module's names that import it or derive from it."""
+        index = collections.defaultdict(list)
+        for name, member in self._new.load(module).members.items():
+            for used in _names_used_by(member):
+                index[used].append(name)
+        return index
+
+    def _publicity(self, was: Member | None, now: Member | None) -> tuple[bool, bool]:
+        was_public = _is_public(was, self._old.sources, was_public=False)
+        return was_public, _is_public(now, self._new.sources, was_public)
+
+    def _standing_differs(self, was: Member | None, now: Member | None) -> bool:
+        """Whether the name came or went, for an import by name, for `import *` or for users."""
+        if was is None or now is None:
+            return was is not now
+        was_public, is_public = self._publicity(was, now)
+        return was_public != is_public or was.is_wildcard_exposed != now.is_wildcard_exposed
 
 
-def _load(sources: Mapping[str, str | None], unread: set[str]) -> dict[str, griffe.Module]:
-    packages = {}
-    with tempfile.TemporaryDirectory(prefix="bazelwheel-") as scratch:
-        loader = griffe.GriffeLoader(search_paths=[scratch], allow_inspection=False)
-        for path, text in sources.items():
-            _write(Path(scratch), path, "" if path in unread else text or "")
-        for name in sorted({path.partition("/")[0].partition(".")[0] for path in sources}):
-            with contextlib.suppress(griffe.GriffeError, ImportError):
-                if isinstance(module := loader.load(name, try_relative_path=False), griffe.Module):
-                    packages[name] = module
-        loader.resolve_aliases(implicit=True, external=False)
-    return packages
+def _member(module: griffe.Module, name: str) -> Member | None:
+    """None for a submodule too, since the wheel's files say which of those there are."""
+    member = module.members.get(name)
+    return None if isinstance(member, griffe.Module) else member
 
 
-def _write(root: Path, path: str, text: str) -> None:
-    with contextlib.suppress(OSError):  # A name that is too long, or also a folder's.
-        (root / path).parent.mkdir(parents=True, exist_ok=True)
-        (root / path).write_text(text, "utf-8")
-        for folder in Path(path).parents[:-1]:  # griffe skips one with no __init__.py.
-            (root / folder / "__init__.py").touch()
+def _is_same_import(was: Member | None, now: Member | None) -> bool:
+    if isinstance(was, griffe.Alias) and isinstance(now, griffe.Alias):
+        return was.target_path == now.target_path
+    return False
 
 
-def _public_names(packages: Mapping[str, griffe.Module], earlier: set[str]) -> set[str]:
-    public = {name: package for name, package in packages.items() if not name.startswith("_")}
-    below = (_below(name, package, [package], earlier) for name, package in public.items())
-    return set(public).union(*below)
+def _names_used_by(member: Member) -> Iterator[str]:
+    if isinstance(member, griffe.Alias):
+        yield member.target_path.rpartition(".")[2]
+    elif isinstance(member, griffe.Class):
+        yield from re.findall(r"\w+", " ".join(map(str, member.bases)))
+        for inner in member.members.values():
+            yield from _names_used_by(inner)
 
 
-def _below(
-    path: str, holder: griffe.Object, above: list[griffe.Object], earlier: set[str]
-) -> Iterator[str]:
-    for name, member in holder.all_members.items() if holder.is_class else holder.members.items():
-        if _is_reexport(holder, member, f"{path}.{name}" in earlier):
-            member.public = True
-        is_submodule = not member.is_alias and member.is_module and not name.startswith("_")
-        # griffe keeps an import of * that it cannot expand as a member.
-        if not (name.isidentifier() and (member.is_public or is_submodule)):
-            continue
-        yield f"{path}.{name}"
-        with contextlib.suppress(*_UNRESOLVED):
-            target = member.final_target if isinstance(member, griffe.Alias) else member
-            if (is_submodule or target.is_class) and not any(target is each for each in above):
-                yield from _below(f"{path}.{name}", target, [*above, target], earlier)
-
-
-def _is_reexport(
-    holder: griffe.Object, member: griffe.Object | griffe.Alias, was_public: bool
-) -> bool:
+def _is_public(member: Member | None, sources: Sources, was_public: bool) -> bool:
     """`from ._core import add` in __init__.py is for users, even with no __all__ to say so.
 
     In another module it is if the name was public there: its definition has moved.
     """
-    if not (isinstance(holder, griffe.Module) and isinstance(member, griffe.Alias)):
+    if member is None:
         return False
-    source = member.target_path.partition(".")[0]
-    is_own = source in holder.modules_collection.members
-    is_offered = was_public or (holder.is_init_module and member.name[0] != "_")
-    return is_offered and holder.exports is None and is_own
-
-
-def _breaks(old: griffe.Module, new: griffe.Module) -> Iterator[str]:
-    with contextlib.suppress(*_UNRESOLVED):
-        for breakage in griffe.find_breaking_changes(old, new):
-            if breakage.kind not in _NOT_REPORTED:
-                values = (breakage.old_value, breakage.new_value)
-                names = [each.name for each in values if isinstance(each, griffe.Parameter)]
-                parameter = f"({names[0]})" if names else ""
-                yield f"{breakage.obj.path}{parameter}: {breakage.kind.value}"
-
-
-def _outermost(names: set[str]) -> list[str]:
-    return sorted(name for name in names if name.rpartition(".")[0] not in names)
+    holder = member.parent
+    if isinstance(member, griffe.Alias) and holder is not None and holder.exports is None:
+        is_own = member.target_path.partition(".")[0] in sources.files
+        if is_own and (was_public or (holder.is_init_module and member.name[0] != "_")):
+            return True
+    return bool(member.is_public)

@@ -2,8 +2,9 @@ import json
 
 import pytest
 
+from bazelwheel.reports import comparison, comparison_text
 from support.commands import bazelwheel
-from support.forging import NATIVE, extension, forge, library
+from support.forging import INFO, NATIVE, extension, forge, library
 
 HOSTILE = "demo/`<img src=x> @someone.txt"
 
@@ -81,3 +82,125 @@ def test_a_damaged_wheel_is_an_error(pair, tmp_path):
         result = bazelwheel(*command, check=False)
         assert result.returncode == 1
         assert result.stderr.startswith(f"error: {cut}: is not a zip file")
+
+
+def sections(old, new):
+    """The rows of the text under each title, in order."""
+    _, *blocks = comparison_text.text(comparison.compare(old, new)).split("\n\n")
+    lines = [[line.strip() for line in block.splitlines()] for block in blocks]
+    return {title: rows for title, *rows in lines}
+
+
+def exporting(*symbols):
+    return library("".join(f"int {name}(void) {{ return 0; }}" for name in symbols))
+
+
+def test_a_project_that_moved_to_another_build_tool(tmp_path):
+    published = {
+        "demo/__init__.py": None,
+        "demo-1.0.data/purelib/demo/__init__.py": "",
+        "demo-1.0.data/purelib/demo/a.py": "",
+        "demo-1.0.data/platlib/demo/_core.cpython-311-x86_64-linux-gnu.so": extension(
+            source="int helper;", needs=("libz.so.1",)
+        ),
+        "Demo.libs/libx-0123abcd.so.1": library(),
+        "demo/_version.py": "",
+        "demo/tests/a.txt": "1",
+        "demo/tests/b.txt": "22",
+        f"{INFO}/entry_points.txt": "[console_scripts]\r\nkept=demo:a\r\nlost = demo:b\r\n",
+    }
+    ours = {
+        "demo/a.py": "",
+        "demo/_core.abi3.so": extension(),
+        "demo.libs/libx.so": library(),
+        f"{INFO}/entry_points.txt": "[console_scripts]\nkept = demo:a\n",
+        f"{INFO}/WHEEL": f"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: {NATIVE}\n",
+    }
+    theirs = (
+        "Summary: Old\nKeywords: a, b\nRequires-Dist: Ml_Dtypes (>=1,<2)\nHome-page: https://a\n"
+    )
+    mine = "Requires-Dist: ml-dtypes<2,>=1\nKeywords: b,a\nSummary: New\n"
+
+    found = sections(
+        forge(tmp_path / "published", published, NATIVE, f"{theirs}\nSame\nOne\n\n"),
+        forge(tmp_path / "ours", ours, NATIVE, f"{mine}\nSame\nTwo\nThree"),
+    )
+
+    moved = [row.partition(", ")[0] for row in found["Moved files"]]
+    assert list((found | {"Moved files": moved}).items()) == [
+        ("Modules", ["- demo._version"]),
+        ("Entry points", ["- [console_scripts] lost = demo:b"]),
+        ("Libraries needed from outside", ["- libz.so.1"]),
+        (
+            "METADATA",
+            [
+                "~ Description, lines: 1 removed, 2 added",
+                "- Home-page: https://a",
+                "- Summary: Old",
+                "+ Summary: New",
+            ],
+        ),
+        ("WHEEL", ["- Root-Is-Purelib: false", "+ Root-Is-Purelib: true"]),
+        ("Files", ["- demo/tests/, 2 files, 3 B", "- demo/_version.py, 0 B"]),
+        (
+            "Moved files",
+            [
+                "> *.data/platlib/demo/_core.cpython-311-x86_64-linux-gnu.so -> demo/_core.abi3.so",
+                "> *.data/purelib/ -> ./",
+                "> Demo.libs/libx-0123abcd.so.1 -> demo.libs/libx.so",
+            ],
+        ),
+        ("Symbols of demo/_core.so", ["- helper"]),
+    ]
+
+
+def test_the_projects_own_symbols_come_first_and_are_demangled(tmp_path):
+    standard = [f"_ZNSt6vectorI3T{n:02}SaIS0_EE5clearEv" for n in range(50)]
+    borrowed = [f"_ZN4absl3f{n:02}Ev" for n in range(30)]
+    own = ["_ZN4demo5ModelC1Ei", "_ZN4demo5ModelC2Ei", "_ZNK4demo5Model7predictEf"]
+    old = forge(
+        tmp_path, {"demo/libx.so": exporting(*standard, *borrowed, *own, "open_it")}, NATIVE
+    )
+    new = forge(tmp_path, {"demo/libx.so": exporting("_Znot")}, NATIVE, version="2")
+
+    rows = sections(old, new)["Symbols of demo/libx.so"]
+
+    assert rows[:4] == [
+        "- demo::Model::Model(int)",
+        "- demo::Model::predict(float) const",
+        "- open_it",
+        "- absl::f00()",
+    ]
+    assert rows[-3:] == [
+        "+ _Znot",
+        "~ absl::*, not listed: 24 removed",
+        "of the C++ standard library, not listed: 50 removed",
+    ]
+    assert set(standard) < set(comparison.compare(old, new).symbols["demo/libx.so"].removed)
+
+
+def test_a_name_that_doubles_at_each_step_stays_mangled(tmp_path):
+    steps = "".join(f"S_IS{n}_S{n}_E" for n in "0123456789ABCDEFGHIJKLMNOPQRSTUV")
+    old = forge(tmp_path, {"demo/libx.so": exporting(bomb := f"_Z1f1AIiiE{steps}")}, NATIVE)
+    new = forge(tmp_path, {"demo/libx.so": exporting()}, NATIVE, version="2")
+
+    assert sections(old, new)["Symbols of demo/libx.so"][0].startswith(f"- {bomb[:200]}")
+
+
+def test_a_damaged_binary_is_listed_and_the_rest_is_compared(tmp_path):
+    old = forge(tmp_path / "old", {"demo/_core.so": extension(), "demo/a.py": "x = 1"}, NATIVE)
+    new = forge(tmp_path / "new", {"demo/_core.so": extension()[:5000], "demo/a.py": ""}, NATIVE)
+
+    found = sections(old, new)
+
+    assert found["Damaged"][0].startswith("? demo/_core.so is a damaged binary")
+    assert found["Python API"] == ["- demo.a.x"]
+    assert not {"Modules", "Symbols of demo/_core.so"} & found.keys()
+
+
+def test_an_inherited_method_takes_one_row_that_names_its_definition(tmp_path):
+    heirs = {"demo/a.py": "from .z import Z\n" + "".join(f"class {n}(Z): ...\n" for n in "ABCD")}
+    old = forge(tmp_path / "old", heirs | {"demo/z.py": "class Z:\n def save(self): ..."})
+    new = forge(tmp_path / "new", heirs | {"demo/z.py": "class Z: ..."})
+
+    assert sections(old, new)["Python API"] == ["- demo.z.Z.save, and that name in 4 more places"]

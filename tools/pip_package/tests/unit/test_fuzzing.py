@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from bazelwheel import markup
 from bazelwheel.errors import BazelwheelError
 from bazelwheel.reading import wheel as wheels
-from bazelwheel.reports import inventory
+from bazelwheel.reports import comparison, comparison_text, inventory
 from bazelwheel.symbols import traces
 from support.forging import INFO, NATIVE, extension, findings, forge, forge_sdist, verdicts
 
@@ -92,9 +92,11 @@ def test_an_edited_binary_harms_only_itself(folder, edits, within):
     st.lists(st.sampled_from(WORDS)).map("".join),
 )
 def test_any_text_in_dist_info(folder, name, text):
-    found = examine(forge(folder, after={f"{INFO}/{name}": text}))
+    found = examine(wheel := forge(folder, after={f"{INFO}/{name}": text}))
 
     assert any(finding.code.startswith("record-") for finding in found)
+    difference = comparison.compare(forge(folder / "old"), wheel)
+    assert "No file differs" not in comparison_text.text(difference)
 
 
 def test_a_table_that_names_one_long_string_again_and_again(folder):
