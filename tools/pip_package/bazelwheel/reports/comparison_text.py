@@ -13,6 +13,7 @@ from bazelwheel.reports.rows import Row
 
 _WORDS = {"+": "Added", "-": "Removed", "~": "Changed", ">": "Moved", "?": "Not compared:"}
 _LISTS_OF_WORDS = ("Dynamic", "Keywords")
+_IN_TESTS = re.compile(r"(^|\.)tests\.")
 _MAX_NAME = 240
 _MAX_NAMESAKES = 3
 
@@ -86,14 +87,22 @@ def _damage(comparison: Comparison) -> list[Row]:
 
 
 def _api(comparison: Comparison) -> list[Row]:
+    """Whole modules have their own section, and shipped tests would crowd out what users call."""
     api, modules = comparison.api, comparison.modules
+    removed, added = set(api.removed) - set(modules.removed), set(api.added) - set(modules.added)
+    in_tests = set(filter(_IN_TESTS.search, [*removed, *api.changed, *added]))
     edited = {re.sub(r"(/__init__)?\.pyi?$", "", file.path) for file in comparison.files}
-    remark = ", which this Python cannot parse, or which is too large or too deeply nested"
+    unread = ", which this Python cannot parse, or which is too large or too deeply nested"
     return [
-        *_without_namesakes("-", set(api.removed) - set(modules.removed), edited),
-        *rows.first([Row("~", change) for change in api.changed]),
-        *_without_namesakes("+", set(api.added) - set(modules.added), edited),
-        *rows.first([Row("?", path, remark) for path in api.unread]),
+        *_without_namesakes("-", removed - in_tests, edited),
+        *rows.first([Row("~", change) for change in api.changed if change not in in_tests]),
+        *_without_namesakes("+", added - in_tests, edited),
+        *(
+            [Row("", "", f"in packages of tests, not listed: {len(in_tests):,}")]
+            if in_tests
+            else []
+        ),
+        *rows.first([Row("?", path, unread) for path in api.unread]),
     ]
 
 

@@ -102,7 +102,7 @@ class _Search:
         for name in old.members.keys() | new.members.keys():
             was, now = _member(old, name), _member(new, name)
             # If what an untouched import leads to differs, the search comes back here for it.
-            if not _is_same_import(was, now) or self._standing_differs(was, now):
+            if not _is_plainly_same(was, now) or self._standing_differs(was, now):
                 self._pending.append((module, name))
         if not is_public_path(module):  # A public module may offer this one under some name.
             self._follow(module.rpartition(".")[2])
@@ -165,10 +165,11 @@ def _member(module: griffe.Module, name: str) -> Member | None:
     return None if isinstance(member, griffe.Module) else member
 
 
-def _is_same_import(was: Member | None, now: Member | None) -> bool:
+def _is_plainly_same(was: Member | None, now: Member | None) -> bool:
+    """True of the same import, and of two variables, whose values are no part of the API."""
     if isinstance(was, griffe.Alias) and isinstance(now, griffe.Alias):
         return was.target_path == now.target_path
-    return False
+    return isinstance(was, griffe.Attribute) and isinstance(now, griffe.Attribute)
 
 
 def _names_used_by(member: Member) -> Iterator[str]:

@@ -2,7 +2,6 @@
 
 import ast
 import contextlib
-import copy
 import functools
 import importlib.util
 from collections.abc import Iterator, Sequence
@@ -16,6 +15,7 @@ from bazelwheel.reports.file_changes import MAX_DEPTH
 
 MAX_SOURCE_BYTES = 8 << 20
 UNRESOLVED = (griffe.AliasResolutionError, griffe.CyclicAliasError)
+_EMPTY_BLOCK, _EMPTY_BRANCH = ast.Module([], []), ast.ExceptHandler(None, None, [])
 
 
 class Sources:
@@ -187,8 +187,8 @@ def _is_overwritten(present: griffe.Object | griffe.Alias | None, star: griffe.A
 class _Visitor(griffe.Visitor):
     def handle_attribute(self, node: ast.Assign | ast.AnnAssign, annotation: Any = None) -> None:
         # griffe finds an assignment's docstring by searching all the statements beside it, which
-        # takes quadratic time. Docstrings do not matter here, so it is shown a block of only one.
-        block = copy.copy(node.parent)  # type: ignore[union-attr]
-        block.body, block._fields = [node], ("body",)
-        node.parent = block  # type: ignore[union-attr]
+        # takes quadratic time. It gets an empty block instead, and still learns whether the
+        # assignment is conditional.
+        is_conditional = isinstance(vars(node)["parent"], ast.If | ast.ExceptHandler)
+        vars(node)["parent"] = _EMPTY_BRANCH if is_conditional else _EMPTY_BLOCK
         super().handle_attribute(node, annotation)

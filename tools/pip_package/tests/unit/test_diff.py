@@ -204,3 +204,10 @@ def test_an_inherited_method_takes_one_row_that_names_its_definition(tmp_path):
     new = forge(tmp_path / "new", heirs | {"demo/z.py": "class Z: ..."})
 
     assert sections(old, new)["Python API"] == ["- demo.z.Z.save, and that name in 4 more places"]
+
+
+def test_shipped_tests_are_only_counted(tmp_path):
+    old = forge(tmp_path / "old", {"demo/tests/a.py": "x = y = 1", "demo/b.py": "z = 1"})
+    new = forge(tmp_path / "new", {"demo/tests/a.py": "", "demo/b.py": ""})
+
+    assert sections(old, new)["Python API"] == ["- demo.b.z", "in packages of tests, not listed: 2"]
