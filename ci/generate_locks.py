@@ -27,6 +27,7 @@ CONDA = {
     CI_LOCKS / "actionlint.lock": ["actionlint", "shellcheck"],
     CI_LOCKS / "bubblewrap.lock": ["bubblewrap"],
     CI_LOCKS / "buildifier.lock": ["buildifier"],
+    CI_LOCKS / "clang.lock": ["clang-22", "lld=22", "libcxx-devel=22"],
     CI_LOCKS / "nodejs.lock": ["nodejs=22"],
 }
 BAZEL_8 = {

@@ -1,7 +1,16 @@
-"""Says what package a fetched library is, in attributes named like those of rules_license."""
+"""Says what package a fetched library is, in fields named like those of rules_license."""
+
+DeclarationInfo = provider(
+    "The attributes of a package_declaration.",
+    fields = ["license_expression", "license_text", "package_name", "package_version", "purl"],
+)
+
+def _package_declaration_impl(ctx):
+    texts = {name: getattr(ctx.attr, name) for name in ["license_expression", "package_name", "package_version", "purl"]}
+    return [DeclarationInfo(license_text = ctx.files.license_text, **texts)]
 
 package_declaration = rule(
-    implementation = lambda _ctx: [],
+    implementation = _package_declaration_impl,
     attrs = {
         "license_expression": attr.string(),
         "license_text": attr.label_list(allow_files = True),

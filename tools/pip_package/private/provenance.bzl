@@ -1,14 +1,15 @@
 """The aspect that finds whose code is in each binary, for the SBOM.
 
 A component is named by a key: the label of a declaration in `applicable_licenses`, else the
-external repository, else the target itself. Declarations are read by their attributes, so that
-those of rules_license count without loading it.
+external repository, else the target itself. Bazel 7 lets the aspect read a declaration's attributes,
+whatever its rule. Later versions run no aspect there, so only known providers count.
 """
 
-load("@bazelwheel_rule_sets//:defs.bzl", "CcInfo")
+load("@bazelwheel_rule_sets//:defs.bzl", "CcInfo", "LICENSE_INFOS")
 load(":cython.bzl", "CythonInfo")
 load(":edges.bzl", "EDGES", "LINK_EDGES", "files_in", "library_files", "targets_in")
 load(":limited_api.bzl", "LimitedDepsInfo")
+load(":package_declaration.bzl", "DeclarationInfo")
 load(":paths.bzl", "origin")
 load(":python_headers.bzl", "PythonHeadersInfo", "python_headers")
 
@@ -30,20 +31,30 @@ _TOOL_REPOSITORIES = ("@bazel_tools", "@rules_python")
 def _infos(ctx, *attrs):
     return [target[ProvenanceInfo] for target in targets_in(ctx, *attrs) if ProvenanceInfo in target]
 
-def _declaration(ctx):
-    attrs = ctx.rule.attr
-    if not hasattr(attrs, "package_name"):
-        return None
-    kinds = [kind.label.name for kind in targets_in(ctx, "license_kinds") if kind.label.package.endswith("spdx")]
+def _declaration(label, fields, kinds, files):
+    identifiers = [kind.label.name for kind in kinds if kind.label.package.endswith("spdx")]
     return struct(
-        key = origin(ctx.label),
-        name = attrs.package_name,
-        version = getattr(attrs, "package_version", ""),
-        purl = getattr(attrs, "purl", ""),
-        url = getattr(attrs, "package_url", ""),
-        license = getattr(attrs, "license_expression", " AND ".join(kinds)),
-        files = tuple(files_in(ctx, "license_text")),
+        key = origin(label),
+        name = fields.package_name or "",
+        version = getattr(fields, "package_version", ""),
+        purl = getattr(fields, "purl", ""),
+        url = getattr(fields, "package_url", ""),
+        license = getattr(fields, "license_expression", " AND ".join(identifiers)),
+        files = tuple(files),
     )
+
+def _from_attributes(ctx):
+    if not hasattr(ctx.rule.attr, "package_name"):
+        return None
+    return _declaration(ctx.label, ctx.rule.attr, targets_in(ctx, "license_kinds"), files_in(ctx, "license_text"))
+
+def _declared_by(target):
+    if ProvenanceInfo in target:
+        return target[ProvenanceInfo].declaration
+    for info in [target[each] for each in [DeclarationInfo] + LICENSE_INFOS if each in target]:
+        text = getattr(info, "license_text", None) or []
+        return _declaration(target.label, info, getattr(info, "license_kinds", []), text if type(text) == "list" else [text])
+    return None
 
 def _is_python_itself(target, ctx):
     """Whether it holds or forwards the interpreter's headers, which put no code in the wheel."""
@@ -80,7 +91,7 @@ def _binary_parts(target, ctx, parts):
 
 def _provenance_impl(target, ctx):
     children = _infos(ctx, *EDGES)
-    declarations = tuple([info.declaration for info in _infos(ctx, *_DECLARATION_EDGES) if info.declaration])
+    declarations = tuple([each for each in [_declared_by(dep) for dep in targets_in(ctx, *_DECLARATION_EDGES)] if each])
     is_library = CcInfo in target and not (ctx.rule.kind == "cc_binary" or CythonInfo in target or LimitedDepsInfo in target)
     parts = depset(
         _own_parts(target, ctx, declarations) if is_library else [],
@@ -93,7 +104,7 @@ def _provenance_impl(target, ctx):
         declared = [struct(label = ctx.label, files = tuple(library_files(target, ctx)[0]), declarations = declarations)]
     return ProvenanceInfo(
         binaries = depset(binaries, transitive = [child.binaries for child in children]),
-        declaration = _declaration(ctx),
+        declaration = _from_attributes(ctx),
         declared = depset(declared, transitive = [child.declared for child in children]),
         parts = parts,
     )

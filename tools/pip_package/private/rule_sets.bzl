@@ -26,6 +26,7 @@ _PYTHON_FILES = {
     "py_runtime_pair": "python/py_runtime_pair.bzl",
 }
 _RULES_PYTHON = Label("@rules_python//python:defs.bzl")
+_LICENSE_PROVIDERS = Label("@rules_license//rules:providers.bzl")
 
 _FLAGS = {"py_freethreaded": "no", "python_version": ""}
 
@@ -48,6 +49,11 @@ def _write_definitions(repository_ctx, rules_python):
     else:
         files |= _CC_RULES | _CC_GLOBALS
         values |= {name: "_" + name for name in _CC_RULES | _CC_GLOBALS}
+
+    values["LICENSE_INFOS"] = "[]"
+    if major != "7":
+        files |= {"LicenseInfo": _LICENSE_PROVIDERS, "PackageInfo": _LICENSE_PROVIDERS}
+        values["LICENSE_INFOS"] = "[_LicenseInfo, _PackageInfo]"
 
     # Bazel 7 has a PyInfo of its own, and a custom rule may give either that or rules_python's.
     values["PY_INFOS"] = "[info for info in [PyInfo, BuiltInPyInfo] if info]"

@@ -43,18 +43,18 @@ def run(
 def _with_compiler_runtimes(
     graph: components.Graph, shipped: Sequence[manifest.Entry]
 ) -> components.Graph:
-    declarations, linked = dict(graph.declarations), dict(graph.linked)
+    linked, versions = dict(graph.linked), dict[str, str]()
     for entry in (
         each for each in shipped if each.relink and (each.built or each.role == "toolchain")
     ):
         read = compiler_runtime.linked_into if entry.built else compiler_runtime.of_library
         if runtime := read(Path(entry.source)):
-            name, purl = (
-                f"{runtime.project}-runtime",
-                f"pkg:generic/{runtime.project}@{runtime.version}",
-            )
-            declarations[name] = components.Component(
-                name, runtime.version, purl.rstrip("@"), license=_RUNTIME_LICENSES[runtime.project]
-            )
-            linked[entry.source] = [*linked.get(entry.source, ()), name]
+            versions[runtime.project] = versions.get(runtime.project) or runtime.version
+            linked[entry.source] = [*linked.get(entry.source, ()), f"{runtime.project}-runtime"]
+    declarations = dict(graph.declarations)
+    for project, version in versions.items():
+        name, purl = f"{project}-runtime", f"pkg:generic/{project}@{version}".rstrip("@")
+        declarations[name] = components.Component(
+            name, version, purl, license=_RUNTIME_LICENSES[project]
+        )
     return dataclasses.replace(graph, declarations=declarations, linked=linked)

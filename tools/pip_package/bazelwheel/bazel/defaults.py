@@ -30,6 +30,8 @@ REMOTE_CONFIGS = {
 }
 # Otherwise PATH, which pip changes for every build, is part of each action's cache key.
 STRICT_ENVIRONMENT = "--incompatible_strict_action_env"
+# For a cache below /tmp. The sandbox's private /tmp would hide the rules, and Bazel's own helpers.
+SHARED_TMP = "--sandbox_add_mount_pair=/tmp"
 
 
 def platform_flags(architecture: str) -> list[str]:
@@ -67,9 +69,8 @@ def _lines(root: Path) -> Iterator[list[str]]:
         yield ["build", STRICT_ENVIRONMENT]
     if python := target_python.by_default(root):
         yield ["build", *python]
-    # The sandbox's private /tmp would hide the rules, and a provisioned Bazel's own helpers.
     if cache.root().resolve().is_relative_to("/tmp"):
-        yield ["build", "--sandbox_add_mount_pair=/tmp"]
+        yield ["build", SHARED_TMP]
 
     # A workspace may name us in both files, and leave the choice to Bazel's version or a config.
     is_module, snapshot = workspace.depends_on_module(root), rules.snapshot()

@@ -19,8 +19,10 @@ cc_library(name = "library", hdrs = ["a.h"])
         ('deps = ["src/a.py"], strip_prefix = "sr"', 'strip_prefix "sr" matches no file'),
         ('graft = ["a.h"]', "a.h in `graft` has no shared library"),
         ('abi = "stable"', 'abi = "stable": is not an ABI'),
+        ('data_files = {"a.h": "include/"}', 'data_files holds "include/". Start it with one of'),
+        ('deps = ["src/a.py"], exclude = ["sr"]', 'exclude holds "sr", which matches no file'),
     ],
-    ids=["up", "absolute", "many", "none", "prefix", "graft", "abi"],
+    ids=["up", "absolute", "many", "none", "prefix", "graft", "abi", "scheme", "exclude"],
 )
 def test_build_pip_package(project, attributes, message):
     assert message in project.define(TARGETS, attributes, FILES).failure()
@@ -35,9 +37,23 @@ def test_dotted_module_name(project):
     assert "Leave the suffix out" in project.define('py_extension(name = "ext.so")').failure()
 
 
+@pytest.mark.parametrize(
+    ("target", "message"),
+    [
+        ('py_extension(name = "it", module = "a.it")', "are for a .pyx source, and srcs has none"),
+        ('py_extension(name = "it", srcs = ["a.pyx", "b.pyx"])', "srcs has 2 .pyx files"),
+        ('py_generate(name = "it", outs = ["a"])', "give either `module` or `script`"),
+        ('py_generate(name = "it", module = "this")', "give `outs` or `stdout`"),
+    ],
+    ids=["no_pyx", "two_pyx", "no_program", "no_output"],
+)
+def test_build_steps(project, target, message):
+    assert message in project.define(target, 'deps = [":it"]').failure()
+
+
 def test_unknown_python(project):
     log = project.define().failure("--", "--@bazelwheel//tools/pip_package/config:python=2.7")
-    assert "there is no python 2.7. Choose one of 3.11" in log
+    assert "there is no python 2.7. Choose one of 3.10" in log
 
 
 def test_unknown_glibc(project):

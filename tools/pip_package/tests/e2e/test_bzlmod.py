@@ -1,37 +1,61 @@
-"""The rules as a module, on both major versions of Bazel."""
+"""A new project with Bzlmod, on each major version of Bazel."""
 
+import re
 import tarfile
 
-from support.commands import CHECKOUT, bazelwheel, shared_library
-from support.modules import bzlmod_workspace
+import pytest
+
+from bazelwheel.bazel import debug_flags, defaults
+from bazelwheel.settings.model import Settings
+from bazelwheel.settings.sdist_record import SdistRecord
+from support.commands import bazelwheel, shared_library
+from support.modules import REAL_BAZELRC, bzlmod_workspace
 from support.sample import define_sample
-from support.workspace import BZIP2, Project
-
-BZIP2_REPOSITORY = f"""
-conda_cc_library = use_repo_rule("@bazelwheel//tools/pip_package:deps.bzl", "conda_cc_library")
-conda_cc_library(name = "bzip2", packages = {BZIP2}, hdrs = ["include/bzlib.h"],
-                 includes = ["include"], srcs = ["lib/libbz2.so.1.0"])
-"""
+from support.wheels import built
+from support.workspace import Project
 
 
-def test_bazel_7_builds_what_it_builds_from_workspace(workspace, tmp_path, environment):
+@pytest.fixture
+def bazel_7(tmp_path):
+    with bzlmod_workspace(tmp_path, "7.7.1") as root:
+        yield root
+
+
+def assert_knows_our_options(root):
+    """Those that no other test on this Bazel passes."""
+    debugging = Settings(split_dwarf=True, compress_debug=True)
+    options = [
+        *(
+            flag
+            for flags in (defaults.CONFIGS | defaults.REMOTE_CONFIGS).values()
+            for flag in flags
+        ),
+        *debug_flags.from_settings(debugging, None),
+        *defaults.platform_flags("aarch64"),
+        *SdistRecord(".", {}).bazel_flags(),
+        defaults.SHARED_TMP,
+    ]
+    bazelwheel("bazel", "canonicalize-flags", "--", *options, cwd=root)
+
+
+@pytest.mark.parametrize("major", [7, 8])
+def test_it_builds_what_a_workspace_file_builds(workspace, environment, request, major):
     expected = define_sample(Project(workspace / "sample")).build()
-    with bzlmod_workspace(tmp_path, "7.7.1", BZIP2_REPOSITORY) as root:
-        advice = bazelwheel("init", "--origin", CHECKOUT, root).stdout
-        lines = advice.partition("MODULE.bazel:\n")[2].partition("\nAdd to ")[0]
-        (root / "MODULE.bazel").write_text(lines + BZIP2_REPOSITORY)
-        wheel = define_sample(Project(root / "sample")).build()
+    root = request.getfixturevalue(f"bazel_{major}")
+    (demo,) = built(bazelwheel("build", root))
+    wheel = define_sample(Project(root / "sample")).build()
 
-    assert not (root / "WORKSPACE").exists()
+    assert bazelwheel("bazel", "--version", cwd=root).stdout.startswith(f"bazel {major}.")
+    assert_knows_our_options(root)
     assert wheel.names == expected.names
-    assert wheel.dist_info("sboms/bazelwheel.cdx.json") == expected.dist_info(
-        "sboms/bazelwheel.cdx.json"
-    )
-    assert environment.install(wheel).output("import pkg; print(pkg.value())") == "2"
+    sbom = "sboms/bazelwheel.cdx.json"
+    assert wheel.dist_info(sbom) == expected.dist_info(sbom)
+    code = "import demo, pkg; print(demo.add(2, 3), pkg.value())"
+    assert environment.install(demo, wheel).output(code) == "5 2"
 
 
-def test_bazel_9_packages_prebuilt_files(workspace, tmp_path):
-    """It compiles only with the real rules_cc, which needs a registry."""
+def test_bazel_9(workspace, tmp_path, environment):
+    """It compiles only with the real rules_cc, which needs a Bazel registry."""
 
     def define(root):
         project = Project(root / "prebuilt")
@@ -39,16 +63,24 @@ def test_bazel_9_packages_prebuilt_files(workspace, tmp_path):
         shared_library(
             project.folder / "pkg/libouter.so", "extern int inner; int* p = &inner;", inner
         )
-        targets = 'filegroup(name = "files", srcs = glob(["pkg/*"]))'
-        wheel = 'deps = [":files"], graft = ["libinner.so"]'
-        return project.define(targets, wheel, {"pkg/模型.py": ""})
+        targets = """
+            load("@rules_python//python:py_library.bzl", "py_library")
+            py_library(name = "lib", srcs = glob(["pkg/*.py"]), data = ["pkg/libouter.so"])
+        """
+        return project.define(
+            targets, 'deps = [":lib"], graft = ["libinner.so"]', {"pkg/模型.py": ""}
+        )
 
     expected = define(workspace).build().path.read_bytes()
-    with bzlmod_workspace(tmp_path, "9.0.0", 'bazel_dep(name = "bazelwheel")') as root:
+    with bzlmod_workspace(tmp_path, "9.0.0") as root:
+        module = root / "MODULE.bazel"
+        if REAL_BAZELRC:
+            environment.install(*built(bazelwheel("build", root)))
+            assert environment.output("import demo; print(demo.add(2, 3))") == "5"
+        else:
+            module.write_text(re.sub(r"register_toolchains.*", "", module.read_text()))
         project = define(root)
         assert project.build().path.read_bytes() == expected
         with tarfile.open(project.hook("build_sdist")) as sdist:
             assert "pkg-1.0/workspace/prebuilt/pkg/模型.py" in sdist.getnames()
-        project.define('py_extension(name = "ext")', 'deps = [":ext"]')
-        (project.folder / "dist").rename(tmp_path / "dist")
-        assert "needs the real rules_cc" in project.failure()
+        assert_knows_our_options(root)

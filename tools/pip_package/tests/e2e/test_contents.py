@@ -236,3 +236,37 @@ def test_max_size_names_the_largest_file(project):
     project.define(wheel='deps = ["pkg/noise.bin"]', files=files, settings='max-size = "40 kB"')
 
     assert "allows 40,000. The largest files are pkg/noise.bin (50,000)" in project.failure()
+
+
+def test_data_schemes(project, environment):
+    targets = """
+        cc_library(name = "value", srcs = ["//common:value.c"])
+        cc_shared_library(name = "shared", deps = [":value"])
+        cc_binary(name = "linked", srcs = ["main.c"], dynamic_deps = [":shared"])
+        cc_binary(name = "alone", srcs = ["main.c"], deps = [":value"])
+        filegroup(name = "headers", srcs = ["api/a.h"])
+    """
+    files = {
+        "main.c": "int value(void); int main(int count, char** words) { return value() + count; }",
+        "tool.py": b"#!/usr/bin/env python3\r\nimport sys; print(sys.prefix)\r\n",
+        **empty("api/a.h", "page.1"),
+    }
+    places = {":linked": "scripts/", "tool.py": "scripts/tool", ":alone": "scripts/"}
+    places |= {":headers": "headers/", "page.1": "data/share/man/man1/"}
+    project.define(targets, f"data_files = {places | {':linked': 'data/libexec/'}}", files)
+    assert "no search path can lead there" in project.failure()
+    wheel = project.define(targets, f"data_files = {places}").build()
+    environment.pip("install", "--no-index", wheel.path)
+
+    assert [name for name in wheel.payload if ".data/" not in name] == [
+        "pkg.libs/libshared.so",
+        "pkg.scripts/linked",
+    ]
+    scripts = environment.folder / "bin"
+    assert [run(scripts / name, "a", check=False).returncode for name in ("alone", "linked")] == [
+        44,
+        44,
+    ]
+    assert run(scripts / "tool").stdout.strip() == str(environment.folder)
+    assert (environment.folder / "share/man/man1/page.1").is_file()
+    assert list(environment.folder.glob("include/site/python3*/pkg/api/a.h"))

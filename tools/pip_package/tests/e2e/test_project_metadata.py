@@ -1,8 +1,12 @@
 """pyproject.toml, through Bazel, into an installed distribution."""
 
+import json
+import shutil
+import tarfile
 import zipfile
 
 from support.commands import run
+from support.wheels import Environment
 from support.workspace import write
 
 DYNAMIC = 'dynamic = ["version"]'
@@ -46,7 +50,7 @@ def test_unusual_name_and_local_version(project, environment):
 
     assert wheel.path.name == "foo_bar-1.0.0+local-py3-none-any.whl"
     assert "foo_bar-1.0.0+local.dist-info/METADATA" in wheel.names
-    assert "not uploadable to PyPI: 1.0.0+local is a local version" in wheel.log
+    assert "not uploadable to PyPI: it has the local version 1.0.0+local" in wheel.log
     query = "import importlib.metadata as m; print(m.metadata('foo.bar')['Name'])"
     assert environment.install(wheel).output(query) == "Foo-Bar"
 
@@ -57,7 +61,7 @@ def test_url_requirement_with_a_marker(project):
     wheel = project.define(project=table).build()
 
     assert wheel.headers("METADATA")["Requires-Dist"] == requirement
-    assert "not uploadable to PyPI: the requirement other is a direct URL" in wheel.log
+    assert "not uploadable to PyPI: it requires other from a URL" in wheel.log
 
 
 def test_version_from_the_stamp_else_from_a_file(project):
@@ -96,3 +100,93 @@ def test_source_date_epoch(project):
 
     with zipfile.ZipFile(wheel.path) as archive:
         assert {info.date_time for info in archive.infolist()} == {(2023, 11, 14, 22, 13, 20)}
+
+
+def test_mistake_in_the_table_is_reported_alone(project):
+    log = project.define(project='version = "1"\ndependencies = "numpy"').failure()
+
+    assert log.startswith("error: ")
+    assert '"project.dependencies"' in log
+    assert len(log.splitlines()) == 2
+
+
+VARIANTS = """
+    config_setting(name = "cuda", define_values = {"cuda": "12"})
+    genrule(name = "generate", outs = ["fields.json"],
+            cmd = "cp $< $@", srcs = ["fields.in"])
+"""
+CHOSEN = """
+    distribution = select({":cuda": "pkg-cuda12", "//conditions:default": ""}),
+    requires = select({":cuda": ["pkg==1"], "//conditions:default": []}),
+    extra_requires = select({":cuda": {"with-cuda": ["nvidia-cublas-cu12"]},
+                             "//conditions:default": {}}),
+"""
+
+
+def test_dynamic_fields_and_variants(project):
+    table = 'version = "1"\ndynamic = ["dependencies", "optional-dependencies", "urls"]'
+    settings = (
+        'dynamic = { dependencies = { file = "needs.txt" }, urls = { file = "fields.json" } }'
+    )
+    files = {
+        "fields.in": '{"urls": {"Home": "https://example.org"}}',
+        "needs.txt": b"\xef\xbb\xbf# A comment\r\nnumpy>=2  # and another\r\n",
+        "COPYING": "terms",
+    }
+    project.define(
+        VARIANTS, CHOSEN, files, ["needs.txt", ":generate"], project=table, settings=settings
+    )
+    plain, cuda = project.build(), project.build("--", "--define=cuda=12")
+
+    assert plain.headers("METADATA").get_all("Requires-Dist") == ["numpy>=2"]
+    assert plain.headers("METADATA")["Project-URL"] == "Home, https://example.org"
+    assert (plain.headers("METADATA")["License-File"], plain.dist_info("licenses/COPYING")) == (
+        "COPYING",
+        "terms",
+    )
+    assert cuda.path.name.startswith("pkg_cuda12-1-")
+    extra = 'nvidia-cublas-cu12; extra == "with-cuda"'
+    assert cuda.headers("METADATA").get_all("Requires-Dist") == ["numpy>=2", "pkg==1", extra]
+
+
+VERSIONED = """
+    version_template(name = "fill", pyproject = "pyproject.toml", template = "value.c.in",
+                     out = "value.c", data = ["@bazelwheel//tools/pip_package/config:git_tags"])
+    py_extension(name = "ext", srcs = ["//common:module.c", "value.c"])
+"""
+
+
+def test_version_from_git_tags_reaches_c_and_survives_an_sdist(project, workspace, tmp_path):
+    files = {
+        "value.c.in": "int value(void) { return @VERSION_MAJOR@@VERSION_MINOR@@VERSION_PATCH@; }"
+    }
+    tags = ["@bazelwheel//tools/pip_package/config:git_tags"]
+    project.define(
+        VERSIONED,
+        'deps = [":ext"]',
+        files,
+        tags,
+        project=DYNAMIC,
+        settings='version = { tag = "v*" }',
+    )
+    assert "matches no git tag" in project.failure()
+    git = ["git", "-C", workspace, "-c", "user.name=Test", "-c", "user.email=test@example.org"]
+    commit = ["commit", "--allow-empty", "--no-gpg-sign", "--message=Change"]
+    try:
+        for words in (["init"], commit, ["tag", "v1.2.3"], ["tag", "docs-9"]):
+            run(*git, *words)
+        assert project.build().path.name.startswith("pkg-1.2.3-")
+        run(*git, *commit)
+        sdist = project.hook("build_sdist")
+        expected = f"1.2.4.dev1+g{run(*git, 'rev-parse', '--short=9', 'HEAD').stdout.strip()}"
+    finally:
+        shutil.rmtree(workspace / ".git")
+
+    # The record that an sdist has at its top is all that stands for the history there.
+    with tarfile.open(sdist) as archive:
+        record = json.load(archive.extractfile(f"pkg-{expected}/bazelwheel-sdist.json"))
+    write(project.folder, {"bazelwheel-sdist.json": json.dumps(record | {"project": "."})})
+    wheel = project.build()
+    assert wheel.path.name.startswith(f"pkg-{expected}-")
+    environment = Environment(tmp_path / "environment").install(wheel)
+    assert environment.output("import ext; print(ext.value())") == "124"

@@ -20,17 +20,27 @@ TESTS = """
                env = {"SOURCE": "$(rootpath pkg.py)"}, args = ["-k", "installed"])
     wheel_test(name = "fails", wheel = ":wheel", srcs = ["fails.py"], requirements = ["pytest"])
     wheel_test(name = "empty", wheel = ":wheel", srcs = ["fails.py"])
+    wheel_test(name = "shipped", wheel = ":wheel")
+    wheel_test(name = "shipped_pytest", wheel = ":wheel", requirements = ["pytest"])
+"""
+SHIPPED = """
+    import unittest
+    class Test(unittest.TestCase):
+        def test_is_installed(self):
+            self.assertIn("site-packages", __file__)
 """
 
 
 def test_wheel_test_runs_against_the_installed_wheel(project):
     files = {"pkg.py": "x = 1", "passes.py": UNITTEST, "fails.py": "def test():\n assert 1 == 2"}
-    project.define(TESTS, 'deps = ["pkg.py"]', files)
+    files |= {"more/__init__.py": "", "more/test_it.py": SHIPPED}
+    project.define(TESTS, 'deps = ["pkg.py"] + glob(["more/*"])', files)
     result = project.bazel("test", "--test_output=errors", ":all", check=False)
 
     lines = (line.split() for line in result.stdout.splitlines() if line.startswith("//"))
     outcomes = {words[0].partition(":")[2]: words[1] for words in lines}
-    assert outcomes == {"passes": "PASSED", "fails": "FAILED", "empty": "FAILED"}
+    passing = dict.fromkeys(["passes", "shipped", "shipped_pytest"], "PASSED")
+    assert outcomes == {"fails": "FAILED", "empty": "FAILED", **passing}
     assert "assert 1 == 2" in result.stdout
     assert "no unittest.TestCase to run" in result.stdout
 
@@ -53,7 +63,7 @@ def test_target_that_is_no_wheel(project):
         (["--config", "nonesuch"], "'nonesuch' is not defined"),
         (["--config", "../up"], "is not the name of a config"),
         (["--", "--no-such-flag"], "refused its options"),
-        (["--python", "3.12,2.7"], "is not a choice among 3.11"),
+        (["--python", "3.12,2.7"], "is not a choice among 3.10"),
         (["--", "-c", "dbg"], "is for release wheels"),
         (["-o", "README.md"], "is not a folder"),
     ],

@@ -4,7 +4,7 @@ import json
 import posixpath
 
 from support.commands import shared_library
-from support.workspace import write
+from support.workspace import Project, write
 
 # Rules with the attributes of those of rules_license.
 LICENSE_RULES = """
@@ -93,3 +93,42 @@ def test_static_header_only_and_grafted_libraries(project, workspace):
 def test_a_missing_licence_warns_and_a_mistyped_library_fails(project, workspace):
     assert '"@outside"?' in define(project, workspace, {"BLOB.txt": "@outsde"}).failure()
     assert "holds code of outside, and no licence" in define(project, workspace, {}).build().log
+
+
+def test_licence_files_keep_their_paths_and_can_be_chosen(project):
+    files = {"a/LICENSE": "first", "b/c/LICENSE": "second"}
+    targets = """py_extension(name = "ext", srcs = ["//common:module.c", "//common:value.c"],
+                              deps = ["@chosen"])"""
+    given = dict.fromkeys(files, "@chosen")
+    wheel = project.define(
+        targets, f'deps = [":ext"], third_party_licenses = {given}', files
+    ).build()
+
+    kept = [
+        name.partition("/third_party/pybind11/")[2] for name in wheel.names if "/pybind11/" in name
+    ]
+    own = [f"{project.folder.name}/{name}" for name in files]
+    assert kept == ["pybind11/include/pybind11/conduit/README.txt", *own]
+    assert '"expression": "MIT"' in wheel.dist_info("sboms/bazelwheel.cdx.json")
+
+
+def test_declarations_of_rules_license_on_bazel_8(bazel_8):
+    """There an aspect sees only their providers."""
+    rules = """
+        load("@rules_license//rules:providers.bzl", "LicenseInfo")
+        def _license(ctx):
+            return [LicenseInfo(package_name = "tiny", package_version = "3.1",
+                                license_text = ctx.file.text, license_kinds = [])]
+        license = rule(_license, attrs = {"text": attr.label(allow_single_file = True)})
+    """
+    targets = """
+        load("@rules_cc//cc:defs.bzl", "cc_library")
+        load(":rules.bzl", "license")
+        license(name = "terms", text = "TERMS")
+        cc_library(name = "tiny", srcs = ["//common:value.c"], applicable_licenses = [":terms"])
+        py_extension(name = "ext", srcs = ["//common:module.c"], deps = [":tiny"])
+    """
+    files = {"rules.bzl": rules, "TERMS": "tiny's terms"}
+    wheel = Project(bazel_8 / "licensed").define(targets, 'deps = [":ext"]', files).build()
+
+    assert wheel.dist_info("licenses/third_party/tiny/TERMS") == "tiny's terms"

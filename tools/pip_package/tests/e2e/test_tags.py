@@ -7,7 +7,7 @@ import pytest
 
 from bazelwheel.provision import environments
 from support.commands import shared_library
-from support.wheels import Environment
+from support.wheels import Environment, provisioned_python
 
 THIS_PYTHON = f"cp3{sys.version_info.minor}"
 OLDEST = "manylinux1_x86_64.manylinux_2_5_x86_64"
@@ -94,3 +94,31 @@ def test_glibc_newer_than_the_setting_fails(project):
     assert re.search(r"pkg/libnew\.so .*GLIBC_2\.27 \(for memfd_create\).*manylinux_2_17", log)
     wheel = project.define(wheel=deps, settings='manylinux = "2_28"').build()
     assert wheel.tags == "py3-none-manylinux_2_27_x86_64"
+
+
+def test_limited_api_reaches_the_libraries_that_see_python(project, tmp_path):
+    targets = """
+        cc_library(name = "free", srcs = ["free.c"], hdrs = ["free.h"])
+        cc_library(name = "bound", srcs = ["bound.c"], alwayslink = True,
+                   deps = [":free", "@bazelwheel//tools/pip_package/python:headers"])
+        py_extension(name = "ext", srcs = ["//common:module.c"], limited_api = "3.10",
+                     deps = select({"//conditions:default": [":bound"]}))
+    """
+    files = {
+        "free.h": "int free_of_python(void);",
+        "free.c": "#ifdef Py_LIMITED_API\n#error\n#endif\nint free_of_python(void) { return 100; }",
+        "bound.c": """
+            #include <Python.h>
+            #include "free.h"
+            int value(void) { return PyUnicode_New(1, 127) != 0; }
+        """,
+    }
+    assert "PyUnicode_New" in project.define(targets, 'deps = [":ext"]', files).failure()
+
+    files["bound.c"] = files["bound.c"].replace(
+        "PyUnicode_New(1, 127) != 0", "free_of_python() + (Py_LIMITED_API >> 16 & 255)"
+    )
+    wheel = project.define(targets, 'deps = [":ext"]', files).build()
+    assert wheel.tags.startswith("cp310-abi3-")
+    oldest = Environment(tmp_path / "oldest", provisioned_python("3.10")).install(wheel)
+    assert oldest.output("import ext; print(ext.value())") == "110"

@@ -1,6 +1,11 @@
 """The provisioned compiler, the two configs, and a workspace's own toolchain."""
 
+import io
+import json
 import shutil
+import zipfile
+
+from elftools.elf.elffile import ELFFile
 
 from bazelwheel.provision import environments
 from support.commands import binutil, compile_c, on_sysroot_loader, require, run
@@ -114,15 +119,43 @@ def test_release_is_hardened_and_stripped_and_dbg_is_not(project):
     assert {unit["DW_AT_comp_dir"].value for unit in units} == {b"/proc/self/cwd"}
 
 
+def test_options_that_release_builds_add(project, environment):
+    targets = """
+        OPTIONS = ["-flto", "-O3", "-fopenmp", "-pthread", "-fno-plt", "-gz"]
+        cc_library(name = "both", srcs = ["thrower.cc", "catcher.cc"], copts = OPTIONS)
+        py_extension(name = "ext", srcs = ["//common:module.c"], deps = [":both"], copts = OPTIONS,
+                     linkopts = OPTIONS + ["-static-libstdc++", "-fuse-ld=bfd", "-Wl,-O1", "-lrt"])
+    """
+    project.define(targets, 'deps = [":ext"]', {"thrower.cc": THROWER, "catcher.cc": CATCHER})
+    wheel = project.build()
+
+    assert environment.install(wheel).output("import ext; print(ext.value())") == "42"
+    with zipfile.ZipFile(wheel.symbols) as bundle:
+        (name,) = (name for name in bundle.namelist() if name.endswith(".debug"))
+        units = ELFFile(io.BytesIO(bundle.read(name))).get_dwarf_info().iter_CUs()
+        folders = {
+            unit.get_top_DIE().attributes["DW_AT_name"].value: unit.get_top_DIE()
+            .attributes["DW_AT_comp_dir"]
+            .value
+            for unit in units
+        }
+    assert folders[b"<artificial>"] == b"/proc/self/cwd"
+
+
 def test_workspace_keeps_its_own_toolchain_and_configs(tmp_path, environment):
     require("g++")
     with new_workspace(tmp_path / "own workspace", toolchains="") as root:
         (root / ".bazelrc").write_text(BAZELRC + "build:dbg -c opt --copt=-DRESULT=7\n")
         project = Project(root / "own")
-        project.define(EXTENSION, 'deps = [":ext"]', {"value.c": "int value() { return RESULT; }"})
+        targets = """py_extension(name = "ext", srcs = ["//common:module.c", "value.cc"],
+                                  linkopts = ["-l:libstdc++.a"])"""
+        source = 'extern "C" int value() { try { throw RESULT; } catch (int it) { return it; } }'
+        project.define(targets, 'deps = [":ext"]', {"value.cc": source})
         wheel = project.build("--config", "dbg")
 
     elf = wheel.elf(wheel.payload[0])
     assert b"conda" not in elf.get_section_by_name(".comment").data()
     assert elf.get_section_by_name(".symtab") is None, "the workspace's dbg is an opt build"
     assert environment.install(wheel).output("import ext; print(ext.value())") == "7"
+    (runtime,) = json.loads(wheel.dist_info("sboms/bazelwheel.cdx.json"))["components"]
+    assert runtime["purl"] == f"pkg:generic/gcc@{run('g++', '-dumpfullversion').stdout.strip()}"

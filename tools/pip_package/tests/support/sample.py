@@ -3,6 +3,7 @@
 import random
 
 _TARGETS = """
+    load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_shared_library")
     cc_library(name = "state", srcs = ["state.c", "zero.S"])
     cc_library(name = "core", srcs = ["core.cc"], deps = [":state", "@bzip2"])
     cc_shared_library(name = "shared", deps = [":core"])

@@ -11,8 +11,10 @@ from bazelwheel.provision import locks
 from support.commands import bazelwheel, run
 from support.wheels import Wheel, built
 
+COMMON = Path(__file__).parents[1] / "projects" / "common"
 _LOAD = """\
-load("@bazelwheel//tools/pip_package:defs.bzl", "build_pip_package", "py_extension", "wheel_test")
+load("@bazelwheel//tools/pip_package:defs.bzl", "build_pip_package", "py_extension",
+     "py_generate", "version_template", "wheel_test")
 """
 _WHEEL = """
 build_pip_package(name = "wheel", pyproject = "pyproject.toml", data = ["README.md"] + {data},
@@ -29,7 +31,7 @@ readme = "README.md"
 _WORKSPACE = """\
 load("@bazelwheel//tools/pip_package:deps.bzl", "bazelwheel_dependencies",
      "bazelwheel_offline_stand_ins", "bazelwheel_register_toolchains", "conda_cc_library",
-     "pypi_cc_library")
+     "pypi_cc_library", "pypi_tools")
 bazelwheel_dependencies()
 {toolchains}
 local_repository(name = "outside", path = "outside")
@@ -37,6 +39,9 @@ conda_cc_library(name = "bzip2", packages = {bzip2}, hdrs = ["include/bzlib.h"],
                  includes = ["include"], srcs = ["lib/libbz2.so.1.0"])
 pypi_cc_library(name = "pybind11", requirement = "pybind11==3.0.1", sha256 = ["{pybind11}"],
                 hdrs = ["pybind11/include/**"], includes = ["pybind11/include"])
+pypi_cc_library(name = "chosen", requirement = "pybind11==3.0.1", sha256 = ["{pybind11}"],
+                license = "MIT", license_files = ["**/conduit/README.txt"])
+pypi_tools(name = "pinned", requirements = "//common:pinned.txt")
 bazelwheel_offline_stand_ins()
 """
 _PYBIND11 = "aa8f0aa6e0a94d3b64adfc38f560f33f15e589be2175e103c0a33c6bce55ee89"
@@ -130,6 +135,6 @@ def new_workspace(root, toolchains="bazelwheel_register_toolchains()"):
         "outside/WORKSPACE": "",
     }
     write(root, files)
-    shutil.copytree(Path(__file__).parents[1] / "projects" / "common", root / "common")
+    shutil.copytree(COMMON, root / "common")
     with cleaned_up(root):
         yield root
