@@ -1,6 +1,7 @@
 """Builds a project's wheels and copies them out. The command line and the backend share this."""
 
 import dataclasses
+import os
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -19,6 +20,13 @@ def build_wheel(project: Project, output: Path, symbols: Path | None = None) -> 
     for folder in filter(None, (output, symbols)):
         if folder.exists() and not folder.is_dir():
             raise UsageError(folder, "is not a folder", "Choose another place for the wheel.")
+        nearest = next(each for each in (folder, *folder.absolute().parents) if each.exists())
+        if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+            raise BazelwheelError(
+                nearest,
+                "is no folder that can be written to",
+                "Choose another place for the wheel.",
+            )
 
     def copy_out(groups: Groups) -> Path:
         wheel = the_wheel(project, groups)

@@ -1,6 +1,7 @@
 """Finds the symbols that nothing will supply when the installed wheel is loaded."""
 
 import collections
+import contextlib
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
@@ -178,4 +179,12 @@ def _grouped(binary: Binary, verdicts: Mapping[Import, _Verdict]) -> Iterator[Fa
 
 
 def _shown(symbol: Import) -> str:
-    return f"{symbol.name}@{symbol.version}" if symbol.version else symbol.name
+    """A C++ name is also shown as it stands, since `allow-undefined` matches that form."""
+    shown = f"{symbol.name}@{symbol.version}" if symbol.version else symbol.name
+    with contextlib.suppress(ImportError, ValueError):
+        import pycxxfilt  # It needs the machine's libstdc++, which a remote worker may lack.
+
+        # Without this test, the C function `f` would be read as the type `float`.
+        if symbol.name.startswith(("_Z", "_R")) and (readable := pycxxfilt.demangle(symbol.name)):
+            return f"{readable} [{shown}]"
+    return shown

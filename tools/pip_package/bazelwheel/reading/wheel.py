@@ -3,7 +3,6 @@
 import contextlib
 import functools
 import posixpath
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -12,15 +11,12 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.tags import Tag
 
 from bazelwheel.errors import UsageError
-from bazelwheel.linking.survey import Survey
 from bazelwheel.reading import members, zip_file
 from bazelwheel.reading.members import Member
-from bazelwheel.wheel import origins
+from bazelwheel.wheel import modules, origins
 
 MAX_TEXT_BYTES = 32 << 20
 MAX_METADATA_BYTES = 2 << 20
-_LIBRARY = re.compile(r"(.*/)?lib[^./]*\.so")
-_ENTRY_POINTS = ("PyInit", "PyModExport")
 
 
 class Wheel:
@@ -92,7 +88,11 @@ class Wheel:
 
     @functools.cached_property
     def named_like_modules(self) -> dict[str, str]:
-        return {member.path: name for member in self.members if (name := _module_name(member))}
+        return {
+            member.path: name
+            for member in self.members
+            if (name := modules.name_of(member.installed))
+        }
 
     @functools.cached_property
     def modules(self) -> dict[str, str]:
@@ -100,7 +100,8 @@ class Wheel:
         return {
             path: name
             for path, name in self.named_like_modules.items()
-            if path in self.binaries and _has_entry_point(self.binaries[path], name)
+            if path in self.binaries
+            and self.binaries[path].python_exports & modules.entry_points(name)
         }
 
     @functools.cached_property
@@ -110,7 +111,7 @@ class Wheel:
         return [
             member
             for member in named
-            if not (member.binary or member.fault or _LIBRARY.fullmatch(member.path))
+            if not (member.binary or member.fault or modules.is_named_like_library(member.path))
         ]
 
     @functools.cached_property
@@ -152,21 +153,3 @@ def require_file(path: Path) -> None:
     if not path.is_file():
         cause = "is not a file" if path.exists() else "does not exist"
         raise UsageError(path, cause, "Name a wheel, such as one in dist/.")
-
-
-def _module_name(member: Member) -> str | None:
-    """The name under which an import would find it, if it were an extension module."""
-    if not member.path.endswith((".so", ".pyd")):
-        return None
-    folder, file = posixpath.split(member.installed)
-    parts = [*filter(None, folder.split("/")), file.partition(".")[0]]
-    parts = parts[:-1] if parts[-1] == "__init__" else parts
-    return ".".join(parts) if parts and all(map(str.isidentifier, parts)) else None
-
-
-def _has_entry_point(binary: Survey, module: str) -> bool:
-    """PEP 489 gives their names."""
-    name = module.rpartition(".")[2]
-    suffix = f"_{name}" if name.isascii() else f"U_{name.encode('punycode').decode()}"
-    names = (prefix + suffix.replace("-", "_") for prefix in _ENTRY_POINTS)
-    return not binary.python_exports.isdisjoint(names)

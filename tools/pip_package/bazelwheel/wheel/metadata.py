@@ -73,7 +73,10 @@ def read(
     if entry_points := _entry_points(project):
         files["entry_points.txt"] = _format_entry_points(entry_points)
     notes = [f"{pyproject}: {warning.message}" for warning in caught]
-    faults = upload_rules.faults(files["METADATA"])
+    faults = [
+        *upload_rules.faults(files["METADATA"]),
+        *upload_rules.entry_point_faults(files.get("entry_points.txt", b"")),
+    ]
     required = itertools.chain(project.dependencies, *project.optional_dependencies.values())
     return Metadata(
         name=canonicalize_name(project.name).replace("-", "_"),
@@ -109,10 +112,9 @@ def _parse(
     document: Mapping[str, Any], pyproject: Path, folder: Path
 ) -> pyproject_metadata.StandardMetadata:
     try:
-        return pyproject_metadata.StandardMetadata.from_pyproject(
-            document, folder, allow_extra_keys=False, all_errors=True
-        )
+        return _standard(document["project"], folder)
     except ExceptionGroup as group:
+        raise_all(list(_wrong_types(document["project"], pyproject, folder)))
         raise ManyErrors([_explain(pyproject, error) for error in group.exceptions]) from group
     except UnicodeDecodeError as error:
         cause = "its readme or licence file is not UTF-8"
@@ -120,6 +122,25 @@ def _parse(
     except (IndexError, ValueError) as error:  # What pathlib says of a pattern such as "".
         cause = f"license-files holds a bad pattern ({error})"
         raise BazelwheelError(pyproject, cause, _DATA_REMEDY) from error
+
+
+def _standard(project: Mapping[str, Any], folder: Path) -> pyproject_metadata.StandardMetadata:
+    return pyproject_metadata.StandardMetadata.from_pyproject(
+        {"project": project}, folder, allow_extra_keys=False, all_errors=True
+    )
+
+
+def _wrong_types(
+    project: Mapping[str, Any], pyproject: Path, folder: Path
+) -> Iterator[BazelwheelError]:
+    """The library trips over some values without naming their field, so each is tried alone."""
+    for field, value in project.items():
+        try:
+            _standard({"name": "a", "version": "1", field: value}, folder)
+        except ExceptionGroup as group:
+            if group.subgroup((AttributeError, TypeError)):
+                remedy = "Give it the type that the pyproject.toml specification has for it."
+                yield BazelwheelError(pyproject, f"project.{field} cannot be {value!r}", remedy)
 
 
 def _explain(pyproject: Path, error: Exception) -> BazelwheelError:

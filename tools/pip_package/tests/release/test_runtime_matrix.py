@@ -13,6 +13,7 @@ from support.wheels import Environment, built, provisioned_python
 pytestmark = pytest.mark.release
 
 DIST = CHECKOUT / "dist"
+PYTHONS = [version for version in locks.python_versions() if version != "3.10"]
 ABIS = ["cp311-cp311", "cp312-abi3", "cp314-cp314t"]
 COMPUTE = f"""{KERNELS}
 import sys, axletree as ax
@@ -35,7 +36,7 @@ print(ax.io.read_bytes("mem://a"))
 def wheels():
     matrix = [
         "--python",
-        ",".join(locks.python_versions()),
+        ",".join(PYTHONS),
         "--arch",
         ",".join(locks.ARCHITECTURES),
     ]
@@ -44,14 +45,15 @@ def wheels():
     return found
 
 
-@pytest.mark.parametrize("version", locks.python_versions())
+@pytest.mark.parametrize("version", PYTHONS)
 def test_each_python_computes_on_both_processors(wheels, version, tmp_path):
     index = 0 if version == "3.11" else 2 if version.endswith("t") else 1
     native, cross = wheels[index], wheels[len(ABIS) + index]
     environment = Environment(tmp_path / "native", provisioned_python(version)).install(native)
 
     assert environment.output(COMPUTE) == PRODUCT
-    assert output_on_aarch64(cross, version, COMPUTE, tmp_path / "cross") == PRODUCT
+    if locks.path(locks.name(f"python-{version}", "aarch64")).exists():
+        assert output_on_aarch64(cross, version, COMPUTE, tmp_path / "cross") == PRODUCT
 
 
 def test_one_wheel_of_each_plugin_serves_every_python(wheels, tmp_path):

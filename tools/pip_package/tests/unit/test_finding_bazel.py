@@ -2,15 +2,16 @@
 
 import os
 import shutil
+import sys
 
 import pytest
 
-from bazelwheel.bazel import defaults, invoke
+from bazelwheel.bazel import defaults, invoke, target_python, version
 from bazelwheel.bazel.locate import from_conda, locate
 from bazelwheel.errors import BazelwheelError
 from bazelwheel.provision import environments
 from support import bazelisk
-from support.commands import bazelwheel
+from support.commands import bazelwheel, run
 from support.workspace import write
 
 
@@ -75,6 +76,38 @@ def test_real_bazelisk_is_used(tmp_path, name):
     assert "/7.7.1/bazel-7.7.1-linux-x86_64" in requests
 
 
+def test_version_is_chosen_in_the_order_of_bazelisk(tmp_path, monkeypatch):
+    """Each step adds a source that wins. The real Bazelisk shows its choice by what it fetches."""
+    home, root = tmp_path / "home", tmp_path / "root"
+    steps = [
+        lambda: write(root, {".bazeliskrc": "USE_BAZEL_FALLBACK_VERSION=warn:7.0.0"}),
+        lambda: write(root, {".bazelversion": "7.0.1\r\n7.9.9\r\n"}),
+        lambda: write(home, {".bazeliskrc": "USE_BAZEL_VERSION = 7.0.2\n#USE_BAZEL_VERSION=7.9.9"}),
+        lambda: write(
+            root, {".bazeliskrc": "USE_BAZEL_VERSION=7.9.9\r\nUSE_BAZEL_VERSION=7.0.3\r\n"}
+        ),
+        lambda: monkeypatch.setenv("USE_BAZEL_VERSION", "7.0.4"),
+    ]
+    program = bazelisk.program()
+    write(root, {"WORKSPACE": ""})
+    monkeypatch.setenv("HOME", str(home))
+    assert version.chosen(root) is None
+    with bazelisk.settings(tmp_path) as (environment, requests):
+        server = {key: value for key, value in environment.items() if key.startswith("BAZELISK_")}
+        for patch, step in enumerate(steps):
+            step()
+            run(program, "--version", cwd=root, env=server, check=False)
+            assert version.chosen(root).version == requests[-1].split("/")[1] == f"7.0.{patch}"
+
+
+def test_series_and_paths(root, monkeypatch, provisioned):
+    monkeypatch.setenv("USE_BAZEL_VERSION", "7.x")
+    assert locate(root, print) == from_conda(provisioned)
+    (program,) = fake(root, "my-bazel", "1.0.0")
+    monkeypatch.setenv("USE_BAZEL_VERSION", program)
+    assert locate(root, print).command == (program,)
+
+
 def test_path_that_bazel_would_garble(tmp_path, monkeypatch):
     monkeypatch.setattr(invoke, "_BAZEL_LOCALE", "xx_XX.absent")
     with pytest.raises(BazelwheelError, match=r"josé: is not ASCII.*\n.*localedef"):
@@ -83,7 +116,9 @@ def test_path_that_bazel_would_garble(tmp_path, monkeypatch):
 
 def test_defaults_give_way_to_the_workspace(tmp_path):
     ours = defaults.bazelrc(tmp_path).read_text()
-    assert all(word in ours for word in ("build:dbg", "build:release", "strict", ":python="))
+    assert all(
+        word in ours for word in ("build:dbg", "build:release", "strict", ":python_version=")
+    )
 
     files = {
         ".bazelrc": b"# build:release -c opt\r\nimport '%workspace%/more rc'\r\ntry-import x\r\n",
@@ -98,6 +133,38 @@ def test_defaults_give_way_to_the_workspace(tmp_path):
     ours = defaults.bazelrc(tmp_path).read_text()
     assert "build:release" in ours
     assert not any(word in ours for word in ("build:dbg", "strict", ":python="))
+    assert ":python_version=3.12" in ours
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {
+            "MODULE.bazel": 'include("//a:b.MODULE.bazel")',
+            "a/b.MODULE.bazel": 'py.defaults(python_version = "3")',
+        },
+        {
+            "WORKSPACE": 'load("@//a:b.bzl", "b")',
+            "a/b.bzl": "def b():\n  python_register_toolchains()",
+        },
+        {".bazelrc": "build --@rules_python//python/config_settings:python_version=3.10"},
+    ],
+    ids=["module", "workspace", "flag"],
+)
+def test_workspaces_python_is_the_default_but_not_for_pip(tmp_path, files):
+    assert target_python.for_installer(tmp_path) == []
+    write(tmp_path, files)
+
+    assert ":python" not in defaults.bazelrc(tmp_path).read_text()
+    assert target_python.for_installer(tmp_path)[0].endswith(f":python=3.{sys.version_info.minor}")
+
+
+def test_python_option_reaches_workspaces_like_jaxs(tmp_path):
+    variable = "--repo_env=HERMETIC_PYTHON_VERSION=3.14-ft"
+    write(tmp_path, {"WORKSPACE": "# python_init_repositories()"})
+    assert variable not in target_python.demanding(tmp_path, "3.14t")
+    write(tmp_path, {"WORKSPACE": "python_init_repositories()"})
+    assert variable in target_python.demanding(tmp_path, "3.14t")
 
 
 def test_a_remote_config_with_an_address_keeps_the_other_flags(tmp_path):

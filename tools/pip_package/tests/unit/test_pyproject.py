@@ -54,11 +54,31 @@ def test_sizes(text, size):
         ('exclude-libs = { a = "/usr/lib" }', "a table"),
         ('exclude-libs = { libx.so = "" }', "a table"),
         ('version = { path = "x" }', "file ="),
+        ('version = { tag = "v" }', 'tag = "v*"'),
+        ('dynamic = { version = { file = "a" } }', "other than the name and version"),
+        ('dynamic = { readme = "README.md" }', 'to { file = "PATH" }'),
     ],
 )
 def test_bad_settings(text, message):
     with pytest.raises(BazelwheelError, match=re.escape(message)):
         settings(text)
+
+
+def test_glibc_version_with_a_dot():
+    assert settings('manylinux = "2.28"').manylinux == "2_28"
+
+
+@pytest.mark.parametrize(
+    "name", ["tool.bazel-wheel", "tools.bazelwheel", "tool.Bazelwheel", "bazelwheel"]
+)
+def test_misspelled_table(name):
+    with pytest.raises(BazelwheelError, match=rf"\[{name}\]\n  Did you mean \[tool.bazelwheel\]"):
+        model.parse(tomllib.loads(f"[{name}]"), PYPROJECT)
+
+
+def test_other_tables_are_left_alone():
+    tables = "[tool.bazel]\n[tool.cibuildwheel]\n[dependency-groups]\nbazelwheel = []"
+    assert model.parse(tomllib.loads(tables), PYPROJECT) == model.Settings()
 
 
 def test_all_bad_settings_are_reported_at_once():
@@ -112,7 +132,6 @@ def test_licence_table_leaks_no_scratch_path(tmp_path):
         (f'license = {{ file = "{__file__}" }}', "not among the inputs"),
         ('license-files = [""]', "bad pattern"),
         ('entry-points.console_scripts = { x = "a:b" }', "PEP 621 forbids"),
-        ('dynamic = ["dependencies"]', "Only the version"),
         ('license = "Mine"', "SPDX"),
         ('dependencies = ["a b"]', "a b"),
         ('descripton = "x"', "descripton"),
@@ -153,3 +172,50 @@ def test_version_files(tmp_path, content):
 def test_bad_dynamic_versions(tmp_path, source, message):
     with pytest.raises(BazelwheelError, match=message):
         dynamic_version(tmp_path, b"next", source, "STABLE_GIT 1.0-3-gabc\n")
+
+
+@pytest.mark.parametrize(
+    ("tag", "expected"),
+    [
+        ("1.2.3", "1.2.4.dev5+gabc"),
+        ("2.0rc1", "2.0rc2.dev5+gabc"),
+        ("1.0.post1", "1.0.post2.dev5+gabc"),
+        ("3.0.dev0", "3.0.dev5+gabc"),
+        ("1.9+vendor.2", "1.10.dev5+gabc"),
+    ],
+)
+def test_version_after_a_tag(tag, expected):
+    assert version.after_tag(Version(tag), 5, "gabc") == Version(expected) > Version(tag)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('authors = [{ email = "nobody" }]', "email address"),
+        ('classifiers = ["Topic :: Nothing"]', "unknown classifier"),
+        ('urls = { Home = "https://example.org:99999" }', "URL"),
+        ('scripts = { "g++" = "a:b" }', "malformed entry"),
+    ],
+)
+def test_what_pypi_refuses_gets_a_warning(text, message):
+    (warning,) = read_metadata(text).warnings
+    assert warning.startswith("not uploadable to PyPI: ")
+    assert message in warning
+
+
+@pytest.mark.parametrize(
+    ("text", "shipped", "listed"),
+    [
+        ("", True, True),
+        ('license = { text = "BSD" }', True, False),
+        ("license-files = []", False, False),
+    ],
+)
+def test_licences_of_the_usual_names(tmp_path, text, shipped, listed):
+    (tmp_path / "terms").write_text("Terms")
+    found = read_metadata(
+        text, **dict.fromkeys(["COPYING", "COPYING~", "notes"], tmp_path / "terms")
+    )
+
+    assert list(found.files) == [*["licenses/COPYING"] * shipped, "METADATA"]
+    assert (b"License-File: COPYING" in found.files["METADATA"]) == listed

@@ -107,7 +107,7 @@ def test_cxx_symbol_needs_libstdcxx(tree):
     child = tree.library("libchild.so", calling(STRING_APPEND))
     tree.module("ext.so", "", child)
     assert STRING_APPEND in tree.loader_error("ext")
-    assert "Add -lstdc++ to" in tree.failure()
+    assert re.search(r"uses std::.*::append\(char const\*\) .*\n  Add -lstdc", tree.failure())
 
     tree.module("ext.so", "", child, libstdcxx)
     assert not tree.loader_error("ext")
