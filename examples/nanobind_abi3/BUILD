@@ -1,4 +1,5 @@
 load("@bazelwheel//tools/pip_package:defs.bzl", "build_pip_package", "py_extension", "py_stubs")
+load("@rules_python//python:py_library.bzl", "py_library")
 
 py_extension(
     name = "running/_core",

@@ -1,4 +1,7 @@
 load("@bazelwheel//tools/pip_package:defs.bzl", "build_pip_package", "py_extension")
+load("@rules_cc//cc:cc_library.bzl", "cc_library")
+load("@rules_cc//cc:cc_shared_library.bzl", "cc_shared_library")
+load("@rules_python//python:py_library.bzl", "py_library")
 
 package(default_visibility = ["//plugin:__pkg__"])
 

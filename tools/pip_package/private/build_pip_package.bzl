@@ -137,7 +137,8 @@ build_pip_package = rule(
         ),
         "pyproject": attr.label(allow_single_file = True, mandatory = True, doc = "The project's `pyproject.toml`."),
         "requires": attr.string_list(doc = "Requirements to add to those of `pyproject.toml`."),
-        "strip_prefix": attr.string(doc = "A further import root, relative to `pyproject.toml`, in whole folder names."),
+        "strip_prefix": attr.string(doc = "A further import root, relative to `pyproject.toml`, in whole folder names. It may be a list."),
+        "strip_prefixes": attr.string_list(),
         "third_party_licenses": attr.label_keyed_string_dict(
             allow_files = True,
             doc = 'Licence file → the library that it covers, as `"@zlib"` or `"//third_party:zlib"`.',

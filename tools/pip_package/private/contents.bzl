@@ -7,7 +7,7 @@ rules_cc and rules_python alike.
 load("@bazelwheel_rule_sets//:defs.bzl", "CcInfo")
 load(":contents_info.bzl", "ContentsInfo", "bundle", "contents_info", "listed", "with_files", "with_imports")
 load(":cython.bzl", "CythonInfo")
-load(":edges.bzl", "EDGES", "LINK_EDGES", "library_files", "targets_in")
+load(":edges.bzl", "COPY_EDGES", "EDGES", "LINK_EDGES", "library_files", "shared_outputs", "targets_in")
 load(":limited_api.bzl", "LimitedDepsInfo")
 load(":paths.bzl", "is_shared_library", "is_solib_link", "normalize", "repository_path")
 load(":py_extension.bzl", "PyExtensionInfo")
@@ -151,7 +151,10 @@ def _custom(target, ctx):
     at_run_time = [bundle(ctx.label, runfiles, imports, incidental = True)]
     if CcInfo in target:
         return _info(ctx, "library", own = own, placed = at_run_time, static = depset(transitive = _static(ctx)))
-    return _info(ctx, "group", imports = imports, own = own + at_run_time)
+    originals = [info for info in _infos(ctx, "deps", *COPY_EDGES) if info.kind == "binary"]
+    copies = shared_outputs(target) if originals else []
+    needed = depset(transitive = [info.placed for info in originals if copies])
+    return _info(ctx, "group", built = copies, imports = imports, own = own + at_run_time, placed = needed)
 
 def _contents_impl(target, ctx):
     kind = ctx.rule.kind

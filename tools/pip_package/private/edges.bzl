@@ -5,7 +5,10 @@ load(":paths.bzl", "is_shared_library")
 visibility("private")
 
 LINK_EDGES = ["deps", "implementation_deps", "roots"]
-EDGES = LINK_EDGES + ["data", "dynamic_deps", "pyi_srcs", "shared_library", "src", "srcs"]
+
+# The usual names under which a project's own rule takes a binary, to copy it to a module's name.
+COPY_EDGES = ["binary", "extension"]
+EDGES = LINK_EDGES + COPY_EDGES + ["data", "dynamic_deps", "pyi_srcs", "shared_library", "src", "srcs"]
 
 def targets_in(ctx, *attrs):
     """For an aspect: the targets in those of `attrs` that the rule has.
@@ -29,6 +32,9 @@ def shipped_targets(ctx):
 
 def files_in(ctx, *attrs):
     return depset(transitive = [target[DefaultInfo].files for target in targets_in(ctx, *attrs)]).to_list()
+
+def shared_outputs(target):
+    return [file for file in target[DefaultInfo].files.to_list() if is_shared_library(file) and not file.is_source]
 
 def library_files(target, ctx):
     """What a cc_library or a cc_import is made of: its shared libraries, and its code to link in.

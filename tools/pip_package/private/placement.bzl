@@ -77,15 +77,17 @@ def _default_path(file, bundle, stripped, shared_roots, project):
 
 def _by_default(ctx, graph):
     project = ctx.file.pyproject.short_path.rpartition("/")[0]
-    prefix = _checked_path(ctx, "strip_prefix", ctx.attr.strip_prefix)
-    stripped = [normalize(project + "/" + prefix)] if prefix else []
     owners = _owners(graph)
-    if stripped and not [file for file in owners if _paths_from(file, stripped)]:
-        fail('{}: strip_prefix "{}" matches no file. It is whole folder names, relative to {}.'.format(
-            ctx.label,
-            prefix,
-            ctx.file.pyproject.short_path,
-        ))
+    prefixes = [_checked_path(ctx, "strip_prefix", prefix) for prefix in [ctx.attr.strip_prefix] + ctx.attr.strip_prefixes]
+    by_prefix = {prefix: normalize(project + "/" + prefix) for prefix in prefixes if prefix}
+    for prefix, root in by_prefix.items():
+        if not [file for file in owners if _paths_from(file, [root])]:
+            fail('{}: strip_prefix "{}" matches no file. It is whole folder names, relative to {}.'.format(
+                ctx.label,
+                prefix,
+                ctx.file.pyproject.short_path,
+            ))
+    stripped = by_prefix.values()
     roots = _shared_roots(graph, owners, project)
     return [
         _entry(file, bundle.label, bundle, _default_path(file, bundle, stripped, roots, project))

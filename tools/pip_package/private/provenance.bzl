@@ -7,7 +7,7 @@ whatever its rule. Later versions run no aspect there, so only known providers c
 
 load("@bazelwheel_rule_sets//:defs.bzl", "CcInfo", "LICENSE_INFOS")
 load(":cython.bzl", "CythonInfo")
-load(":edges.bzl", "EDGES", "LINK_EDGES", "files_in", "library_files", "targets_in")
+load(":edges.bzl", "COPY_EDGES", "EDGES", "LINK_EDGES", "files_in", "library_files", "shared_outputs", "targets_in")
 load(":limited_api.bzl", "LimitedDepsInfo")
 load(":package_declaration.bzl", "DeclarationInfo")
 load(":paths.bzl", "origin")
@@ -84,8 +84,9 @@ def _binary_parts(target, ctx, parts):
         return _linked_in(ctx, parts)
     if ctx.rule.kind in ["cc_library", "filegroup", "py_library"] or not target[DefaultInfo].files:
         return None
-    sources = {file: None for file in files_in(ctx, "src", "srcs")}
-    below = depset(transitive = [info.binaries for info in _infos(ctx, "src", "srcs")]).to_list()
+    edges = ["src", "srcs"] + (["deps"] + COPY_EDGES if shared_outputs(target) else [])
+    sources = {file: None for file in files_in(ctx, *edges)}
+    below = depset(transitive = [info.binaries for info in _infos(ctx, *edges)]).to_list()
     originals = [binary.parts for binary in below if binary.file in sources]
     return depset(transitive = originals) if originals else None
 

@@ -34,7 +34,7 @@ def _module_file(ctx, extension):
     return files[0]
 
 def _py_stubs_impl(ctx):
-    extension = ctx.attr.extension[0]
+    extension = ctx.attr.imported[0]
     module = _module_file(ctx, extension)
     name = module.basename.partition(".")[0]
     if module.owner.package == ctx.label.package and module.owner.workspace_name == ctx.label.workspace_name:
@@ -66,7 +66,8 @@ _py_stubs = rule(
     attrs = {
         "cross": attr.bool(),
         "deps": attr.label_list(cfg = _for_this_machine, providers = [[info] for info in PY_INFOS]),
-        "extension": attr.label(cfg = _for_this_machine, allow_files = True, mandatory = True),
+        # Under the name "extension", the wheel's aspects would follow it into the host's configuration.
+        "imported": attr.label(cfg = _for_this_machine, allow_files = True, mandatory = True),
         "module": attr.string(),
         "submodules": attr.bool(),
         "_generators": attr.label(default = "@bazelwheel_stub_generators//:files"),
@@ -87,4 +88,4 @@ def py_stubs(name, extension, module = "", deps = [], submodules = False, **kwar
       **kwargs: The attributes of any rule.
     """
     cross = select({Label("@platforms//cpu:x86_64"): False, "//conditions:default": True})
-    _py_stubs(name = name, cross = cross, deps = deps, extension = extension, module = module, submodules = submodules, **kwargs)
+    _py_stubs(name = name, cross = cross, deps = deps, imported = extension, module = module, submodules = submodules, **kwargs)

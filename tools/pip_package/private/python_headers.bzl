@@ -4,7 +4,7 @@ A file name such as `_ext.so` does not tell, and a workspace may take its header
 """
 
 load("@bazelwheel_rule_sets//:defs.bzl", "CcInfo")
-load(":edges.bzl", "EDGES", "LINK_EDGES", "shipped_targets", "targets_in")
+load(":edges.bzl", "COPY_EDGES", "EDGES", "LINK_EDGES", "shipped_targets", "targets_in")
 load(":paths.bzl", "is_shared_library")
 
 visibility("private")
@@ -39,8 +39,8 @@ def _chooses_its_api(ctx):
 
 def _python_headers_impl(target, ctx):
     linked = _infos(ctx, *LINK_EDGES)
-    is_python = ctx.rule.kind.startswith("py_") or ctx.rule.kind == "filegroup"
-    seen = [] if is_python else linked + _infos(ctx, "dynamic_deps", "src", "srcs")
+    only_gathers = ctx.rule.kind in ["filegroup", "py_binary", "py_library", "py_package"]
+    seen = [] if only_gathers else linked + _infos(ctx, "dynamic_deps", "src", "srcs", *COPY_EDGES)
     headers = depset(_own_headers(target, ctx, linked), transitive = [info.headers for info in seen])
     outputs = target[DefaultInfo].files.to_list() if headers and ctx.rule.kind not in ["cc_import", "cc_library"] else []
     compiles = headers and ctx.rule.kind == "cc_library" and not _chooses_its_api(ctx)

@@ -98,12 +98,12 @@ def test_likely_mistakes_warn(project):
 
 
 def test_strip_prefix_takes_whole_components(project):
-    files = empty("src/pkg/a.py", "src2/b.py")
-    wheel = project.define(
-        wheel=f'deps = {list(files)}, strip_prefix = "src/"', files=files
-    ).build()
+    files = empty("src/pkg/a.py", "src2/b.py", "src/dist/pkg/c.py")
+    one = project.define("", f'deps = {list(files)}, strip_prefix = "src/"', files).build()
+    assert one.payload == ["dist/pkg/c.py", "pkg/a.py", "src2/b.py"]
 
-    assert wheel.payload == ["pkg/a.py", "src2/b.py"]
+    two = project.define("", f'deps = {list(files)}, strip_prefix = ["src", "src/dist"]').build()
+    assert two.payload == ["pkg/a.py", "pkg/c.py", "src2/b.py"]
 
 
 def test_files_attribute_places_groups_and_renames(project):
@@ -155,6 +155,36 @@ def test_extension_made_as_pybind_extension_makes_it(project, environment, actua
 
     assert wheel.payload == ["pkg.libs/libshared.so", "pkg/ext.so", "pkg/table.bin"]
     assert wheel.elf("pkg/ext.so").get_section_by_name(".symtab") is None
+    assert environment.install(wheel).output("import pkg.ext; print(pkg.ext.value())") == "42"
+
+
+COPY_RULE = """
+def _impl(ctx):
+    module = ctx.actions.declare_file("pkg/ext.so")
+    ctx.actions.symlink(output = module, target_file = (ctx.files.deps + ctx.files.extension)[0])
+    return [DefaultInfo(files = depset([module]))]
+
+copy = rule(_impl, attrs = {"deps": attr.label_list(), "extension": attr.label()})
+"""
+
+
+@pytest.mark.parametrize(
+    "attribute", ['extension = ":bin"', 'deps = [":bin"]'], ids=["one", "deps"]
+)
+def test_extension_copied_by_a_rule_of_the_project(project, environment, attribute):
+    targets = f"""
+        load(":copy.bzl", "copy")
+        cc_library(name = "value", srcs = ["//common:value.c"])
+        cc_shared_library(name = "shared", deps = [":value"])
+        cc_binary(name = "bin", srcs = ["//common:module.c"], linkshared = True,
+                  deps = ["@bazelwheel//tools/pip_package/python:headers", "@pybind11"],
+                  dynamic_deps = [":shared"])
+        copy(name = "ext", {attribute})
+    """
+    wheel = project.define(targets, 'deps = [":ext"]', {"copy.bzl": COPY_RULE}).build()
+
+    assert wheel.elf("pkg/ext.so").get_section_by_name(".symtab") is None
+    assert '"name": "pybind11"' in wheel.dist_info("sboms/bazelwheel.cdx.json")
     assert environment.install(wheel).output("import pkg.ext; print(pkg.ext.value())") == "42"
 
 

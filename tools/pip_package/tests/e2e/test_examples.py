@@ -67,6 +67,13 @@ def test_nanobind_abi3(example, tmp_path):
     assert 'float"' in revealed_type(newer, "import running; reveal_type(running.Mean().value)")
 
 
+def test_cython_numpy(example, environment):
+    (wheel,) = build(example)
+    environment.uv_install(wheel.path)
+
+    assert environment.output("import peaks; print(peaks.count([0, 2, 1, 3, 0]))") == "2"
+
+
 def test_core_and_plugin(example, environment):
     (core,) = build(example / "core")
     (plugin,) = built(
