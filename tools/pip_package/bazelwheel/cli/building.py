@@ -1,4 +1,4 @@
-"""`init`, `build`, `compile-commands` and `bazel`."""
+"""`init`, `migrate`, `build`, `compile-commands` and `bazel`."""
 
 import argparse
 import os
@@ -12,7 +12,7 @@ from bazelwheel.bazel.build import build_matrix
 from bazelwheel.bazel.project import Project
 from bazelwheel.cli import parts
 from bazelwheel.errors import UsageError
-from bazelwheel.provision import locks
+from bazelwheel.provision import environments, locks
 
 _DEBUG_FLAG = re.compile(r"(^| )(-c|--compilation_mode|--config)[= ](dbg|asan|tsan|ubsan)( |$)")
 
@@ -20,13 +20,23 @@ _DEBUG_FLAG = re.compile(r"(^| )(-c|--compilation_mode|--config)[= ](dbg|asan|ts
 def add_commands(add: parts.AddParser) -> None:
     init = add("init", help="start a project, or add bazelwheel to one")
     parts.add_project(init)
-    init.add_argument(
-        "--origin",
-        help="where the project gets bazelwheel: a git+ URL with a commit, a wheel or a checkout"
-        " (default: where this one came from)",
-    )
+    _add_origin(init)
     init.add_argument("--ci", choices=["github"], help="also write workflows")
     init.set_defaults(run=_init)
+
+    migrate = add("migrate", help="carry over a py_wheel, setup.py or setup.cfg")
+    parts.add_project(migrate)
+    migrate.add_argument(
+        "--like", metavar="WHEEL", type=Path, help="take the metadata from a published wheel"
+    )
+    migrate.add_argument(
+        "--from",
+        dest="source",
+        metavar="SOURCE",
+        help="where DIR has several: the name of a py_wheel, or setuptools",
+    )
+    _add_origin(migrate)
+    migrate.set_defaults(run=_migrate)
 
     build = add("build", help="build a project's wheel", epilog="Words after -- go to Bazel.")
     parts.add_project(build)
@@ -65,6 +75,14 @@ def add_commands(add: parts.AddParser) -> None:
     add("bazel", help="run the workspace's Bazel, as build does")
 
 
+def _add_origin(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--origin",
+        help="where the project gets bazelwheel: a git+ URL with a commit, a wheel or a checkout"
+        " (default: where this one came from)",
+    )
+
+
 def _config(name: str) -> str:
     if not defaults.CONFIG_NAME.fullmatch(name):
         raise argparse.ArgumentTypeError(f"{name!r} is not the name of a config, such as dbg")
@@ -101,6 +119,17 @@ def _init(options: argparse.Namespace) -> None:
         print(f"\nAdd to {file}:\n\n{lines.rstrip()}")
     for advice in outcome.advice:
         print(f"\n{advice}")
+
+
+def _migrate(options: argparse.Namespace) -> None:
+    for libraries in ("migrate", "reading"):
+        environments.use_libraries(libraries, console.say)
+    from bazelwheel.migrate import report, run
+    from bazelwheel.scaffold import origin
+
+    source = origin.parse(options.origin) if options.origin else origin.installed()
+    migration = run.migrate(options.project, source, options.like, options.source)
+    parts.write(report.text(migration, options.like))
 
 
 def _build(options: argparse.Namespace) -> None:

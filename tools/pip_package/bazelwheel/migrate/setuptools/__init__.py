@@ -1,0 +1,1 @@
+"""Carries over what setup.py, setup.cfg and [tool.setuptools] say."""

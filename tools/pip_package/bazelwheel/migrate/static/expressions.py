@@ -1,0 +1,289 @@
+"""Works out the values of expressions, as far as that is possible without side effects."""
+
+import abc
+import ast
+import io
+import operator
+import re
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import PurePath
+from typing import Any
+
+from bazelwheel.errors import BazelwheelError
+from bazelwheel.migrate.static.values import (
+    Foreign,
+    Function,
+    Lazy,
+    Model,
+    Record,
+    Scope,
+    Select,
+    Unknown,
+    first_unknown,
+)
+
+MAX_STEPS = 500_000
+_MAX_LENGTH = 1 << 21
+# No public method of these types touches anything outside this process.
+_HARMLESS = (str, bytes, list, tuple, dict, set, re.Match, re.Pattern, io.IOBase, PurePath)
+_CHANGING = {"add", "append", "clear", "extend", "insert", "pop", "remove", "setdefault", "update"}
+# These only move their arguments about, so an unknown item does not spoil the others.
+_MOVING = {"append", "copy", "dict", "extend", "get", "insert", "items", "keys", "list", "pop"}
+_MOVING |= {"setdefault", "tuple", "update", "values"}
+_BUILT_IN: dict[str, Any] = {
+    function.__name__: function
+    for function in (all, any, bool, dict, enumerate, filter, int, len, list, map, max, min)
+} | {function.__name__: function for function in (range, reversed, set, sorted, str, tuple, zip)}
+_OPERATORS: dict[type[ast.AST], Callable[..., Any]] = {
+    ast.Add: operator.add,
+    ast.BitOr: operator.or_,
+    ast.Div: operator.truediv,
+    ast.Eq: operator.eq,
+    ast.Gt: operator.gt,
+    ast.GtE: operator.ge,
+    ast.In: lambda item, whole: item in whole,
+    ast.Is: operator.is_,
+    ast.IsNot: operator.is_not,
+    ast.Lt: operator.lt,
+    ast.LtE: operator.le,
+    ast.Mod: operator.mod,
+    ast.Not: operator.not_,
+    ast.NotEq: operator.ne,
+    ast.NotIn: lambda item, whole: item not in whole,
+    ast.Sub: operator.sub,
+    ast.USub: operator.neg,
+}
+# What a pure operation raises for operands that it does not take.
+FAILURES = (ArithmeticError, AttributeError, LookupError, OSError, TypeError, ValueError, re.error)
+
+
+class Expressions(abc.ABC):
+    def __init__(self) -> None:
+        self.doubt: Unknown | None = None
+        """The unknown condition on which the code at hand depends, if there is one."""
+        self._steps = 0
+
+    @abc.abstractmethod
+    def foreign(self, name: str, origin: str) -> Any:
+        """The value of a dotted name that the project does not define."""
+
+    @abc.abstractmethod
+    def call_function(self, function: Function, args: list[Any], kwargs: dict[str, Any]) -> Any: ...
+
+    @abc.abstractmethod
+    def assign(self, target: ast.expr, value: Any, scope: Scope) -> None: ...
+
+    def unknown(self, node: ast.AST, scope: Scope) -> Unknown:
+        text = ast.unparse(node).partition("\n")[0]
+        short = text if len(text) <= 70 else f"{text[:67]}..."
+        return Unknown(f"`{short}` at {scope.file.name}:{getattr(node, 'lineno', 1)}")
+
+    def count_step(self, scope: Scope) -> None:
+        self._steps += 1
+        if self._steps > MAX_STEPS:
+            cause = f"takes more than {MAX_STEPS:,} steps to read"
+            raise BazelwheelError(scope.file, cause, "Comment out its longest loop for this run.")
+
+    def value(self, node: ast.expr, scope: Scope) -> Any:
+        self.count_step(scope)
+        try:
+            found = self._value(node, scope)
+        except FAILURES:
+            return self.unknown(node, scope)
+        is_huge = isinstance(found, str | bytes | list | tuple) and len(found) > _MAX_LENGTH
+        return self.unknown(node, scope) if is_huge else found
+
+    def truth(self, node: ast.expr, scope: Scope) -> bool | Unknown:
+        value = self.value(node, scope)
+        return self.unknown(node, scope) if first_unknown(value) else bool(value)
+
+    def _value(self, node: ast.expr, scope: Scope) -> Any:
+        match node:
+            case ast.Constant(value):
+                return value
+            case ast.Name(name):
+                return self._variable(name, node, scope)
+            case ast.List(items) | ast.Set(items):
+                return self._items(items, scope)
+            case ast.Tuple(items):
+                return tuple(self._items(items, scope))
+            case ast.Dict(keys, values):
+                return self._dictionary(keys, values, scope)
+            case ast.Attribute(owner, name):
+                return self.attribute(self.value(owner, scope), name, node, scope)
+            case ast.Subscript(whole, index):
+                container = self.value(whole, scope)
+                if _is_opaque(container):
+                    return container
+                return _unknown_key(container) or container[self.value(index, scope)]
+            case ast.Slice(lower, upper, step):
+                return slice(*(part and self.value(part, scope) for part in (lower, upper, step)))
+            case ast.Call():
+                return self._call(node, scope)
+            case ast.BinOp(left, kind, right):
+                return self.operate(kind, self.value(left, scope), self.value(right, scope))
+            case ast.UnaryOp(kind, operand):
+                return self.operate(kind, self.value(operand, scope))
+            case ast.Compare(left, kinds, others):
+                sides = [self.value(side, scope) for side in (left, *others)]
+                results = list(map(self.operate, kinds, sides, sides[1:]))
+                return first_unknown(results) or all(results)
+            case ast.BoolOp(kind, operands):
+                return self._either(operands, isinstance(kind, ast.Or), scope)
+            case ast.IfExp(test, body, otherwise):
+                if isinstance(holds := self.truth(test, scope), Unknown):
+                    return holds
+                return self.value(body if holds else otherwise, scope)
+            case ast.JoinedStr(parts):
+                texts = [self.value(part, scope) for part in parts]
+                return first_unknown(texts) or "".join(texts)
+            case ast.FormattedValue(inner, conversion, None):
+                shown = self.value(inner, scope)
+                return first_unknown(shown) or (repr if conversion == ord("r") else str)(shown)
+            case ast.ListComp(item, loops) | ast.GeneratorExp(item, loops):
+                return list(self._comprehension(item, loops, Scope(scope.file, outer=scope)))
+            case ast.DictComp(key, item, loops):
+                pair = ast.copy_location(ast.Tuple([key, item], ast.Load()), node)
+                return dict(self._comprehension(pair, loops, Scope(scope.file, outer=scope)))
+        return self.unknown(node, scope)
+
+    def _variable(self, name: str, node: ast.expr, scope: Scope) -> Any:
+        holder: Scope | None = scope
+        while holder and name not in holder.names:
+            holder = holder.outer
+        if not holder:
+            return _BUILT_IN.get(name) or self.foreign(name, self.unknown(node, scope).origin)
+        return _resolved(holder.names[name])
+
+    def attribute(self, owner: Any, name: str, node: ast.AST, scope: Scope) -> Any:
+        if isinstance(owner, Foreign):
+            return self.foreign(f"{owner.name}.{name}", self.unknown(node, scope).origin)
+        if isinstance(owner, Record) and name in owner.fields:
+            return _resolved(owner.fields[name])
+        if (isinstance(owner, _HARMLESS) or owner is str) and not name.startswith("_"):
+            return getattr(owner, name)
+        return owner if isinstance(owner, Unknown) else self.unknown(node, scope)
+
+    def _items(self, nodes: Sequence[ast.expr], scope: Scope) -> list[Any]:
+        items: list[Any] = []
+        for node in nodes:
+            if isinstance(node, ast.Starred):
+                several = self.value(node.value, scope)
+                items += [several] if isinstance(several, Unknown) else several
+            else:
+                items.append(self.value(node, scope))
+        return items
+
+    def _dictionary(
+        self, keys: Sequence[ast.expr | None], nodes: Sequence[ast.expr], scope: Scope
+    ) -> dict[Any, Any]:
+        """An unknown key stands for any number of further entries."""
+        found: dict[Any, Any] = {}
+        for key, node in zip(keys, nodes, strict=True):
+            value = self.value(node, scope)
+            if key:
+                found[self.value(key, scope)] = value
+            else:
+                found |= {value: value} if isinstance(value, Unknown) else value
+        return found
+
+    def operate(self, kind: ast.AST, *operands: Any) -> Any:
+        match kind, operands:
+            case ast.Is() | ast.IsNot(), (Foreign(name=name), None) if "." not in name:
+                return isinstance(kind, ast.IsNot)  # An optional import is taken to succeed.
+        is_join = isinstance(kind, ast.Add | ast.BitOr)
+        if is_join and any(isinstance(each, list) for each in operands):
+            operands = tuple([each] if isinstance(each, Unknown) else each for each in operands)
+        # Joining containers, and looking for a key, do not depend on the values inside.
+        is_shallow = is_join or isinstance(operands[-1], dict)
+        is_shallow &= not isinstance(kind, ast.Mod)
+        for operand in operands:
+            if is_shallow and not isinstance(operand, Unknown):
+                continue
+            if missing := first_unknown(operand):
+                return missing
+        return _OPERATORS[type(kind)](*operands)
+
+    def _either(self, operands: Sequence[ast.expr], stops_at: bool, scope: Scope) -> Any:
+        for operand in operands[:-1]:
+            value = self.value(operand, scope)
+            if isinstance(value, Unknown) or bool(value) == stops_at:
+                return value
+        return self.value(operands[-1], scope)
+
+    def _comprehension(
+        self, item: ast.expr, loops: Sequence[ast.comprehension], scope: Scope
+    ) -> Iterator[Any]:
+        if not loops:
+            yield self.value(item, scope)
+            return
+        members = self.value(loops[0].iter, scope)
+        for member in [members] if isinstance(members, Unknown) else members:
+            self.count_step(scope)
+            self.assign(loops[0].target, member, scope)
+            tests = [self.truth(test, scope) for test in loops[0].ifs]
+            if missing := first_unknown([member, *tests] if _is_opaque(member) else tests):
+                yield missing
+            elif all(tests):
+                yield from self._comprehension(item, loops[1:], scope)
+
+    def _call(self, node: ast.Call, scope: Scope) -> Any:
+        function, args = self.value(node.func, scope), self._items(node.args, scope)
+        keys = [ast.Constant(each.arg) if each.arg else None for each in node.keywords]
+        kwargs = self._dictionary(keys, [each.value for each in node.keywords], scope)
+        return self.call(function, args, kwargs, node, scope)
+
+    def call(
+        self, function: Any, args: list[Any], kwargs: dict[Any, Any], node: ast.Call, scope: Scope
+    ) -> Any:
+        if isinstance(function, Function):
+            return self.call_function(function, args, kwargs)
+        if isinstance(function, Model):
+            return function.call(args, kwargs, scope)
+        if not callable(function):
+            return self.unknown(node, scope)
+        name, owner = function.__name__, getattr(function, "__self__", None)
+        missing = next((each for each in args if isinstance(each, Unknown)), None)
+        if name in _CHANGING and (reason := self.doubt or (name != "append" and missing)):
+            return spoil(owner, reason, [*kwargs, *(args[0] if _starts_with_dict(args) else ())])
+        if name == "get" and (key := _unknown_key(owner)):
+            return key
+        if name not in _MOVING and first_unknown([owner, args, kwargs]):
+            return self.unknown(node, scope)
+        return _finite(function(*args, **kwargs))
+
+
+def spoil(container: Any, reason: Unknown, keys: Sequence[Any] = ()) -> Unknown:
+    """Marks a container that was changed in a way that is not known."""
+    if isinstance(container, list):
+        container.append(reason)
+    elif isinstance(container, set):
+        container.add(reason)
+    elif isinstance(container, dict):
+        container.update(dict.fromkeys(keys or [reason], reason))
+    return reason
+
+
+def _unknown_key(container: Any) -> Unknown | None:
+    """Entries that are not known may have replaced any of the others."""
+    return first_unknown(list(container)) if isinstance(container, dict) else None
+
+
+def _starts_with_dict(args: Sequence[Any]) -> bool:
+    return bool(args) and isinstance(args[0], dict)
+
+
+def _finite(value: Any) -> Any:
+    """An iterator becomes a list, so that it can be looked through more than once."""
+    if isinstance(value, range) and len(value) > MAX_STEPS:
+        raise ValueError(value)
+    is_lazy = isinstance(value, Iterator | range) and not isinstance(value, io.IOBase)
+    return list(value) if is_lazy or type(value).__name__.startswith("dict_") else value
+
+
+def _is_opaque(value: Any) -> bool:
+    return isinstance(value, Unknown | Select)
+
+
+def _resolved(value: Any) -> Any:
+    return value.resolve() if isinstance(value, Lazy) else value

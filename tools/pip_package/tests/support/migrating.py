@@ -1,0 +1,111 @@
+"""Follows the output of `migrate` as a maintainer would, and builds the old wheel to compare."""
+
+import contextlib
+import itertools
+import os
+import re
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+import tomlkit
+
+from bazelwheel.migrate import folders, report
+from bazelwheel.migrate import run as migration
+from bazelwheel.migrate.static import build_file
+from bazelwheel.scaffold import origin
+from bazelwheel.settings import document, dynamic, model, version
+from bazelwheel.wheel import metadata
+from support.commands import run
+from support.workspace import write
+
+ORIGIN = origin.parse(f"git+https://example.org/bazelwheel.git@{'0123456789' * 4}")
+
+_STEP = re.compile(
+    r"(?m)^(?:Add to (?P<file>.*):|(?P<verb>Set in|Remove from) \[(?P<table>.*)\] of (?P<toml>.*?):"
+    r"(?P<keys>.*)|Not carried over:|Worth knowing:|Then build .*)$"
+)
+
+
+class Migrated:
+    """A project after `migrate`, with the printed edits made."""
+
+    def __init__(self, root, files=(), folder=".", like=None, source=None):
+        write(root, dict(files))
+        self.root, self.folder = root, root / folder
+        with contextlib.chdir(root):
+            found = migration.migrate(self.folder, ORIGIN, like, source)
+            self.output = report.text(found, like)
+        self.left_out, self.remarks = "\n".join(found.left_out), "\n".join(found.remarks)
+        follow(self.output, root)
+        self.document = document.read(self.folder / "pyproject.toml")
+        self.project = self.document["project"]
+        self.settings = self.document.get("tool", {}).get("bazelwheel", {})
+
+    def targets(self, package=None):
+        (file,) = (self.root / package if package else self.folder).glob("BUILD*")
+        return {each.name: each.attributes for each in build_file.read(file, self.root).targets}
+
+    @property
+    def rule(self):
+        return self.targets()[self.settings.get("target", ":wheel")[1:]]
+
+    def library_files(self):
+        """The paths that the rule gives to the files of the printed libraries."""
+        found = set()
+        for label in [*self.rule.get("deps", ()), *self.rule.get("files", ())]:
+            library, prefix = self.targets()[label[1:]], self.rule.get("files", {}).get(label, "")
+            root = self.folder / library.get("imports", ["."])[0]
+            names = [*library.get("srcs", ()), *library.get("data", ())]
+            found |= {prefix + folders.relative(self.folder / name, root) for name in names}
+        return found
+
+    def dist_info(self):
+        """What the metadata action writes, from only the files that the rule would be given."""
+        file = self.folder / "pyproject.toml"
+        usual = ("AUTHORS", "COPYING", "LICENCE", "LICENSE", "NOTICE")
+        data = {each.name: each for each in self.folder.iterdir() if each.name.startswith(usual)}
+        for label in self.rule.get("data", ()):
+            is_outside = label.startswith("//")
+            path = self.root / label.lstrip("/:").replace(":", "/") if is_outside else None
+            data[path.name if path else label] = path or self.folder / label
+        settings = model.parse(self.document, file)
+        project = dynamic.resolve(self.project, file, settings.dynamic, data, dynamic.Variant())
+        number = version.resolve(self.document, file, settings.version, data, Path(os.devnull))
+        return metadata.read({"project": project}, file, data, number).files
+
+
+def follow(output, folder):
+    """Makes the edits that `output` asks for. Its paths start at `folder`."""
+    steps = list(_STEP.finditer(output))
+    for step, following in itertools.pairwise(steps):
+        text = output[step.end() : following.start()].strip() + "\n"
+        if step["file"]:
+            file = folder / step["file"]
+            file.write_text(f"{file.read_text()}\n{text}" if file.exists() else text)
+        elif step["verb"]:
+            _edit(folder / step["toml"], step["table"], step["keys"], text)
+
+
+def _edit(file, name, removed, text):
+    table = document = tomlkit.parse(file.read_text())
+    for key in name.split("."):
+        table = table[key]
+    for key in removed.replace(",", " ").split():
+        del table[key]
+    table.update(tomlkit.parse(text))
+    file.write_text(tomlkit.dumps(document))
+
+
+def setuptools_wheel(project, output):
+    """Builds in a copy, because setuptools leaves files behind that its next build would use."""
+    code = (
+        "from setuptools.build_meta import __legacy__ as backend; import sys;"
+        " backend.build_wheel(sys.argv[1])"
+    )
+    with tempfile.TemporaryDirectory() as scratch:
+        copy = shutil.copytree(project, Path(scratch, "project"), symlinks=True)
+        run(sys.executable, "-c", code, output, cwd=copy)
+    (wheel,) = output.glob("*.whl")
+    return wheel
