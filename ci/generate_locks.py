@@ -38,6 +38,7 @@ BAZEL_8 = {
 PYPI = {
     locks.path("actions"): "actions",
     locks.path("cython"): "cython",
+    locks.path("migrate"): "migrate",
     locks.path("reading"): "reading",
     locks.path("rattler"): "rattler",
     locks.path("stubs"): "stubs",

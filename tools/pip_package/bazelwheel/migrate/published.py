@@ -255,10 +255,6 @@ def _list_differences(plan: Plan, metadata: dict[str, Any]) -> None:
         changes.append('the description "UNKNOWN" goes')
     elif metadata.get("description") and not metadata.get("description_content_type"):
         changes.append("Description-Content-Type is added")
-    if metadata.get("license") and metadata.get("license_files"):
-        changes.append(
-            "License-File goes while `license` is not an SPDX expression (the files stay)"
-        )
     if changes:
         plan.remarks.append(
             f"[project] cannot repeat all of the wheel's METADATA: {'; '.join(changes)}."

@@ -286,11 +286,9 @@ def _carry_contents(plan: Plan, attributes: _Attributes) -> None:
     roots = _import_roots(plan, attributes.fixed("strip_path_prefixes") or []) or [tree.root]
     if not deps:
         return
-    if not roots[1:] and roots[0].is_relative_to(tree.folder):
-        plan.rule |= {
-            "deps": deps,
-            "strip_prefix": "/".join(roots[0].relative_to(tree.folder).parts),
-        }
+    if all(root.is_relative_to(tree.folder) for root in roots):
+        prefixes = ["/".join(root.relative_to(tree.folder).parts) for root in roots]
+        plan.rule |= {"deps": deps, "strip_prefix": prefixes if prefixes[1:] else prefixes[0]}
     else:
         # A library gives its `imports` to the files of a filegroup, and the deepest root wins.
         common = {name: attributes.copy(name) for name in ("tags", "testonly")}

@@ -152,8 +152,8 @@ def _add_workspace(plan: Plan, outcome: init.Outcome, root: Path | None, origin:
     if root:
         init.join_workspace(outcome, root, origin)
     else:
-        init._start_workspace(outcome, folder, origin)
-    init._ignore_outputs(outcome, root or folder, folder, is_new=False)
+        init.start_workspace(outcome, folder, origin)
+    init.ignore_outputs(outcome, root or folder, folder, is_new=False)
     if root and (module := root / "MODULE.bazel") in outcome.to_add:
         outcome.to_add[module] = _missing_rule_sets(plan) + outcome.to_add[module]
 

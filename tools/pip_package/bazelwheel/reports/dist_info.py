@@ -12,6 +12,8 @@ from bazelwheel.reading.wheel import MAX_METADATA_BYTES, Wheel
 
 # The comparison has sections of their own for these.
 _SHOWN_ELSEWHERE = ("Requires-Dist", "Requires-Python", "Tag")
+# This one speaks only of an sdist, and setuptools writes it for nearly every field.
+_WITHOUT_MEANING = "Dynamic"
 _CAPITALS = {"Url": "URL", "Email": "email", "Page": "page"}
 
 
@@ -21,7 +23,7 @@ def fields(wheel: Wheel, file: str) -> dict[str, list[str]]:
     found: dict[str, list[str]] = collections.defaultdict(list)
     for name, value in [*message.items(), ("Description", message.get_payload())]:
         field = "-".join(_CAPITALS.get(word, word) for word in name.title().split("-"))
-        if field not in _SHOWN_ELSEWHERE:
+        if field not in (*_SHOWN_ELSEWHERE, _WITHOUT_MEANING):
             found[field] += filter(None, _values(field, str(value)))
     return found
 
@@ -40,10 +42,13 @@ def entry_points(wheel: Wheel) -> dict[str, list[str]]:
 
 def requirements(wheel: Wheel) -> dict[str, str]:
     """Each as it is written, by a key that is the same for every spelling of it."""
-    found = {
-        canonicalize_name(each.name) + str(each).removeprefix(each.name): str(each)
-        for each in wheel.requirements
-    }
+    found = {}
+    for each in wheel.requirements:
+        rest = str(each).removeprefix(each.name)
+        # Brackets change the meaning only of a marker that has an "or".
+        found[
+            canonicalize_name(each.name) + (rest if " or " in rest else re.sub("[()]", "", rest))
+        ] = str(each)
     if python := wheel.metadata.get("requires_python"):
         try:
             found[f"python{SpecifierSet(python)}"] = f"python{python}"

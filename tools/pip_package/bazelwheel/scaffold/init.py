@@ -50,7 +50,7 @@ def initialize(project: Path, origin: Origin) -> Outcome:
     is_empty = all(entry.name.startswith(".") for entry in project.glob("*"))
     # The sample must build as it is, so it joins only a workspace that is ready for it.
     if not root or (is_empty and not _is_set_up(root)):
-        _start_workspace(outcome, root := project, origin)
+        start_workspace(outcome, root := project, origin)
     elif not is_empty:
         join_workspace(outcome, root, origin)
     if is_empty:
@@ -61,7 +61,7 @@ def initialize(project: Path, origin: Origin) -> Outcome:
         )
     else:
         _add_packaging(outcome, project, origin)
-    _ignore_outputs(outcome, root, project, is_empty)
+    ignore_outputs(outcome, root, project, is_empty)
     return outcome
 
 
@@ -96,7 +96,7 @@ def _configs() -> str:
     return f"build {defaults.STRICT_ENVIRONMENT}\n{''.join(lines)}"
 
 
-def _start_workspace(outcome: Outcome, root: Path, origin: Origin) -> None:
+def start_workspace(outcome: Outcome, root: Path, origin: Origin) -> None:
     outcome.write(root / "MODULE.bazel", template("new.MODULE.bazel", OVERRIDE=origin.override))
     if not (choice := version.chosen(root)):
         outcome.write(root / ".bazelversion", f"{version.DEFAULT}\n")
@@ -157,7 +157,7 @@ def _add_packaging(outcome: Outcome, project: Path, origin: Origin) -> None:
     outcome.write_or_ask(build_file, template("existing.BUILD"), "build_pip_package(")
 
 
-def _ignore_outputs(outcome: Outcome, root: Path, project: Path, is_new: bool) -> None:
+def ignore_outputs(outcome: Outcome, root: Path, project: Path, is_new: bool) -> None:
     """Besides being large, the bundles in dist-symbols/ hold a copy of the sources."""
     patterns: dict[Path, dict[str, str]] = {
         root.resolve(): {"/bazel-*": "bazel-out", "/compile_commands.json": "compile_commands.json"}

@@ -26,6 +26,7 @@ _DATA_REMEDY = (
 )
 _OBJECT_REFERENCE = re.compile(r"[\w.]+( *: *[\w.]+)?( *\[[\w ,.-]*\])?")
 _ENTRY_POINT_NAME = re.compile(r"[^\s\[=#;]([^=\r\n]*[^\s=])?")
+_NAMELESS = re.compile(r"(^|, )Unknown <([^>]*)>")
 _USUAL_LICENSE = re.compile(r"(AUTHORS|COPYING|LICEN[CS]E|NOTICE)[^/]*(?<!~)")
 _SCRIPT_GROUPS = ("console_scripts", "gui_scripts")
 
@@ -61,15 +62,13 @@ def read(
         project.version = project.version or version
         project.dependencies += map(Requirement, requirements)
         project.dynamic_metadata = list(varying)
-        usual = [] if "license-files" in document["project"] else _usual_licenses(data)
-        # License-File cannot stand beside the older form of License, though the files still ship.
-        if usual and not isinstance(project.license, pyproject_metadata.License):
-            project.license_files = list(map(Path, usual))
         if project.auto_metadata_version == "2.1":
             project.metadata_version = "2.2"  # An sdist may have no older one.
         raise_all([*_check(project, pyproject), *_check_files(project, pyproject, project_folder)])
+        usual = [] if "license-files" in document["project"] else _usual_licenses(data)
         files = {f"licenses/{name}": data[name].read_bytes() for name in usual}
-        files |= _licenses(project, project_folder, data) | {"METADATA": bytes(project.as_rfc822())}
+        files |= _licenses(project, project_folder, data)
+        files["METADATA"] = _headers(project, usual)
     if entry_points := _entry_points(project):
         files["entry_points.txt"] = _format_entry_points(entry_points)
     notes = [f"{pyproject}: {warning.message}" for warning in caught]
@@ -88,6 +87,21 @@ def read(
         ],
         requirements=sorted({canonicalize_name(each.name) for each in required}),
     )
+
+
+def _headers(project: pyproject_metadata.StandardMetadata, usual_licenses: Sequence[str]) -> bytes:
+    message = project.as_rfc822()
+    # The library makes up this name for a person who has only an address.
+    for header in ("Author-Email", "Maintainer-Email"):
+        if header in message:
+            message.replace_header(header, _NAMELESS.sub(r"\1\2", message[header]))
+    # It also refuses `license-files` beside the older form of `license`, which PyPI accepts.
+    if usual_licenses:
+        message.replace_header("Metadata-Version", max(message["Metadata-Version"], "2.4"))
+    for name in usual_licenses:
+        if name not in message.get_all("License-File", ()):
+            message["License-File"] = name
+    return bytes(message)
 
 
 def _usual_licenses(data: Mapping[str, Path]) -> list[str]:

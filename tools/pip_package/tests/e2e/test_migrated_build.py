@@ -72,7 +72,7 @@ def test_pasted_output_builds_the_same_wheel(project, tmp_path, environment):
     assert changed - {"*.dist-info/METADATA", "*.dist-info/RECORD", "*.dist-info/WHEEL"} == {
         f"greet/_core.{sys.implementation.cache_tag}-x86_64-linux-gnu.so"
     }
-    assert (list(found["metadata"]), found["entry_points"]) == (["Dynamic"], {})
+    assert (found["metadata"], found["entry_points"]) == ({}, {})
     assert found["requirements"] == {"added": [], "removed": []}
     environment.install(new)
     assert run(environment.folder / "bin" / "greet").stdout == 'it\'s $5, "café"!\n'

@@ -204,18 +204,21 @@ def test_what_pypi_refuses_gets_a_warning(text, message):
 
 
 @pytest.mark.parametrize(
-    ("text", "shipped", "listed"),
-    [
-        ("", True, True),
-        ('license = { text = "BSD" }', True, False),
-        ("license-files = []", False, False),
-    ],
+    ("text", "shipped"),
+    [("", True), ('license = { text = "BSD" }', True), ("license-files = []", False)],
 )
-def test_licences_of_the_usual_names(tmp_path, text, shipped, listed):
+def test_licences_of_the_usual_names(tmp_path, text, shipped):
     (tmp_path / "terms").write_text("Terms")
     found = read_metadata(
         text, **dict.fromkeys(["COPYING", "COPYING~", "notes"], tmp_path / "terms")
     )
 
     assert list(found.files) == [*["licenses/COPYING"] * shipped, "METADATA"]
-    assert (b"License-File: COPYING" in found.files["METADATA"]) == listed
+    assert (b"License-File: COPYING" in found.files["METADATA"]) == shipped
+    assert not found.warnings
+
+
+def test_author_with_only_an_address():
+    people = '{ email = "a@example.org" }, { name = "B", email = "b@example.org" }'
+    found = read_metadata(f"authors = [{people}]")
+    assert b"Author-Email: a@example.org, B <b@example.org>\n" in found.files["METADATA"]
