@@ -48,6 +48,8 @@ def run(
     if not all(_install(python, what) for what in [*installs, [*wheels, *requirements]]):
         print("error: pip could not install the wheel and its requirements.", file=sys.stderr)
         return 1
+    # Libraries keep caches at home, and the sandbox cannot write to the real one.
+    os.environ.setdefault("HOME", str(environment))
     os.environ["PATH"] = f"{environment / 'bin'}{os.pathsep}{os.environ.get('PATH', os.defpath)}"
     return subprocess.call([python, "-I", "-B", *_test_command(python, sources, wheels[-1])])
 
