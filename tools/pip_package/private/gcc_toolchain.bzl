@@ -20,9 +20,6 @@ _LINK = [
 ]
 _TOOLS = ["ar", "cpp", "gcc", "gcov", "ld", "nm", "objcopy", "objdump", "strip"]
 
-# Plain ar cannot index the objects of -flto. gcc-ar gives it the plugin that can.
-_PROGRAMS = {"ar": "gcc-ar"}
-
 # Neither the sandbox's path nor the time may reach an object file.
 _REPRODUCIBLE = [
     "-no-canonical-prefixes",
@@ -95,7 +92,7 @@ def _config_impl(ctx):
         target_system_name = target,
         builtin_sysroot = sysroot,
         tool_paths = [
-            tool_path(name = tool, path = "bin/{}-{}".format(target, _PROGRAMS.get(tool, tool)))
+            tool_path(name = tool, path = "bin/{}-{}".format(target, tool))
             for tool in _TOOLS + ["dwp"]  # There is none, and split DWARF asks only for its name.
         ],
         features = [
@@ -104,13 +101,15 @@ def _config_impl(ctx):
             _mode("opt", [(_COMPILE, _OPTIMISED + _LINE_TABLES + hardened), (_LINK, ["-Wl,--gc-sections"])]),
             _mode("dbg", [(_COMPILE, ["-O0", "-g", "-D_GLIBCXX_ASSERTIONS"])]),
             feature(name = "fission_support"),  # Bazel's own passes --gdb-index, which GNU ld lacks.
+            # Without this plugin, ar cannot index the objects that -flto makes.
+            _feature("lto_archives", [([ACTION_NAMES.cpp_link_static_library], ["--plugin=" + ctx.file.lto_plugin.path])]),
             _feature("runtime_libraries", [(_LINK, _RUNTIME_LIBRARIES)]),
         ],
     )
 
 _config = rule(
     implementation = _config_impl,
-    attrs = {"architecture": attr.string(), "glibc": attr.string()},
+    attrs = {"architecture": attr.string(), "glibc": attr.string(), "lto_plugin": attr.label(allow_single_file = True)},
     provides = [CcToolchainConfigInfo],
 )
 
@@ -162,11 +161,12 @@ def gcc_toolchain(name, architecture, glibc):
         "{target}/sysroot/usr/lib/*.so",
     ])
     binutils = files("binutils", ["bin/{target}-" + tool for tool in _TOOLS if tool != "gcc"])
-    archiver = files("archiver", ["bin/{target}-gcc-ar", "libexec/gcc/*/*/liblto_plugin.so", "{target}/bin/ar"])
+    (lto_plugin,) = native.glob(["libexec/gcc/*/*/liblto_plugin.so"])
+    archiver = files("archiver", ["bin/{target}-ar", lto_plugin])
     licenses = files("licenses", ["share/licenses/*/RUNTIME.LIBRARY.EXCEPTION"])
     native.filegroup(name = "everything", srcs = [archiver, binutils, compiler, licenses, linker])
     native.filegroup(name = "nothing")
-    _config(name = "config", architecture = architecture, glibc = glibc)
+    _config(name = "config", architecture = architecture, glibc = glibc, lto_plugin = lto_plugin)
     cc_toolchain(
         name = name,
         all_files = "everything",
