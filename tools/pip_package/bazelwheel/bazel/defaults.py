@@ -76,7 +76,7 @@ def _lines(root: Path) -> Iterator[list[str]]:
     is_module, snapshot = workspace.depends_on_module(root), rules.snapshot()
     if is_module:
         yield ["common", f"--override_module=bazelwheel={snapshot}"]
-    if not is_module or "bazelwheel_dependencies" in workspace.workspace_text(root):
+    if not is_module or workspace.calls_our_macro(root):
         yield ["common", f"--override_repository=bazelwheel={snapshot}"]
 
 

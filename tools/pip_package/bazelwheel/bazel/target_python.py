@@ -31,19 +31,26 @@ def by_default(root: Path) -> list[str]:
     if pinned := _pinned(root):
         return _for_rules_python(pinned)
     running = _running()
-    return _for_rules_python(running) if running and not has_own(root) else []
+    return _for_rules_python(running) if running and _takes_our_default(root) else []
 
 
 def for_installer(root: Path) -> list[str]:
     """What pip's build needs beyond the default: its wheel has to suit the Python that runs it."""
     running = _running()
-    return demanding(root, running) if running and has_own(root) and not _pinned(root) else []
+    is_settled = _takes_our_default(root) or _pinned(root)
+    return demanding(root, running) if running and not is_settled else []
 
 
 def has_own(root: Path) -> bool:
     """Whether the workspace sets up rules_python's toolchains or its version itself."""
     sets_version = any(_RULES_PYTHON_FLAG in word for word in workspace.flags_always_on(root))
     return sets_version or bool(_DECLARES_TOOLCHAIN.search(_setup_text(root)))
+
+
+def _takes_our_default(root: Path) -> bool:
+    # Bazel cannot load our flags in a workspace that has not declared our repositories.
+    is_set_up = workspace.depends_on_module(root) or workspace.calls_our_macro(root)
+    return is_set_up and not has_own(root)
 
 
 def _setup_text(root: Path) -> str:

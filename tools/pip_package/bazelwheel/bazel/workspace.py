@@ -54,6 +54,11 @@ def depends_on_module(root: Path) -> bool:
     return bool(_MODULE_DEPENDENCY.search(module_text(root)))
 
 
+def calls_our_macro(root: Path) -> bool:
+    """Whether a WORKSPACE file, or a macro that it loads, declares bazelwheel's repositories."""
+    return "bazelwheel_dependencies" in workspace_text(root)
+
+
 def flags_always_on(root: Path) -> list[str]:
     """The words of those lines of the workspace's .bazelrc that belong to no config."""
     lines = rc_lines(root / ".bazelrc", root)
