@@ -25,6 +25,8 @@ BUILT_IN_RULE_WARNINGS = [
     *(f"-native-cc-{name}" for name in ("binary", "common", "info", "library", "shared-library")),
     *(f"-native-cc-{name}" for name in ("test", "toolchain")),
 ]
+# Each process has Bazel servers of its own, and the tests of one file share what they built.
+IN_PARALLEL = ["--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile"]
 COMPUTE = """
 import axletree as ax
 x = ax.asarray([[1.0, 2.0], [3.0, 4.0]], dtype=ax.float32)
@@ -52,7 +54,7 @@ def tests(session: nox.Session) -> None:
     _install_for_tests(session)
     if not session.posargs:
         session.run("bazelwheel", "bazel", "test", "--config=release", "//...")
-    session.run("pytest", *session.posargs)
+    session.run("pytest", *(session.posargs or IN_PARALLEL))
 
 
 @nox.session

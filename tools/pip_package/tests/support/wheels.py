@@ -1,12 +1,16 @@
+import contextlib
 import dataclasses
 import email
+import importlib.metadata
 import io
 import json
+import shutil
 import struct
 import sys
 import tempfile
 import zipfile
 from pathlib import Path
+from unittest import mock
 
 from cyclonedx.schema import SchemaVersion
 from cyclonedx.validation.json import JsonStrictValidator
@@ -97,14 +101,26 @@ def check_zip_layout(path):
         assert file.tell() == archive.start_dir
 
 
+def _run_here(program, *arguments):
+    """Runs a tool in this process and returns its output. Importing it takes most of its time."""
+    (script,) = importlib.metadata.entry_points(group="console_scripts", name=program)
+    with (
+        mock.patch.object(sys, "argv", [program, *map(str, arguments)]),
+        contextlib.redirect_stdout(io.StringIO()) as output,
+    ):
+        status = script.load()()
+    assert not status, output.getvalue()
+    return output.getvalue()
+
+
 def judge(wheel, excludes_libraries=False, has_readme=True):
     """What holds for every wheel, in the opinion of other people's tools and of `check`."""
     check_zip_layout(wheel.path)
     with WheelFile.open(wheel.path) as source:
         source.validate_record()
     with tempfile.TemporaryDirectory() as folder:
-        module("wheel", "unpack", "--dest", folder, wheel.path)
-    module("twine", "check", *(["--strict"] if has_readme else []), wheel.path)
+        _run_here("wheel", "unpack", "--dest", folder, wheel.path)
+    _run_here("twine", "check", *(["--strict"] if has_readme else []), wheel.path)
     assert not _SBOM_SCHEMA.validate_str(wheel.dist_info("sboms/bazelwheel.cdx.json"))
     Metadata.from_email(wheel.dist_info("METADATA"))
     tags = parse_wheel_filename(wheel.path.name)[3]
@@ -123,7 +139,10 @@ def judge(wheel, excludes_libraries=False, has_readme=True):
             assert "_solib" not in entry, name
             assert ".runfiles" not in entry, name
     if binaries and not excludes_libraries:
-        verdict = json.loads(module("auditwheel", "show", "--json", wheel.path).stdout)
+        # auditwheel remembers what it found at a path, and tests write many wheels to one.
+        with tempfile.TemporaryDirectory() as folder:
+            copy = shutil.copy(wheel.path, folder)
+            verdict = json.loads(_run_here("auditwheel", "show", "--json", copy))
         assert verdict["overall_tag"] in {tag.platform for tag in tags}
 
 
