@@ -32,10 +32,11 @@ def _watch(repository_ctx):
         repository_ctx.watch_tree(tags)
 
 def _prefix(tag):
-    """What stands before the version: "v" in "v1.2", and "s3-" in "s3-1.2"."""
+    """What stands before the version: "v" in "v1", "lib" in "lib1.2", and "s3-" in "s3-1.2"."""
     for index in range(len(tag)):
         before = tag[index - 1] if index else ""
-        if tag[index].isdigit() and (before == "v" or not before.isalnum()):
+        has_dot = tag[index:].lstrip("0123456789").startswith(".")
+        if tag[index].isdigit() and (has_dot or before == "v" or not before.isalnum()):
             return tag[:index]
     return None
 
@@ -43,7 +44,8 @@ def _git_tags_impl(repository_ctx):
     _watch(repository_ctx)
 
     # Which kind of tag counts is in pyproject.toml, which only an action reads. So all are described.
-    prefixes = {_prefix(tag): None for tag in _git(repository_ctx, "tag", "--no-column", "--merged", "HEAD")}
+    tags = _git(repository_ctx, "tag", "--no-column", "--merged", "HEAD")
+    prefixes = {_prefix(tag): None for tag in tags}
     described = {
         prefix: "".join(_git(repository_ctx, "describe", "--tags", "--long", "--abbrev=9", "--match", prefix + "[0-9]*"))
         for prefix in prefixes

@@ -58,7 +58,9 @@ class Project:
         self, groups: Sequence[str], use: Callable[[Groups], _Result], optional: Sequence[str] = ()
     ) -> _Result:
         """Builds these output groups, and again if another build replaces them during `use`."""
-        precheck.check(self.folder / "pyproject.toml", self.progress)
+        # A rule in another package may read a pyproject.toml of its own.
+        if "//" not in self.settings.target:
+            precheck.check(self.folder / "pyproject.toml", self.progress)
         for _ in range(_ATTEMPTS):
             built = self._build([*groups, *optional])
             if not set(groups) <= set(built):

@@ -11,7 +11,8 @@ _CONFIG = "--@bazelwheel//tools/pip_package/config"
 _OUR_FLAG = re.compile(r"tools/pip_package/config:python[= ](\S+)")
 _RULES_PYTHON_FLAG = "python/config_settings:python_version"
 _DECLARES_TOOLCHAIN = re.compile(
-    r"\.(toolchain|defaults)\([^)]*\bpython_version|\blocal_runtime_toolchains_repo\("
+    r"\.(toolchain|defaults)\((#.*\n|\([^()]*\)|[^()#])*\bpython_version"
+    r"|\blocal_runtime_toolchains_repo\("
     r"|\bpython_(register|init)_\w*toolchains?\("
 )
 # JAX, TensorFlow, LiteRT and XLA declare one toolchain, of the version in an environment variable.

@@ -1,6 +1,7 @@
 """Where a Bazel workspace begins, and what its own files say."""
 
 import os
+import posixpath
 import re
 import shlex
 from collections.abc import Iterator, Sequence
@@ -10,7 +11,8 @@ from bazelwheel.errors import UsageError
 
 MARKERS = ("WORKSPACE.bazel", "WORKSPACE", "MODULE.bazel", "REPO.bazel")
 _MODULE_DEPENDENCY = re.compile(r"""(?m)^\s*bazel_dep\([^)]*\bname\s*=\s*["']bazelwheel["']""")
-_OWN_FILE = re.compile(r"""(?m)^(?:include|load)\(\s*["']@?(?://:?|:)([^"']+)""")
+_LOADED_LABEL = re.compile(r"""(?m)^(?:include|load)\(\s*["']([^"']+)""")
+_OWN_NAME = re.compile(r"""(?m)^workspace\(\s*name\s*=\s*["']([^"']+)""")
 _COMMENT = re.compile(r"(?m)^\s*#.*")
 
 
@@ -42,10 +44,17 @@ def workspace_text(root: Path) -> str:
 
 def _text_with_loads(root: Path, names: list[str]) -> str:
     texts: dict[str, str] = {}
+    own_names = {""}
     while names:
         if (name := names.pop()) not in texts and os.path.isfile(root / name):
             texts[name] = _COMMENT.sub("", (root / name).read_text("utf-8-sig", errors="replace"))
-            names += [label.replace(":", "/") for label in _OWN_FILE.findall(texts[name])]
+            own_names.update(_OWN_NAME.findall(texts[name]))
+            for label in _LOADED_LABEL.findall(texts[name]):
+                repository, is_absolute, path = label.partition("//")
+                if not is_absolute:
+                    names.append(posixpath.join(posixpath.dirname(name), label.lstrip(":")))
+                elif repository.lstrip("@") in own_names:
+                    names.append(path.replace(":", "/").lstrip("/"))
     return "\n".join(texts.values())
 
 
@@ -60,26 +69,29 @@ def calls_our_macro(root: Path) -> bool:
 
 
 def flags_always_on(root: Path) -> list[str]:
-    """The words of those lines of the workspace's .bazelrc that belong to no config."""
-    lines = rc_lines(root / ".bazelrc", root)
-    return [word for command, *words in lines if ":" not in command for word in words]
+    """The flags that the workspace's .bazelrc gives unasked, with their configs expanded."""
+    lines = list(rc_lines(root / ".bazelrc", root))
+    always = [word for command, *words in lines if ":" not in command for word in words]
+    return list(_expand_configs(always, lines))
 
 
 def build_flags(root: Path, flags: Sequence[str]) -> list[str]:
     """The workspace's `build` lines and `flags`, with configs expanded. `query` reads neither."""
     lines = list(rc_lines(root / ".bazelrc", root))
-
-    def expand(words: Sequence[str], active: frozenset[str]) -> Iterator[str]:
-        for before, word in zip(["", *words], words, strict=False):
-            if "--config" not in (before, word.partition("=")[0]):
-                yield word
-            elif word != "--config" and (name := word.removeprefix("--config=")) not in active:
-                kinds = (f"build:{name}", f"common:{name}")
-                defined = [each for line in lines if line[0] in kinds for each in line[1:]]
-                yield from expand(defined, active | {name})
-
     always = [word for line in lines if line[0] == "build" for word in line[1:]]
-    return list(expand([*always, *flags], frozenset()))
+    return list(_expand_configs([*always, *flags], lines))
+
+
+def _expand_configs(
+    words: Sequence[str], lines: Sequence[list[str]], active: frozenset[str] = frozenset()
+) -> Iterator[str]:
+    for before, word in zip(["", *words], words, strict=False):
+        if "--config" not in (before, word.partition("=")[0]):
+            yield word
+        elif word != "--config" and (name := word.removeprefix("--config=")) not in active:
+            kinds = (f"build:{name}", f"common:{name}")
+            defined = [each for line in lines if line[0] in kinds for each in line[1:]]
+            yield from _expand_configs(defined, lines, active | {name})
 
 
 def rc_lines(bazelrc: Path, root: Path) -> Iterator[list[str]]:

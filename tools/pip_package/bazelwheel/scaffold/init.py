@@ -13,7 +13,6 @@ from bazelwheel.errors import UsageError
 from bazelwheel.scaffold.origin import Origin
 
 _TEMPLATES = Path(__file__).with_name("templates")
-_SET_UP = "bazelwheel_dependencies"
 _BZLMOD_OFF = {"--noenable_bzlmod", *(f"--enable_bzlmod={word}" for word in ("0", "false", "no"))}
 _WORKSPACE_ON = {
     "--enable_workspace",
@@ -74,7 +73,7 @@ def _holds(file: Path, sign: str) -> bool:
 
 
 def _is_set_up(root: Path) -> bool:
-    return _SET_UP in workspace.workspace_text(root) or workspace.depends_on_module(root)
+    return workspace.calls_our_macro(root) or workspace.depends_on_module(root)
 
 
 def _uses_bzlmod(root: Path) -> bool:
@@ -86,7 +85,7 @@ def _uses_bzlmod(root: Path) -> bool:
     # Bazel 7 leaves an empty MODULE.bazel in every workspace that does not turn Bzlmod off.
     has_modules = "bazel_dep(" in workspace.module_text(root)
     macros = workspace.workspace_text(root)
-    if flags & _BZLMOD_OFF or _SET_UP in macros:
+    if flags & _BZLMOD_OFF or workspace.calls_our_macro(root):
         return False
     return has_modules or (not macros.strip() and (root / "MODULE.bazel").is_file())
 
@@ -98,8 +97,12 @@ def _configs() -> str:
 
 def start_workspace(outcome: Outcome, root: Path, origin: Origin) -> None:
     outcome.write(root / "MODULE.bazel", template("new.MODULE.bazel", OVERRIDE=origin.override))
-    if not (choice := version.chosen(root)):
+    choice = version.chosen(root)
+    # A version from this user's environment or home folder would not reach their colleagues.
+    if not choice:
         outcome.write(root / ".bazelversion", f"{version.DEFAULT}\n")
+    elif choice.major and choice.source != str(root / ".bazeliskrc"):
+        outcome.write(root / ".bazelversion", f"{choice.version}\n")
     if choice and choice.major != 7:
         outcome.write(root / ".bazelrc", _configs())
         return
@@ -113,7 +116,7 @@ def join_workspace(outcome: Outcome, root: Path, origin: Origin) -> None:
     kind = "MODULE.bazel" if _uses_bzlmod(root) else "WORKSPACE"
     python = "" if target_python.has_own(root) else template(f"python.{kind}")
     lines = template(f"existing.{kind}", OVERRIDE=origin.override, PYTHON=python)
-    if kind == "WORKSPACE" and _SET_UP not in workspace.workspace_text(root):
+    if kind == "WORKSPACE" and not workspace.calls_our_macro(root):
         outcome.write_or_ask(_workspace_file(root), f"{origin.pin}\n{lines}")
     elif kind == "MODULE.bazel" and not workspace.depends_on_module(root):
         outcome.write_or_ask(root / kind, lines)
@@ -132,9 +135,13 @@ def _add_sample(outcome: Outcome, project: Path, origin: Origin) -> None:
 
 
 def _old_packaging(project: Path) -> Path | None:
-    if _holds(project / "pyproject.toml", "[tool.bazelwheel") or _holds(
-        project / "pyproject.toml", "bazelwheel.backend"
-    ):
+    signs_of_ours = [
+        ("pyproject.toml", "[tool.bazelwheel"),
+        ("pyproject.toml", "bazelwheel.backend"),
+        ("BUILD", "build_pip_package("),
+        ("BUILD.bazel", "build_pip_package("),
+    ]
+    if any(_holds(project / name, sign) for name, sign in signs_of_ours):
         return None
     signs = {
         "setup.py": "setup(",

@@ -167,13 +167,13 @@ def test_version_from_git_tags_reaches_c_and_survives_an_sdist(project, workspac
         files,
         tags,
         project=DYNAMIC,
-        settings='version = { tag = "v*" }',
+        settings='version = { tag = "lib*" }',
     )
     assert "matches no git tag" in project.failure()
     git = ["git", "-C", workspace, "-c", "user.name=Test", "-c", "user.email=test@example.org"]
     commit = ["commit", "--allow-empty", "--no-gpg-sign", "--message=Change"]
     try:
-        for words in (["init"], commit, ["tag", "v1.2.3"], ["tag", "docs-9"]):
+        for words in (["init"], commit, ["tag", "lib1.2.3"], ["tag", "v9"]):
             run(*git, *words)
         assert project.build().path.name.startswith("pkg-1.2.3-")
         run(*git, *commit)

@@ -115,6 +115,8 @@ def test_path_that_bazel_would_garble(tmp_path, monkeypatch):
 
 
 def test_defaults_give_way_to_the_workspace(tmp_path):
+    assert ":python" not in defaults.bazelrc(tmp_path).read_text()
+    write(tmp_path, {"WORKSPACE": "bazelwheel_dependencies()"})
     ours = defaults.bazelrc(tmp_path).read_text()
     assert all(
         word in ours for word in ("build:dbg", "build:release", "strict", ":python_version=")
@@ -148,10 +150,18 @@ def test_defaults_give_way_to_the_workspace(tmp_path):
             "a/b.bzl": "def b():\n  python_register_toolchains()",
         },
         {".bazelrc": "build --@rules_python//python/config_settings:python_version=3.10"},
+        {".bazelrc": "common --config=a\ncommon:a --@r//python/config_settings:python_version=3"},
+        {"MODULE.bazel": 'py.toolchain(\n  a = b(),  # (or not)\n  python_version = "3",\n)'},
+        {
+            "WORKSPACE": 'workspace(name = "own")\nload("@own//a:b.bzl", "b")',
+            "a/b.bzl": 'load(":c.bzl", "c")',
+            "a/c.bzl": "def c():\n  python_register_toolchains()",
+        },
     ],
-    ids=["module", "workspace", "flag"],
+    ids=["module", "workspace", "flag", "config", "brackets", "relative"],
 )
 def test_workspaces_python_is_the_default_but_not_for_pip(tmp_path, files):
+    write(tmp_path, {"WORKSPACE.bzlmod": "bazelwheel_dependencies()"})
     assert target_python.for_installer(tmp_path) == []
     write(tmp_path, files)
 

@@ -105,6 +105,13 @@ def test_new_workspace_for_a_later_bazel(tmp_path, version):
     assert b'bazel_dep(name = "rules_python"' in files["MODULE.bazel"]
 
 
+def test_new_workspace_keeps_a_version_that_only_this_user_has_set(tmp_path, monkeypatch):
+    monkeypatch.setenv("USE_BAZEL_VERSION", "8.7.0")
+    initialize(tmp_path, ORIGIN)
+
+    assert contents(tmp_path)[".bazelversion"] == b"8.7.0\n"
+
+
 MODULES = 'bazel_dep(name = "rules_cc")'
 
 
