@@ -349,3 +349,27 @@ def test_targets_that_a_new_build_file_would_cut_off_are_reported(tmp_path):
     }
 
     assert Migrated(tmp_path, files, "py").left_out.count("has files in this folder") == 1
+
+
+@pytest.mark.parametrize(
+    "probe",
+    [
+        "os.path.exists({outside!r})",
+        "os.path.isfile('../../absent')",
+        "pathlib.Path({outside!r}).is_dir()",
+        "os.listdir({outside!r})",
+        "glob.glob({outside!r} + '/*')",
+        "open({outside!r} + '/version').read()",
+    ],
+)
+def test_what_lies_outside_the_workspace_is_unknown(tmp_path, probe):
+    code = f"""
+        import glob, pathlib
+        needs = ["cu"] if {probe.format(outside=str(tmp_path / "cuda"))} else []
+        setup(name="a", version="1", install_requires=needs, description=open("../ABOUT").read())
+    """
+    write(tmp_path, {"cuda/version": "12", "work/MODULE.bazel": "", "work/ABOUT": "Ours"})
+    migrated = Migrated(tmp_path / "work", {"py/setup.py": code}, "py")
+
+    assert "`dependencies`: it depends on" in migrated.left_out
+    assert migrated.settings["dynamic"] == {"description": {"file": "ABOUT"}}

@@ -11,6 +11,7 @@ from bazelwheel.migrate.setuptools import setup_cfg, setup_py
 from bazelwheel.migrate.setuptools.directives import Attribute, Files, Find
 from bazelwheel.migrate.static import setup_script
 from bazelwheel.migrate.static.values import Unknown, first_unknown
+from bazelwheel.migrate.tree import Tree
 from bazelwheel.settings.document import read_text
 
 _ARGUMENT_FOR = {
@@ -41,11 +42,11 @@ def read(plan: Plan, document: Mapping[str, Any]) -> Configuration:
         found.arguments |= setup_cfg.read(folder / "setup.cfg")
         found.limited_api = setup_cfg.wheel_options(folder / "setup.cfg").get("py_limited_api")
     if (folder / "setup.py").is_file():
-        _add_script(plan, found, setup_py.read(folder / "setup.py"))
+        _add_script(plan, found, setup_py.read(folder / "setup.py", plan.tree.root))
     _add_table(found, document.get("tool", {}).get("setuptools", {}))
     _find_packages(folder, found)
     found.arguments = {
-        key: _resolved(folder, found, value) for key, value in found.arguments.items()
+        key: _resolved(plan.tree, found, value) for key, value in found.arguments.items()
     }
     return found
 
@@ -141,10 +142,11 @@ def _find_packages(folder: Path, found: Configuration) -> None:
     found.arguments |= {"packages": names, "package_dir": package_dir}
 
 
-def _resolved(folder: Path, found: Configuration, value: Any) -> Any:
+def _resolved(tree: Tree, found: Configuration, value: Any) -> Any:
+    folder = tree.folder
     match value:
         case dict() if any(isinstance(each, Files) for each in value.values()):
-            return {key: _resolved(folder, found, each) for key, each in value.items()}
+            return {key: _resolved(tree, found, each) for key, each in value.items()}
         case Files(names):
             files = [folders.normal(folder / name) for name in names]
             if absent := [file.name for file in files if not file.is_file()]:
@@ -154,7 +156,7 @@ def _resolved(folder: Path, found: Configuration, value: Any) -> Any:
         case Attribute(name, config):
             root = _import_root(folder, found.arguments.get("package_dir"), name.partition(".")[0])
             result, reading = setup_script.read_attribute(
-                name, folder / config, root, setup_py.MACHINE
+                name, folder / config, tree.root, root, setup_py.MACHINE
             )
             found.texts |= reading.files
             return result

@@ -36,11 +36,15 @@ class Script:
     """The other arguments that are not the same for every Python."""
 
 
-def read(script: Path) -> Script:
+def read(script: Path, workspace: Path) -> Script:
     searches: dict[str, tuple[Find, list[str]]] = {}
     tools = _tools(script.parent, searches)
+
+    def read_on(machine: Machine) -> Reading:
+        return setup_script.read(script, workspace, machine, tools)
+
     machines = [Machine(system, minor) for system in _SYSTEMS for minor in _MINORS]
-    readings = {machine: setup_script.read(script, machine, tools) for machine in machines}
+    readings = {machine: read_on(machine) for machine in machines}
     calls = {m: each.arguments for m, each in readings.items() if each.arguments is not None}
     if not calls:
         return Script(readings[MACHINE], [], [])
@@ -52,7 +56,7 @@ def read(script: Path) -> Script:
     merged = {
         key: _merged(key, calls) for key in _METADATA if any(key in c for c in calls.values())
     }
-    with_variables = setup_script.read(script, machine._replace(has_variables=True), tools)
+    with_variables = read_on(machine._replace(has_variables=True))
     for key, value in (with_variables.arguments or {}).items():
         if key in _METADATA and (missing := first_unknown(value)):
             merged[key] = first_unknown(merged.get(key)) or missing

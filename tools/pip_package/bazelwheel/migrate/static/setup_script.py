@@ -77,18 +77,21 @@ class Reading:
     """The environment variables that it looks at."""
 
 
-def read(script: Path, machine: Machine, tools: Mapping[str, Any]) -> Reading:
+def read(script: Path, workspace: Path, machine: Machine, tools: Mapping[str, Any]) -> Reading:
     """`tools` has stand-ins for functions that go by their last name, such as find_packages."""
-    reader = _Reader(script.parent, [script.parent, script.parent / "src"], machine, tools)
+    folder = script.parent
+    reader = _Reader(folder, workspace, [folder, folder / "src"], machine, tools)
     names = {"__file__": str(script), "__name__": "__main__"}
     reader.run_file(read_text(script), Scope(script, names))
     return reader.found
 
 
-def read_attribute(name: str, config: Path, root: Path, machine: Machine) -> tuple[Any, Reading]:
+def read_attribute(
+    name: str, config: Path, workspace: Path, root: Path, machine: Machine
+) -> tuple[Any, Reading]:
     """The value of `attr: package.NAME` in the file `config`, where `root` holds the package."""
     module, _, attribute = name.rpartition(".")
-    reader, scope = _Reader(config.parent, [root], machine, {}), Scope(config)
+    reader, scope = _Reader(config.parent, workspace, [root], machine, {}), Scope(config)
     if all(map(str.isidentifier, name.split("."))):
         reader.run_file(f"from {module or '__init__'} import {attribute}\nit = {attribute}", scope)
     value = scope.names.get("it")
@@ -98,10 +101,16 @@ def read_attribute(name: str, config: Path, root: Path, machine: Machine) -> tup
 
 class _Reader(Interpreter):
     def __init__(
-        self, folder: Path, import_roots: list[Path], machine: Machine, tools: Mapping[str, Any]
+        self,
+        folder: Path,
+        workspace: Path,
+        import_roots: list[Path],
+        machine: Machine,
+        tools: Mapping[str, Any],
     ) -> None:
         super().__init__()
         self.folder, self.import_roots, self.found = folder, import_roots, Reading()
+        self._workspace = workspace
         self._modules: dict[Path, Scope] = {}
         self._tools = {**tools, "setup": Model(self._setup)}
         self._library = _PURE | self._machine(machine) | self._file_system()
@@ -138,19 +147,20 @@ class _Reader(Interpreter):
         }
 
     def _file_system(self) -> dict[str, Any]:
-        folder, opened = self.folder, self._open
+        folder, opened, inside = self.folder, self._open, self._inside
 
         def absolute(path: Any) -> str:
             return str(folders.normal(folder / path))
 
         def matching(pattern: Any, **_options: Any) -> list[str]:
+            inside(pattern)
             found = folders.glob(folder, str(pattern))
             return [
                 str(f) if os.path.isabs(pattern) else folders.relative(f, folder) for f in found
             ]
 
         def test(check: Callable[[Path], bool]) -> Callable[..., bool]:
-            return lambda path: check(folder / path)
+            return lambda path: check(inside(path))
 
         class ReadOnlyPath(PurePosixPath):
             exists, is_dir, is_file = test(Path.exists), test(Path.is_dir), test(Path.is_file)
@@ -175,7 +185,7 @@ class _Reader(Interpreter):
         return dict.fromkeys(["codecs.open", "io.open", "open"], opened) | {
             "glob.glob": matching,
             "os.getcwd": lambda: str(folder),
-            "os.listdir": lambda path: sorted(os.listdir(folder / path)),
+            "os.listdir": lambda path: sorted(os.listdir(inside(path))),
             "os.path.abspath": absolute,
             "os.path.exists": test(Path.exists),
             "os.path.isdir": test(Path.is_dir),
@@ -184,8 +194,15 @@ class _Reader(Interpreter):
             "pathlib.Path": ReadOnlyPath,
         }
 
-    def _open(self, path: Any, mode: str = "r", *_rest: Any, **_options: Any) -> io.IOBase:
+    def _inside(self, path: Any) -> Path:
+        """What lies outside the workspace tells only of this machine, so it counts as unknown."""
         file = folders.normal(self.folder / path)
+        if not file.is_relative_to(self._workspace):
+            raise LookupError(file)
+        return file
+
+    def _open(self, path: Any, mode: str = "r", *_rest: Any, **_options: Any) -> io.IOBase:
+        file = self._inside(path)
         if set(mode) - set("rtbU") or not file.is_file():
             raise FileNotFoundError(file)
         try:
