@@ -373,3 +373,45 @@ def test_what_lies_outside_the_workspace_is_unknown(tmp_path, probe):
 
     assert "`dependencies`: it depends on" in migrated.left_out
     assert migrated.settings["dynamic"] == {"description": {"file": "ABOUT"}}
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "try:\n    import tomllib\nexcept ImportError:\n    needs.append('tomli')",
+        "try:\n    import tomllib\n    needs.append('b')\nexcept:\n    pass",
+        "try:\n    import other\nexcept ImportError:\n"
+        "    try:\n        import tomllib\n    except ImportError:\n        needs = []",
+    ],
+)
+def test_field_that_an_optional_import_decides_is_listed(tmp_path, code):
+    start = "needs = ['a']\ntry:\n    import numpy\nexcept ImportError:\n    sys.exit(1)"
+    migrated = script(tmp_path, f"{start}\n{code}\nsetup(name='a', install_requires=needs)")
+
+    assert migrated.project["dynamic"] == ["dependencies"]
+    assert "`dependencies`: it depends on `import tomllib`" in migrated.left_out
+
+
+def test_optional_import_leaves_alone_what_it_does_not_decide(tmp_path):
+    migrated = script(
+        tmp_path,
+        """
+        try:
+            from setuptools import setup
+            from about import TEXT
+        except ImportError:
+            from distutils.core import setup
+            TEXT = "Unknown"
+        try:
+            import numpy
+            modules = ["about", "fast"]
+        except ImportError:
+            modules = ["about"]
+        setup(name="a", version="1", description=TEXT, py_modules=modules)
+        """,
+        {"about.py": "TEXT = 'Ours'", "fast.py": ""},
+    )
+
+    assert migrated.project["description"] == "Ours"
+    assert migrated.library_files() == {"about.py", "fast.py"}
+    assert "`py_modules` if `import numpy` at setup.py" in migrated.left_out

@@ -79,6 +79,10 @@ def _add_script(plan: Plan, found: Configuration, script: setup_py.Script) -> No
         plan.remarks.append(
             f"In setup.py, {names} may vary with the Python. It was read for the newest."
         )
+    for key, optional in script.varies_with_import.items():
+        plan.left_out.append(
+            f"What becomes of `{key}` if {optional.origin} fails. It was taken to succeed."
+        )
 
 
 def _add_table(found: Configuration, table: Mapping[str, Any]) -> None:

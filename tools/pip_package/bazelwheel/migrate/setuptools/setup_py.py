@@ -6,7 +6,7 @@ gets a marker, and any other metadata that differs between them counts as unknow
 
 import dataclasses
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +34,8 @@ class Script:
     searches: list[Find]
     varies_with_python: list[str]
     """The other arguments that are not the same for every Python."""
+    varies_with_import: dict[str, Unknown]
+    """The other arguments that change if an optional import fails, each with that import."""
 
 
 def read(script: Path, workspace: Path) -> Script:
@@ -47,7 +49,7 @@ def read(script: Path, workspace: Path) -> Script:
     readings = {machine: read_on(machine) for machine in machines}
     calls = {m: each.arguments for m, each in readings.items() if each.arguments is not None}
     if not calls:
-        return Script(readings[MACHINE], [], [])
+        return Script(readings[MACHINE], [], [], {})
     machine, first = next(iter(calls.items()))
     on_linux = [calls[each] for each in calls if each.system == machine.system]
     varying = [
@@ -60,8 +62,35 @@ def read(script: Path, workspace: Path) -> Script:
     for key, value in (with_variables.arguments or {}).items():
         if key in _METADATA and (missing := first_unknown(value)):
             merged[key] = first_unknown(merged.get(key)) or missing
+    finds = [find for find, _ in searches.values()]
+    fallbacks = dict(_changed_by_failed_imports(readings, read_on))
+    for key in _METADATA & fallbacks.keys():
+        optional = fallbacks.pop(key)
+        merged[key] = first_unknown(merged.get(key)) or optional
     reading = dataclasses.replace(readings[machine], arguments=first | merged)
-    return Script(reading, [find for find, _ in searches.values()], varying)
+    return Script(reading, finds, varying, fallbacks)
+
+
+def _changed_by_failed_imports(
+    readings: Mapping[Machine, Reading], read_on: Callable[[Machine], Reading]
+) -> Iterator[tuple[str, Unknown]]:
+    """The imports fail one at a time, since the handler of one may end the script."""
+    pending = [pair for pair in readings.items() if pair[1].arguments is not None]
+    seen: set[Unknown] = set()
+    while pending:
+        machine, usual = pending.pop(0)
+        for optional in usual.optional:
+            if optional in seen:
+                continue
+            seen.add(optional)
+            lacking = machine._replace(failing=(*machine.failing, optional))
+            other = read_on(lacking)
+            if usual.arguments is None or other.arguments is None:
+                continue
+            pending.append((lacking, other))  # A handler may try another import.
+            for key in (*_METADATA, *_CONTENTS):
+                if (usual.arguments.get(key) or None) != (other.arguments.get(key) or None):
+                    yield key, optional
 
 
 def _merged(key: str, calls: Mapping[Machine, Mapping[str, Any]]) -> Any:

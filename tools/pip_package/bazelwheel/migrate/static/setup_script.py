@@ -31,6 +31,7 @@ from bazelwheel.migrate.static.values import (
 from bazelwheel.settings.document import read_text
 
 _SYSTEM_NAMES = {"darwin": "Darwin", "linux": "Linux", "win32": "Windows"}
+_CATCHES_IMPORT_ERROR = re.compile(r"\b(ImportError|ModuleNotFoundError|(Base)?Exception)\b")
 _PATH_FUNCTIONS = ("basename", "dirname", "join", "normpath", "split", "splitext")
 _RE_NAMES = ("compile", "findall", "match", "search", "split", "sub", *re.RegexFlag.__members__)
 _PURE: dict[str, Any] = {
@@ -57,6 +58,8 @@ class Machine(NamedTuple):
     """The minor version of Python 3."""
     has_variables: bool = False
     """Whether environment variables have unknown values. Otherwise they are all unset."""
+    failing: tuple[Unknown, ...] = ()
+    """The optional imports that fail. All others succeed."""
 
 
 class _Version(NamedTuple):
@@ -75,6 +78,8 @@ class Reading:
     """The text of each file that the script reads or imports."""
     variables: set[str] = dataclasses.field(default_factory=set)
     """The environment variables that it looks at."""
+    optional: list[Unknown] = dataclasses.field(default_factory=list)
+    """The imports from outside the project whose failure it catches."""
 
 
 def read(script: Path, workspace: Path, machine: Machine, tools: Mapping[str, Any]) -> Reading:
@@ -110,7 +115,7 @@ class _Reader(Interpreter):
     ) -> None:
         super().__init__()
         self.folder, self.import_roots, self.found = folder, import_roots, Reading()
-        self._workspace = workspace
+        self._workspace, self._failing = workspace, machine.failing
         self._modules: dict[Path, Scope] = {}
         self._tools = {**tools, "setup": Model(self._setup)}
         self._library = _PURE | self._machine(machine) | self._file_system()
@@ -229,6 +234,35 @@ class _Reader(Interpreter):
                 level, name = node.level, alias.asname or alias.name
             scope.names[name] = self._imported(parts, level, node, scope)
 
+    def attempt(self, node: ast.Try, scope: Scope) -> None:
+        handler = next(filter(_catches_import_error, node.handlers), None)
+        for index, statement in enumerate(node.body):
+            if handler and any(map(self._may_be_absent, ast.walk(statement))):
+                self.found.optional.append(optional := self.unknown(statement, scope))
+                if optional in self._failing:
+                    self.run([*node.body[:index], *handler.body, *node.finalbody], scope)
+                    return
+        super().attempt(node, scope)
+
+    def _may_be_absent(self, node: ast.AST) -> bool:
+        """The project's own modules are on every machine, and so is setuptools."""
+        match node:
+            case ast.Import(aliases):
+                names = [alias.name for alias in aliases]
+            case ast.ImportFrom(str(module), _, 0):
+                names = [module]
+            case _:
+                return False
+        tops = {name.partition(".")[0] for name in names} - {"setuptools"}
+        return not all(
+            any(
+                os.path.exists(root / name)
+                for root in self.import_roots
+                for name in (top, f"{top}.py")
+            )
+            for top in tops
+        )
+
     def _subclass(self, node: ast.ClassDef, scope: Scope) -> Any:
         """A project's own kind of Extension stands for its base, but names its own arguments."""
         base = self.value(node.bases[0], scope) if node.bases else None
@@ -289,6 +323,10 @@ class _Reader(Interpreter):
         if isinstance(owner, Foreign):
             return self.foreign(f"{owner.name}.{name}", owner.origin)
         return owner.fields[name]
+
+
+def _catches_import_error(handler: ast.ExceptHandler) -> bool:
+    return not handler.type or bool(_CATCHES_IMPORT_ERROR.search(ast.unparse(handler.type)))
 
 
 def _hasattr(args: list[Any], _kwargs: dict[str, Any], _scope: Scope) -> bool:

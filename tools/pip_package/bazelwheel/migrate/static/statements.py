@@ -118,7 +118,7 @@ class Interpreter(Expressions):
                         self.assign(item.optional_vars, opened, scope)
                 self.run(body, scope)
             case ast.Try():
-                self._attempt(node, scope)
+                self.attempt(node, scope)
             case ast.Return(value):
                 raise Jump(ast.Return, value and self.value(value, scope))
             case ast.Break() | ast.Continue() | ast.Raise():
@@ -215,7 +215,7 @@ class Interpreter(Expressions):
                     raise
         self.run(node.orelse, scope)
 
-    def _attempt(self, node: ast.Try, scope: Scope) -> None:
+    def attempt(self, node: ast.Try, scope: Scope) -> None:
         """Only a `raise` counts as a failure, so every optional import is taken to succeed."""
         try:
             self.run(node.body, scope)
