@@ -1,4 +1,8 @@
-"""Takes the metadata from a published wheel, which wins over what the project says."""
+"""Takes the metadata from a published wheel, which wins over what the project says.
+
+The version and the requirements of other machines are the exceptions, as a wheel shows only one
+release on one machine.
+"""
 
 import re
 from pathlib import Path, PurePosixPath
@@ -7,9 +11,10 @@ from typing import Any
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
+from packaging.version import InvalidVersion, Version
 
 from bazelwheel.errors import BazelwheelError
-from bazelwheel.migrate import fields, licenses
+from bazelwheel.migrate import fields, licenses, requirements
 from bazelwheel.migrate.plan import Plan, names_in, value_from
 from bazelwheel.reading import wheel as wheels
 from bazelwheel.settings import document
@@ -58,7 +63,7 @@ def apply(plan: Plan, path: Path) -> None:
     for key in ("import_names", "import_namespaces"):
         plan.put(key.replace("_", "-"), metadata.get(key))
     _take_version(plan, metadata["version"])
-    if replaced := [field for field in fields.ARGUMENTS if _take(plan, theirs, field)]:
+    if replaced := [field for field in fields.ARGUMENTS if _take(plan, theirs, field, path)]:
         plan.remarks.append(
             f"The project and the wheel disagree on {', '.join(replaced)}. The wheel's were taken."
         )
@@ -113,18 +118,30 @@ def _readme_files(plan: Plan) -> dict[Path, str]:
 
 
 def _take_version(plan: Plan, version: str) -> None:
-    """A source of the version stays, since the next release needs it."""
+    """The project's version or its source stays, since the next release needs it."""
     if "version" in plan.sources:
+        return
+    if _is_real_version(own := plan.project.get("version")):
+        if own != version:
+            plan.remarks.append(f"The version stays the project's, {own}. The wheel has {version}.")
         return
     if "version" in plan.unread:
         reason = plan.unread["version"]
         plan.remarks.append(f"The version is fixed at the wheel's, though {reason}.")
-    elif (own := plan.project.get("version", version)) != version:
+    elif own and own != version:
         plan.remarks.append(f"The version is the wheel's, {version}. The project has {own}.")
     plan.put("version", version)
 
 
-def _take(plan: Plan, theirs: Plan, field: str) -> bool:
+def _is_real_version(value: Any) -> bool:
+    """setuptools gives 0.0.0 to a project that names no version."""
+    try:
+        return isinstance(value, str) and Version(value) != Version("0.0.0")
+    except InvalidVersion:
+        return False
+
+
+def _take(plan: Plan, theirs: Plan, field: str, wheel: Path) -> bool:
     """Gives the field the wheel's value. True if that replaced another one of the project's."""
     owner = "entry-points" if field in fields.ENTRY_POINT_FIELDS else field
     is_generated = not all(map(plan.path_of, names_in(plan.sources.get(owner, {}))))
@@ -133,6 +150,8 @@ def _take(plan: Plan, theirs: Plan, field: str) -> bool:
     if field in theirs.unread:
         plan.left_out.append(f"The wheel's {field}: {theirs.unread[field]}.")
         return False
+    if field in _ATTRIBUTE_FOR:
+        _join_requirements(plan, theirs, field, wheel)
     own, wanted = _meaning(plan, field), _meaning(theirs, field)
     if own == wanted and field not in plan.unread:
         return False
@@ -148,16 +167,39 @@ def _take(plan: Plan, theirs: Plan, field: str) -> bool:
     return bool(own)
 
 
-def _meaning(plan: Plan, field: str) -> Any:
-    """The field's value in a form that is the same for every way to write it."""
+def _join_requirements(plan: Plan, theirs: Plan, field: str, wheel: Path) -> None:
+    """Adds to `theirs` what the project needs on other machines, and names what is lost."""
+    own, wanted = _value(plan, field), theirs.project.get(field)
+    is_plain = field == "dependencies"
+    own_groups = {"": own} if is_plain else own
+    if not own or not isinstance(own_groups, dict):
+        return
+    groups = {"": wanted or []} if is_plain else dict(wanted or {})
+    for name, listed in own_groups.items():
+        extra = canonicalize_name(name)
+        if kept := requirements.joined(listed, groups.get(extra, []), wheel):
+            groups[extra] = kept
+        if lost := requirements.dropped(listed, kept):
+            place = f"the extra {name}" if name else field
+            plan.remarks.append(
+                f"Dropped from {place}, as the wheel lacks them: {', '.join(lost)}."
+            )
+    theirs.put(field, groups[""] if is_plain else groups)
+
+
+def _value(plan: Plan, field: str) -> Any:
     owner = "entry-points" if field in fields.ENTRY_POINT_FIELDS else field
-    value = plan.project.get(field)
-    if field == "readme":
-        return _readme(plan)
     if source := plan.sources.get(owner):
         files = {name: path for name in names_in(source) if (path := plan.path_of(name))}
-        value = value_from(owner, source, files).get(field)
-    if not value:
+        return value_from(owner, source, files).get(field)
+    return plan.project.get(field)
+
+
+def _meaning(plan: Plan, field: str) -> Any:
+    """The field's value in a form that is the same for every way to write it."""
+    if field == "readme":
+        return _readme(plan)
+    if not (value := _value(plan, field)):
         return None
     try:
         return _normal(plan, field, value)

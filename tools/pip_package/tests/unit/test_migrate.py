@@ -46,7 +46,7 @@ DIST_INFO = {
 COMPUTED = "import about\nfrom setuptools import setup\nsetup(**about.everything())\n"
 SOURCES = {
     "computed": {"setup.py": COMPUTED},
-    "stale": {"setup.cfg": "[metadata]\nname = old\nversion = 0.1\nmaintainer = Gone\n"},
+    "stale": {"setup.cfg": "[metadata]\nname = old\nversion = 1.0\nmaintainer = Gone\n"},
     "py_wheel": {"BUILD": 'py_wheel(name = "a", distribution = "demo", version = "1.0")\n'},
     "table": {
         "setup.py": "setup(version='1.0')",
@@ -180,3 +180,32 @@ def test_like_takes_a_description_that_is_more_than_the_readme(tmp_path):
     migrated = Migrated(tmp_path / "b", files, like=published)
     assert migrated.dist_info()["METADATA"].endswith(b"Text\nMore\n")
     assert not migrated.left_out
+
+
+def test_like_keeps_the_version_and_what_other_machines_need(tmp_path):
+    code = """
+        import sys
+        needs = ["a", "gone", "old; os_name == 'posix'", "tomli; python_version < '3.11'"]
+        needs.append("colorama" if sys.platform == "win32" else "uvloop")
+        extras = {"Fast_IO": ["b", "c; sys_platform == 'darwin'"]}
+        setup(name="demo", version="2.0", install_requires=needs, extras_require=extras)
+    """
+    metadata = "Requires-Dist: a\nRequires-Dist: uvloop\nRequires-Dist: new\n"
+    metadata += "Provides-Extra: fast-io\nRequires-Dist: d; extra == 'fast-io'\n"
+    name = "demo-1.0-cp312-cp312-manylinux_2_28_x86_64.whl"
+    published = publish(tmp_path, metadata, {}).rename(tmp_path / name)
+    migrated = Migrated(tmp_path / "a", {"setup.py": code}, like=published)
+
+    assert migrated.project["version"] == "2.0"
+    assert sorted(each.replace("'", '"') for each in migrated.project["dependencies"]) == [
+        "a",
+        'colorama; sys_platform == "win32"',
+        "new",
+        'tomli; python_version < "3.11"',
+        'uvloop; sys_platform != "win32"',
+    ]
+    assert migrated.project["optional-dependencies"] == {
+        "fast-io": ["d", "c; sys_platform == 'darwin'"]
+    }
+    assert "dependencies, as the wheel lacks them: gone, old;" in migrated.remarks
+    assert "the extra Fast_IO, as the wheel lacks them: b." in migrated.remarks
