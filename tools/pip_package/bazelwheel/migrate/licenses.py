@@ -4,6 +4,7 @@ import re
 
 from packaging.licenses import InvalidLicenseExpression, canonicalize_license_expression
 
+from bazelwheel.errors import BazelwheelError
 from bazelwheel.migrate import folders
 from bazelwheel.migrate.plan import Plan
 
@@ -20,7 +21,12 @@ def matching(plan: Plan, patterns: list[str]) -> list[str]:
 def settle(plan: Plan) -> list[str]:
     """Sets `license-files` where that is needed, and gives the files for the rule's `data`."""
     patterns = plan.project.get("license-files")
-    listed = matching(plan, patterns) if isinstance(patterns, list) else None
+    is_valid = isinstance(patterns, list) and all(isinstance(each, str) for each in patterns)
+    if patterns is not None and not is_valid:
+        cause = f"project.license-files is {patterns!r}"
+        remedy = 'Write a list of patterns, such as ["LICENSE*"].'
+        raise BazelwheelError(plan.tree.folder / "pyproject.toml", cause, remedy)
+    listed = None if patterns is None else matching(plan, patterns)
     wanted = plan.license_files
     if wanted is None or (listed is not None and set(listed) == set(wanted)):
         return listed or []

@@ -1,7 +1,9 @@
 """Adds build_pip_package itself, with the files that pyproject.toml names as its `data`."""
 
+import os
 from pathlib import Path
 
+from bazelwheel.errors import BazelwheelError
 from bazelwheel.migrate import licenses, starlark
 from bazelwheel.migrate.plan import GIT_TAGS, Plan, names_in
 from bazelwheel.migrate.static.values import strings_in
@@ -38,6 +40,10 @@ def _label(plan: Plan, name: str, path: Path | None) -> str | None:
     known = plan.inputs.get(name)
     if known and known.label:
         return known.label
+    if path and os.path.isdir(path):
+        cause = f"gives {name!r} as a file, which is a folder"
+        remedy = "Give the path of a file there, or leave that setting out."
+        raise BazelwheelError(plan.tree.folder / "pyproject.toml", cause, remedy)
     if path and path.is_relative_to(plan.tree.root if known else plan.tree.folder):
         return plan.tree.file_label(path)
     plan.left_out.append(

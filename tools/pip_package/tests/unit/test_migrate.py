@@ -44,6 +44,7 @@ DIST_INFO = {
     "licenses/vendor/zlib/COPYING": "Theirs\n",
 }
 COMPUTED = "import about\nfrom setuptools import setup\nsetup(**about.everything())\n"
+TABLE = "[tool.setuptools]\n[project]\nname = 'a'\nversion = '1'\n"
 SOURCES = {
     "computed": {"setup.py": COMPUTED},
     "stale": {"setup.cfg": "[metadata]\nname = old\nversion = 1.0\nmaintainer = Gone\n"},
@@ -136,6 +137,8 @@ def test_nothing_is_overwritten_and_a_second_run_asks_for_nothing(tmp_path):
         ({"setup.py": "setup(name='a', package_dir=[1])"}, "wrong type"),
         ({"setup.cfg": "[metadata]\nname"}, "setup.cfg: is malformed"),
         ({"setup.py": "", "pyproject.toml": "project = 1"}, "project is not a table"),
+        ({"pyproject.toml": TABLE + "license-files = [1]"}, r"license-files is \[1\]"),
+        ({"pyproject.toml": TABLE + "readme = ''"}, "gives '' as a file"),
         ({"BUILD": "py_wheel(name = "}, "BUILD: cannot be parsed"),
     ],
 )

@@ -216,6 +216,7 @@ def test_requirements_of_other_machines_get_markers(tmp_path):
     "code",
     [
         "text = helper.describe()",
+        "text = '\\ud800'",
         "text = os.environ.get('TEXT', 'unset')",
         "text = 'a'\nif helper.test():\n    text = 'b'",
         "text = 'a'\nif 'CI' in os.environ:\n    text = 'b'",

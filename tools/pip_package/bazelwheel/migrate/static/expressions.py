@@ -24,6 +24,7 @@ from bazelwheel.migrate.static.values import (
 
 MAX_STEPS = 500_000
 _MAX_LENGTH = 1 << 21
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
 # No public method of these types touches anything outside this process.
 _HARMLESS = (str, bytes, list, tuple, dict, set, re.Match, re.Pattern, io.IOBase, PurePath)
 _CHANGING = {"add", "append", "clear", "extend", "insert", "pop", "remove", "setdefault", "update"}
@@ -99,6 +100,8 @@ class Expressions(abc.ABC):
 
     def _value(self, node: ast.expr, scope: Scope) -> Any:
         match node:
+            case ast.Constant(str(text)) if _SURROGATE.search(text):
+                return Unknown(f"{self.unknown(node, scope).origin}, which UTF-8 cannot hold")
             case ast.Constant(value):
                 return value
             case ast.Name(name):
