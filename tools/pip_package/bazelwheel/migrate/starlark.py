@@ -3,7 +3,7 @@
 import dataclasses
 import re
 import shlex
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from bazelwheel.migrate.static.values import Branches, Select
@@ -34,16 +34,25 @@ class Rule:
     attributes: dict[str, Any]
 
 
-def snippet(rules: Sequence[Rule], exports: Collection[str], loaded: Collection[str]) -> str:
+def snippet(
+    rules: Sequence[Rule],
+    exports: Collection[str],
+    loaded: Collection[str],
+    repo_names: Mapping[str, str],
+) -> str:
     """The text to add to a BUILD file that has the names `loaded` already."""
-    blocks = ["".join(_loads({rule.kind for rule in rules} - set(loaded)))]
+    blocks = ["".join(_loads({rule.kind for rule in rules} - set(loaded), repo_names))]
     blocks += [f"exports_files({expression(sorted(exports), '')})\n"] if exports else []
     return "\n".join(filter(None, [*blocks, *map(_call, rules)]))
 
 
-def _loads(kinds: set[str]) -> Iterator[str]:
-    for file in sorted({_LOADED_FROM[kind] for kind in kinds & _LOADED_FROM.keys()}):
-        names = sorted(kind for kind in kinds if _LOADED_FROM.get(kind) == file)
+def _loads(kinds: set[str], repo_names: Mapping[str, str]) -> Iterator[str]:
+    files = {}
+    for kind in kinds & _LOADED_FROM.keys():
+        module, _, path = _LOADED_FROM[kind].removeprefix("@").partition("//")
+        files[kind] = f"@{repo_names.get(module, module)}//{path}"
+    for file in sorted(set(files.values())):
+        names = sorted(kind for kind in files if files[kind] == file)
         yield f"load({', '.join(map(quoted, [file, *names]))})\n"
 
 

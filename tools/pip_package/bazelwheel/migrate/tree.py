@@ -2,13 +2,18 @@
 
 import collections
 import itertools
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from bazelwheel.bazel import workspace
 from bazelwheel.bazel.labels import BUILD_NAMES, Label
 from bazelwheel.migrate import folders, starlark
 from bazelwheel.migrate.static import build_file
+
+_DEPENDENCY = re.compile(r"\bbazel_dep\s*\(([^)]*)\)")
+_ARGUMENT = re.compile(r"""(\w+)\s*=\s*["']([\w.-]+)["']""")
 
 
 class Tree:
@@ -88,7 +93,20 @@ class Tree:
 
     def snippets(self) -> Iterator[tuple[Path, str]]:
         """The project's own BUILD file comes last."""
+        repo_names = self._repo_names()
         for package in sorted({*self._rules, *self._exports}, key=lambda p: (p == self.folder, p)):
             loaded = self.declared(package).loaded
-            text = starlark.snippet(self._rules[package], self._exports[package], loaded)
+            text = starlark.snippet(
+                self._rules[package], self._exports[package], loaded, repo_names
+            )
             yield self.build_path(package), text
+
+    def _repo_names(self) -> dict[str, str]:
+        """A module with a repo_name is visible to the workspace under that name alone."""
+        calls = _DEPENDENCY.findall(workspace.module_text(self.root))
+        arguments = (dict(_ARGUMENT.findall(call)) for call in calls)
+        return {
+            each["name"]: each["repo_name"]
+            for each in arguments
+            if each.get("name") in ("rules_cc", "rules_python") and "repo_name" in each
+        }

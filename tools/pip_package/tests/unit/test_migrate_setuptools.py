@@ -416,3 +416,22 @@ def test_optional_import_leaves_alone_what_it_does_not_decide(tmp_path):
     assert migrated.project["description"] == "Ours"
     assert migrated.library_files() == {"about.py", "fast.py"}
     assert "`py_modules` if `import numpy` at setup.py" in migrated.left_out
+
+
+def test_rule_sets_are_loaded_under_their_repo_names(tmp_path):
+    module = """
+        bazel_dep(name = "rules_python", version = "1.7.0", repo_name = "my_py")
+        bazel_dep(
+            repo_name = "my_cc",
+            name = "rules_cc",
+        )
+    """
+    files = {"MODULE.bazel": module, "a.c": '#include "b.c"\n', "b.c": "", "demo/__init__.py": ""}
+    code = """
+        fast = Extension("demo.a", ["a.c"])
+        setup(name="demo", packages=["demo"], ext_modules=[fast])
+    """
+    output = script(tmp_path, code, files).output
+
+    assert 'load("@my_py//python:py_library.bzl"' in output
+    assert 'load("@my_cc//cc:cc_library.bzl"' in output
