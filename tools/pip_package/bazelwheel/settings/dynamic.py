@@ -35,6 +35,7 @@ _FIELDS = sorted([*_ONE_LINE, *_ONE_PER_LINE, *_TABLES, "readme", "version"])
 # The rule's attributes may be empty in some branch of a select, so these need no other source.
 _FROM_ATTRIBUTES = ("dependencies", "optional-dependencies")
 _SCRIPT_GROUPS = {"console_scripts": "scripts", "gui_scripts": "gui-scripts"}
+_TABLE_SUFFIXES = (".json", ".toml")
 _CONTENT_TYPES = {".md": "text/markdown", ".rst": "text/x-rst"}
 
 
@@ -134,12 +135,37 @@ def input_file(name: str, data: Mapping[str, Path], purpose: str) -> Path:
 
 def _read(source: FieldSource, data: Mapping[str, Path]) -> dict[str, Any]:
     """The value of the source's field, and of the scripts if it is an entry_points.txt."""
-    field, name = source.field, source.files[0]
-    text = "\n".join(document.read_text(input_file(each, data, field)) for each in source.files)
-    if source.extra is not None:
-        return {field: {source.extra: _lines(text)}}
-    if name.endswith((".json", ".toml")):
-        return {field: _from_table(text, name, field)}
+    texts = [
+        (name, document.read_text(input_file(name, data, source.field))) for name in source.files
+    ]
+    is_prose = source.field in (*_ONE_LINE, "readme")
+    if is_prose and not any(name.endswith(_TABLE_SUFFIXES) for name in source.files):
+        return _parse(source, source.files[0], "\n".join(text for _, text in texts))
+    found: dict[str, Any] = {}
+    for name, text in texts:
+        for field, value in _parse(source, name, text).items():
+            try:
+                found[field] = (
+                    _joined(found[field], value, field, Path(name)) if field in found else value
+                )
+            except BazelwheelError as error:
+                cause = f"gives a value for {field} that an earlier file gives too"
+                raise BazelwheelError(name, cause, "Keep it in one of the files.") from error
+    return found
+
+
+def _parse(source: FieldSource, name: str, text: str) -> dict[str, Any]:
+    field, extra = source.field, source.extra
+    if name.endswith(_TABLE_SUFFIXES):
+        value = _from_table(text, name, field)
+        if extra is None:
+            return {field: value}
+        if not isinstance(value, dict) or extra not in value:
+            cause = f"has no key {extra} in {field}"
+            raise BazelwheelError(name, cause, "Write it there as in [project].")
+        return {field: {extra: value[extra]}}
+    if extra is not None:
+        return {field: {extra: _lines(text)}}
     if field == "readme":
         kind = source.content_type or _CONTENT_TYPES.get(Path(name).suffix.lower(), "text/plain")
         return {field: {"text": text, "content-type": kind}}

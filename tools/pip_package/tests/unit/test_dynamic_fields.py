@@ -70,6 +70,44 @@ def test_static_items_files_and_attributes_add_up(resolve):
     assert found["optional-dependencies"] == {"gpu": ["a", "b", "c", "d"], "x": []}
 
 
+TABLE_FILES = {
+    "a.json": '{"urls": {"A": "a"}, "optional-dependencies": {"gpu": ["a"], "other": ["x"]}}',
+    "b.toml": 'urls = { B = "b" }\noptional-dependencies = { gpu = ["b"] }',
+    "c.txt": "c",
+    "broken.json": "{",
+    "again.json": '{"urls": {"A": "z"}}',
+}
+
+
+@pytest.mark.parametrize(
+    ("source", "value"),
+    [
+        ('urls.file = ["a.json", "b.toml"]', {"A": "a", "B": "b"}),
+        ('optional-dependencies.gpu.file = "a.json"', {"gpu": ["a"]}),
+        (
+            'optional-dependencies.gpu.file = ["c.txt", "a.json", "b.toml"]',
+            {"gpu": ["c", "a", "b"]},
+        ),
+    ],
+)
+def test_each_file_is_read_by_its_own_suffix(resolve, source, value):
+    field = source.partition(".")[0]
+    assert resolve(f'dynamic = ["{field}"]', source, TABLE_FILES)[field] == value
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        ('urls.file = ["a.json", "broken.json"]', "broken.json: is not JSON"),
+        ('urls.file = ["a.json", "again.json"]', "again.json: gives a value for urls"),
+        ('optional-dependencies.cpu.file = "a.json"', "a.json: has no key cpu"),
+    ],
+)
+def test_the_file_at_fault_is_named(resolve, source, message):
+    with pytest.raises(BazelwheelError, match=message):
+        resolve(f'dynamic = ["{source.partition(".")[0]}"]', source, TABLE_FILES)
+
+
 def test_scripts_come_with_the_entry_points(resolve):
     files = {"a": "[console_scripts]\nrun = a:main"}
     found = resolve('dynamic = ["entry-points", "scripts"]', 'entry-points.file = "a"', files)
