@@ -192,7 +192,8 @@ def test_a_binary_whose_symbols_are_useless_is_named(project):
         """,
         'deps = [":liba.so", ":libb.so"]',
     )
-    log = project.build().log
+    # Our compiler's own flags come last, so only liba.so goes without a build id.
+    log = project.build("--", "--linkopt=-Wl,--build-id=none").log
 
     assert re.search("liba.so.* has no build id", log)
     assert re.search("libb.so.* has no line tables", log)

@@ -14,6 +14,7 @@ from bazelwheel.elf import facts, lookup, reader, relink
 from bazelwheel.errors import BazelwheelError
 from bazelwheel.linking import search_path as search_paths
 from bazelwheel.linking.plan import LinkSettings, plan
+from bazelwheel.linking.python_headers import TargetPython
 from bazelwheel.wheel.manifest import Entry
 from support.commands import compile_c, compiler_prefix, shared_library
 from support.wheels import dynamic, search_path
@@ -44,7 +45,7 @@ def relinked(library, entries):
 
 def planned(*files, manylinux=None):
     entries = [Entry(str(file), "//:target", f"pkg/{file.name}") for file in files]
-    return plan(entries, [], LinkSettings("pkg", manylinux, {}, ()), "", "cp311")
+    return plan(entries, [], LinkSettings("pkg", manylinux, {}, ()), "", TargetPython("cp311"))
 
 
 def test_agrees_with_pyelftools_on_the_compilers_files():
