@@ -1,6 +1,8 @@
 """This installation's copy of the rules, in a folder that Bazel can keep using."""
 
+import functools
 import hashlib
+from collections.abc import Mapping
 from pathlib import Path
 
 import bazelwheel
@@ -35,7 +37,8 @@ def snapshot() -> Path:
     return cache.ensure(cache.folder("rules", listing), fill)
 
 
-def repository_files() -> dict[str, bytes]:
+@functools.cache
+def repository_files() -> Mapping[str, bytes]:
     """From the wheel's `repository` folder, or from the checkout that this package is in."""
     shipped = _PACKAGE / "repository" / "tools" / "pip_package"
     source = shipped if shipped.is_dir() else _PACKAGE.parent

@@ -50,8 +50,7 @@ def has_own(root: Path) -> bool:
 
 def _takes_our_default(root: Path) -> bool:
     # Bazel cannot load our flags in a workspace that has not declared our repositories.
-    is_set_up = workspace.depends_on_module(root) or workspace.calls_our_macro(root)
-    return is_set_up and not has_own(root)
+    return workspace.is_set_up(root) and not has_own(root)
 
 
 def _setup_text(root: Path) -> str:

@@ -68,6 +68,11 @@ def calls_our_macro(root: Path) -> bool:
     return "bazelwheel_dependencies" in workspace_text(root)
 
 
+def is_set_up(root: Path) -> bool:
+    """Whether the workspace declares bazelwheel's repositories, in either way."""
+    return depends_on_module(root) or calls_our_macro(root)
+
+
 def flags_always_on(root: Path) -> list[str]:
     """The flags that the workspace's .bazelrc gives unasked, with their configs expanded."""
     lines = list(rc_lines(root / ".bazelrc", root))

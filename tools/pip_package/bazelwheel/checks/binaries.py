@@ -1,18 +1,18 @@
 """Faults that lie in the binaries themselves, whatever the tags say."""
 
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from bazelwheel.checks.findings import Finding, finding, some, warning
 from bazelwheel.checks.importance import Importance
 from bazelwheel.linking import importing, loading, search_path
-from bazelwheel.reading.loader import Loader
+from bazelwheel.reading.loader import Load
 from bazelwheel.reading.wheel import Wheel
 
 _RUNTIME_LIBRARIES = ("libstdc++", "libgcc_s", "libc++", "libunwind", "libasan", "libtsan")
 
 
-def check(wheel: Wheel, importance: Importance) -> Iterator[Finding]:
+def check(wheel: Wheel, loads: Sequence[Load], importance: Importance) -> Iterator[Finding]:
     needed = {name for binary in wheel.binaries.values() for name in binary.facts.needed}
     for path, binary in wheel.binaries.items():
         facts = binary.facts
@@ -35,13 +35,13 @@ def check(wheel: Wheel, importance: Importance) -> Iterator[Finding]:
         is_runtime = posixpath.basename(path).startswith(_RUNTIME_LIBRARIES)
         if binary.runtime_exports and not (is_runtime or facts.is_program):
             yield warning("runtime-symbols", path, f"exports {some(binary.runtime_exports)}")
-    yield from _static_tls(wheel, importance)
+    yield from _static_tls(wheel, loads, importance)
 
 
-def _static_tls(wheel: Wheel, importance: Importance) -> Iterator[Finding]:
+def _static_tls(wheel: Wheel, loads: Sequence[Load], importance: Importance) -> Iterator[Finding]:
     facts = {path: binary.facts for path, binary in wheel.binaries.items()}
     # Most wheels fit even if everything is loaded at once, and need no second look.
-    for load in Loader(wheel).loads() if loading.static_tls_excess(facts) else ():
+    for load in loads if loading.static_tls_excess(facts) else ():
         if facts[load.root].is_program:
             continue
         if excess := loading.static_tls_excess({path: facts[path] for path in load.reached}):

@@ -75,7 +75,7 @@ def _findings(
     importance = Importance(wheel, loads)
     yield from tags.check(wheel, importance)
     yield from libraries.check(wheel, loader, loads, importance)
-    yield from binaries.check(wheel, importance)
+    yield from binaries.check(wheel, loads, importance)
     yield from sanitizers.check(wheel, importance)
     is_safe = not any(each.code in _UNSAFE_TO_INSTALL for each in so_far)
     if options.install_with is not None and is_safe:

@@ -24,10 +24,9 @@ class Runtime(NamedTuple):
 
 def linked_into(file: Path) -> Runtime | None:
     """The C++ library that is linked statically into a binary."""
-    constants = _section(file, ".rodata")
-    if _IN_BOTH not in constants:
+    if not _has_constant(file, _IN_BOTH):
         return None
-    return _with_version("llvm" if _ONLY_IN_LLVM in constants else "gcc", file)
+    return _with_version("llvm" if _has_constant(file, _ONLY_IN_LLVM) else "gcc", file)
 
 
 def of_library(file: Path) -> Runtime:
@@ -41,13 +40,23 @@ def _with_version(project: str, file: Path) -> Runtime:
         if project == "llvm"
         else rb"GCC: \([^\0]*\) (\d+(?:\.\d+)+)"
     )
-    versions = [each.decode() for each in re.findall(pattern, _section(file, ".comment"))]
+    versions = [each.decode() for each in re.findall(pattern, _comments(file))]
     return Runtime(
         project, max(versions, key=lambda each: list(map(int, each.split("."))), default="")
     )
 
 
-def _section(file: Path, name: str) -> bytes:
+def _has_constant(file: Path, text: bytes) -> bool:
+    """Searches in place, since a binary with embedded kernels has very large constants."""
     with reader.open_elf(file) as elf:
-        found = (section for section in elf.sections if elf.section_name(section) == name)
-        return b"".join(elf.data[each.offset : each.offset + each.size] for each in found)
+        return any(elf.data.find(text, *span) >= 0 for span in _spans(elf, ".rodata"))
+
+
+def _comments(file: Path) -> bytes:
+    with reader.open_elf(file) as elf:
+        return b"".join(elf.data[start:end] for start, end in _spans(elf, ".comment"))
+
+
+def _spans(elf: reader.Elf, name: str) -> list[tuple[int, int]]:
+    found = (section for section in elf.sections if elf.section_name(section) == name)
+    return [(each.offset, each.offset + each.size) for each in found]

@@ -18,7 +18,7 @@ from packaging.requirements import Requirement
 from bazelwheel.errors import BazelwheelError
 from bazelwheel.migrate.plan import Plan, value_from
 from bazelwheel.migrate.static.values import first_unknown
-from bazelwheel.settings.document import read_text
+from bazelwheel.settings import document
 
 Values = Mapping[str, Any]
 Texts = Mapping[Path, str]
@@ -118,7 +118,7 @@ def _carry_readme(plan: Plan, text: str, content_type: str | None, texts: Texts)
 
 def use_readme(plan: Plan, names: list[str], content_type: str | None) -> None:
     """Without a content type, PyPI takes a description for reStructuredText."""
-    usual = {".md": "text/markdown", ".rst": "text/x-rst"}.get(Path(names[0]).suffix)
+    usual = document.README_TYPES.get(Path(names[0]).suffix)
     content_type = content_type or usual or "text/x-rst"
     if names[1:] or plan.path_of(names[0]) != plan.tree.folder / names[0]:
         # Other tools that read [project] would not find these under one plain name.
@@ -135,7 +135,7 @@ def _readmes(plan: Plan) -> dict[Path, str]:
     for folder in (plan.tree.folder, plan.tree.root):
         for file in sorted(folder.glob("[Rr][Ee][Aa][Dd][Mm][Ee]*")):
             with contextlib.suppress(BazelwheelError):
-                found |= {file: read_text(file)} if file.is_file() else {}
+                found |= {file: document.read_text(file)} if file.is_file() else {}
     return found
 
 
@@ -154,9 +154,7 @@ def _copy_description(plan: Plan, text: str, content_type: str | None) -> Path:
 
 def lines(value: Any) -> list[str]:
     """setuptools takes a list or one text, with comments and blank lines in either."""
-    text = value if isinstance(value, str) else "\n".join(value or ())
-    bare = (re.sub(r"(^|\s)#.*", "", line) for line in text.replace("\\\n", "").splitlines())
-    return list(filter(None, map(str.strip, bare)))
+    return document.lines(value if isinstance(value, str) else "\n".join(value or ()))
 
 
 def with_marker(requirement: str, marker: str) -> str:

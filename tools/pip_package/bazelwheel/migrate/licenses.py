@@ -7,10 +7,9 @@ from packaging.licenses import InvalidLicenseExpression, canonicalize_license_ex
 from bazelwheel.errors import BazelwheelError
 from bazelwheel.migrate import folders
 from bazelwheel.migrate.plan import Plan
+from bazelwheel.wheel.paths import USUAL_LICENSE
 
 LOOKS_LIKE_LICENSE = re.compile(r"(?i)authors|copying|copyright|licen[cs]e|notice|patents")
-# The rule ships files of these names unasked, unless `license-files` says otherwise.
-_USUAL = re.compile(r"(AUTHORS|COPYING|LICEN[CS]E|NOTICE)[^/]*(?<!~)")
 
 
 def matching(plan: Plan, patterns: list[str]) -> list[str]:
@@ -30,8 +29,8 @@ def settle(plan: Plan) -> list[str]:
     wanted = plan.license_files
     if wanted is None or (listed is not None and set(listed) == set(wanted)):
         return listed or []
-    usual = {name for name in matching(plan, ["*"]) if _USUAL.fullmatch(name)}
-    unusual = [name for name in wanted if not _USUAL.fullmatch(name)]
+    usual = {name for name in matching(plan, ["*"]) if USUAL_LICENSE.fullmatch(name)}
+    unusual = [name for name in wanted if not USUAL_LICENSE.fullmatch(name)]
     if listed is not None or unusual or usual - set(wanted):
         if not _is_text(plan) or (unusual and _make_expression(plan)):
             plan.project["license-files"] = sorted(wanted)

@@ -235,7 +235,7 @@ def _readme(plan: Plan) -> tuple[list[str], str] | None:
     new = (plan.new_files.get(plan.tree.folder / name, b"").decode() for name in names_in(table))
     text = "\n".join([table.get("text", ""), *_readme_files(plan).values(), *new])
     suffix = Path(names_in(table)[0]).suffix if names_in(table) else ""
-    usual = {".md": "text/markdown", ".rst": "text/x-rst"}.get(suffix, "text/plain")
+    usual = document.README_TYPES.get(suffix, "text/plain")
     return text.strip().splitlines(), table.get("content-type", usual)
 
 

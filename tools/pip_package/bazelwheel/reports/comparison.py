@@ -8,8 +8,7 @@ from bazelwheel.errors import BazelwheelError
 from bazelwheel.reading import wheel as wheels
 from bazelwheel.reading.wheel import Wheel
 from bazelwheel.reports import dist_info, file_changes, names, python_api
-from bazelwheel.reports.file_changes import FileChange, Files, Move
-from bazelwheel.reports.file_changes import stable_path as stable_path
+from bazelwheel.reports.file_changes import FileChange, Files, Move, stable_path
 from bazelwheel.reports.names import Names
 from bazelwheel.reports.python_modules import Sources
 

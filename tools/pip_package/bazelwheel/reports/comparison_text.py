@@ -12,7 +12,6 @@ from bazelwheel.reports.names import Names
 from bazelwheel.reports.rows import Row
 
 _WORDS = {"+": "Added", "-": "Removed", "~": "Changed", ">": "Moved", "?": "Not compared:"}
-_LISTS_OF_WORDS = ("Dynamic", "Keywords")
 _IN_TESTS = re.compile(r"(^|\.)tests\.")
 _MAX_NAME = 240
 _MAX_NAMESAKES = 3
@@ -137,7 +136,7 @@ def _fields(fields: Mapping[str, Names]) -> list[Row]:
 
 def _field(name: str, values: Names) -> list[Row]:
     """A text of many lines, such as the readme, gets only a count of those that differ."""
-    if name in _LISTS_OF_WORDS:
+    if name == "Keywords":
         sides = (("-", values.removed), ("+", values.added))
         return [Row(sign, f"{name}: {', '.join(words)}") for sign, words in sides if words]
     if not any("\n" in value for value in [*values.removed, *values.added]):

@@ -11,7 +11,7 @@ from bazelwheel.bazel.build import build_wheel
 from bazelwheel.checks import run as checks
 from bazelwheel.checks.findings import some
 from bazelwheel.errors import BazelwheelError
-from bazelwheel.reports import comparison, comparison_text
+from bazelwheel.reports import comparison, comparison_text, file_changes
 from bazelwheel.reports.comparison import Comparison
 from bazelwheel.review.change import Change
 from bazelwheel.review.checkout import Checkout
@@ -62,7 +62,7 @@ def _new_errors(old: Path | None, new: Path, checkout: Checkout, place: str) -> 
         {
             (
                 each.code,
-                comparison.stable_path(each.path),
+                file_changes.stable_path(each.path),
                 re.sub(r"\d[\w.+]*", "", each.cause),
             ): each
             for each in (checks.check(wheel, checks.Options(), checkout.progress) if wheel else ())

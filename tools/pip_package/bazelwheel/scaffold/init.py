@@ -48,7 +48,7 @@ def initialize(project: Path, origin: Origin) -> Outcome:
     root = workspace.enclosing(project)
     is_empty = all(entry.name.startswith(".") for entry in project.glob("*"))
     # The sample must build as it is, so it joins only a workspace that is ready for it.
-    if not root or (is_empty and not _is_set_up(root)):
+    if not root or (is_empty and not workspace.is_set_up(root)):
         start_workspace(outcome, root := project, origin)
     elif not is_empty:
         join_workspace(outcome, root, origin)
@@ -70,10 +70,6 @@ def build_system(origin: Origin) -> str:
 
 def _holds(file: Path, sign: str) -> bool:
     return file.is_file() and sign.encode() in file.read_bytes()
-
-
-def _is_set_up(root: Path) -> bool:
-    return workspace.calls_our_macro(root) or workspace.depends_on_module(root)
 
 
 def _uses_bzlmod(root: Path) -> bool:

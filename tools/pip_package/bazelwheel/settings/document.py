@@ -1,6 +1,7 @@
 """Reads pyproject.toml, and the small text files that it names."""
 
 import codecs
+import re
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 from bazelwheel.errors import BazelwheelError
 
 MAX_BYTES = 1 << 20
+README_TYPES = {".md": "text/markdown", ".rst": "text/x-rst"}
 
 
 def read_text(file: Path, limit: int = MAX_BYTES) -> str:
@@ -39,6 +41,12 @@ def parse(data: bytes, subject: object) -> dict[str, Any]:
         raise BazelwheelError(subject, str(error), "Correct the TOML there.") from error
     except RecursionError as error:
         raise BazelwheelError(subject, "is nested too deeply", "Flatten it.") from error
+
+
+def lines(text: str) -> list[str]:
+    """As in a requirements file, a comment starts with a # that is not inside a word."""
+    bare = (re.sub(r"(^|\s)#.*", "", line) for line in text.replace("\\\n", "").splitlines())
+    return list(filter(None, map(str.strip, bare)))
 
 
 def _start(file: Path, limit: int) -> bytes:

@@ -4,7 +4,6 @@ import configparser
 import dataclasses
 import json
 import posixpath
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -36,7 +35,6 @@ _FIELDS = sorted([*_ONE_LINE, *_ONE_PER_LINE, *_TABLES, "readme", "version"])
 _FROM_ATTRIBUTES = ("dependencies", "optional-dependencies")
 _SCRIPT_GROUPS = {"console_scripts": "scripts", "gui_scripts": "gui-scripts"}
 _TABLE_SUFFIXES = (".json", ".toml")
-_CONTENT_TYPES = {".md": "text/markdown", ".rst": "text/x-rst"}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -165,25 +163,17 @@ def _parse(source: FieldSource, name: str, text: str) -> dict[str, Any]:
             raise BazelwheelError(name, cause, "Write it there as in [project].")
         return {field: {extra: value[extra]}}
     if extra is not None:
-        return {field: {extra: _lines(text)}}
+        return {field: {extra: document.lines(text)}}
     if field == "readme":
-        kind = source.content_type or _CONTENT_TYPES.get(Path(name).suffix.lower(), "text/plain")
-        return {field: {"text": text, "content-type": kind}}
+        usual = document.README_TYPES.get(Path(name).suffix.lower(), "text/plain")
+        return {field: {"text": text, "content-type": source.content_type or usual}}
     if field == "entry-points":
         return _entry_points(text, name)
     if field in _TABLES:
         raise BazelwheelError(
             name, f"cannot hold {field}, which is a table", "Use a .toml or a .json file."
         )
-    return {field: text.strip() if field in _ONE_LINE else _lines(text)}
-
-
-def _lines(text: str) -> list[str]:
-    """As in a requirements file, a comment starts with a # that is not inside a word."""
-    lines = (
-        re.sub(r"(^|\s)#.*", "", line).strip() for line in text.replace("\\\n", "").splitlines()
-    )
-    return list(filter(None, lines))
+    return {field: text.strip() if field in _ONE_LINE else document.lines(text)}
 
 
 def _from_table(text: str, name: str, field: str) -> Any:

@@ -19,6 +19,7 @@ from packaging.version import Version
 
 from bazelwheel.errors import BazelwheelError, ManyErrors, raise_all
 from bazelwheel.wheel import upload_rules
+from bazelwheel.wheel.paths import USUAL_LICENSE
 
 _DATA_REMEDY = (
     "List the file in the `data` attribute of build_pip_package. Name it by its path below"
@@ -27,7 +28,6 @@ _DATA_REMEDY = (
 _OBJECT_REFERENCE = re.compile(r"[\w.]+( *: *[\w.]+)?( *\[[\w ,.-]*\])?")
 _ENTRY_POINT_NAME = re.compile(r"[^\s\[=#;]([^=\r\n]*[^\s=])?")
 _NAMELESS = re.compile(r"(^|, )Unknown <([^>]*)>")
-_USUAL_LICENSE = re.compile(r"(AUTHORS|COPYING|LICEN[CS]E|NOTICE)[^/]*(?<!~)")
 _SCRIPT_GROUPS = ("console_scripts", "gui_scripts")
 
 
@@ -106,9 +106,7 @@ def _headers(project: pyproject_metadata.StandardMetadata, usual_licenses: Seque
 
 def _usual_licenses(data: Mapping[str, Path]) -> list[str]:
     """With no `license-files`, setuptools takes files of these names, and projects rely on it."""
-    return [
-        name for name in sorted(data) if _USUAL_LICENSE.fullmatch(name) and data[name].is_file()
-    ]
+    return [name for name in sorted(data) if USUAL_LICENSE.fullmatch(name) and data[name].is_file()]
 
 
 def _stage(data: Mapping[str, Path], folder: Path) -> Path:

@@ -1,6 +1,7 @@
 """The one gate into the archive: every path is checked here, whichever way it came."""
 
 import posixpath
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
@@ -9,6 +10,8 @@ from bazelwheel.wheel.fragment import Member
 
 MAX_NAME_BYTES = 255
 MAX_PATH_BYTES = 1024
+# Files of these names are shipped as licences unless `license-files` says otherwise.
+USUAL_LICENSE = re.compile(r"(AUTHORS|COPYING|LICEN[CS]E|NOTICE)[^/]*(?<!~)")
 # The rule puts `data_files` below these, so that a new version does not compress them again.
 _SCHEMES = tuple(f".data/{scheme}/" for scheme in ("data", "headers", "scripts"))
 _MOVE = "Leave one out, or move it with the `files` attribute."

@@ -5,7 +5,6 @@ import io
 import sys
 import sysconfig
 import zipfile
-from pathlib import Path
 
 import pytest
 from installer.sources import WheelFile
@@ -18,9 +17,8 @@ from bazelwheel.wheel import preload, record
 from bazelwheel.wheel.listing import File, Listing
 from support.commands import compile_c, run, shared_library
 from support.wheels import Environment, Wheel
-from support.workspace import write
+from support.workspace import COMMON, write
 
-COMMON = Path(__file__).parents[1] / "projects" / "common"
 WITH_FALLBACK = """
     try:
         from .ext import value

@@ -23,6 +23,7 @@ from bazelwheel.migrate.static.values import (
     Record,
     Scope,
     Select,
+    resolved,
     strings_in,
 )
 from bazelwheel.settings.document import read_text
@@ -142,8 +143,7 @@ class _Reader(Interpreter):
             return foreign
 
         def resolve() -> Any:
-            value = self._module(self.root / label.path).names.get(name, foreign)
-            return value.resolve() if isinstance(value, Lazy) else value
+            return resolved(self._module(self.root / label.path).names.get(name, foreign))
 
         return Lazy(resolve, foreign)
 

@@ -13,13 +13,13 @@ from bazelwheel.errors import BazelwheelError
 from bazelwheel.migrate.static.values import (
     Foreign,
     Function,
-    Lazy,
     Model,
     Record,
     Scope,
     Select,
     Unknown,
     first_unknown,
+    resolved,
 )
 
 MAX_STEPS = 500_000
@@ -156,13 +156,13 @@ class Expressions(abc.ABC):
             holder = holder.outer
         if not holder:
             return _BUILT_IN.get(name) or self.foreign(name, self.unknown(node, scope).origin)
-        return _resolved(holder.names[name])
+        return resolved(holder.names[name])
 
     def attribute(self, owner: Any, name: str, node: ast.AST, scope: Scope) -> Any:
         if isinstance(owner, Foreign):
             return self.foreign(f"{owner.name}.{name}", self.unknown(node, scope).origin)
         if isinstance(owner, Record) and name in owner.fields:
-            return _resolved(owner.fields[name])
+            return resolved(owner.fields[name])
         if (isinstance(owner, _HARMLESS) or owner is str) and not name.startswith("_"):
             return getattr(owner, name)
         return owner if isinstance(owner, Unknown) else self.unknown(node, scope)
@@ -286,7 +286,3 @@ def _finite(value: Any) -> Any:
 
 def _is_opaque(value: Any) -> bool:
     return isinstance(value, Unknown | Select)
-
-
-def _resolved(value: Any) -> Any:
-    return value.resolve() if isinstance(value, Lazy) else value

@@ -44,6 +44,10 @@ class Lazy:
         return self._value
 
 
+def resolved(value: Any) -> Any:
+    return value.resolve() if isinstance(value, Lazy) else value
+
+
 @dataclasses.dataclass(frozen=True)
 class Model:
     """Our stand-in for a function, which copes with arguments that are not known."""
