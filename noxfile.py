@@ -10,7 +10,7 @@ from pathlib import Path
 import nox
 import nox.virtualenv
 
-from bazelwheel import console
+from bazelwheel.frontend import console
 from bazelwheel.provision import environments, locks
 
 nox.options.default_venv_backend = "uv"

@@ -3,7 +3,7 @@
 import subprocess
 from pathlib import Path
 
-from bazelwheel import console
+from bazelwheel.frontend import console
 from bazelwheel.provision import conda, locks
 
 CI_LOCKS = Path(__file__).with_name("locks")

@@ -8,11 +8,11 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-from bazelwheel.backend import config_settings
-from bazelwheel.checks.codes import CODES
-from bazelwheel.review.findings import CHECKS
+from bazelwheel.examine.codes import CODES
+from bazelwheel.frontend import pip_hooks
+from bazelwheel.review.objections import CHECKS
 from bazelwheel.review.policy import Policy
-from bazelwheel.settings.model import Settings
+from bazelwheel.settings.table import Settings
 
 ROOT = Path(__file__).parent.parent
 PAGE = ROOT / "docs" / "reference.md"
@@ -112,7 +112,7 @@ def _blocks() -> Iterator[str]:
         for name, known in _exports(f"//tools/pip_package:{file}"):
             yield from _describe(name, known)
     yield from ("## `[tool.bazelwheel]`", _table(["Key", "Value", "Meaning"], _settings(Settings)))
-    yield from ("## Config settings", _table(["Key", "Meaning"], config_settings.KEYS.items()))
+    yield from ("## Config settings", _table(["Key", "Meaning"], pip_hooks.KEYS.items()))
     codes = ((name, *code) for name, code in CODES.items())
     yield from ("## Codes of `bazelwheel check`", _table(["Code", "Meaning", "Remedy"], codes))
     yield from ("## Review policy", _table(["Key", "Value", "Meaning", "Default"], _policy()))

@@ -10,8 +10,9 @@ import textwrap
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from bazelwheel import console
-from bazelwheel.linking import host_symbols
+from bazelwheel.frontend import console
+from bazelwheel.native.linux import host_symbols
+from bazelwheel.native.python_abi import PYTHON_NAME
 from bazelwheel.provision import environments, locks
 
 # It is newer than any sysroot that bazelwheel builds with, and tells what glibc has gained since.
@@ -75,7 +76,7 @@ def python_table() -> str:
     for version in locks.python_versions():
         python = environments.python(version, console.say) / "bin" / f"python{version}"
         for name, _ in exports(python):
-            if host_symbols.PYTHON_NAME.match(name):
+            if PYTHON_NAME.match(name):
                 abis[name].append(f"cp{version.replace('.', '')}")
     groups = collections.defaultdict(list)
     for name, found in abis.items():

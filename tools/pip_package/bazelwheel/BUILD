@@ -1,9 +1,9 @@
 exports_files(
     [
         "__init__.py",
-        "actions/cythonize.py",
-        "actions/stubs.py",
-        "actions/wheel_test.py",
+        "frontend/standalone/cythonize.py",
+        "frontend/standalone/stubs.py",
+        "frontend/standalone/wheel_test.py",
     ],
     visibility = ["//tools/pip_package/private:__pkg__"],
 )
@@ -12,20 +12,21 @@ exports_files(
 filegroup(
     name = "action_sources",
     srcs = glob([
-        "actions/*.py",
-        "elf/*.py",
-        "linking/*.py",
-        "linking/*.toml",
-        "sbom/*.py",
+        "native/**/*.py",
+        "native/**/*.toml",
+        "pipeline/*.py",
         "settings/*.py",
         "wheel/*.py",
     ]) + [
         "__init__.py",
         "atomic.py",
-        "console.py",
         "errors.py",
+        "frontend/__init__.py",
+        "frontend/console.py",
+        "frontend/run_action.py",
+        "markup.py",
         "symbols/__init__.py",
-        "symbols/layout.py",
+        "symbols/bundle_format.py",
     ],
     visibility = ["//tools/pip_package/private:__pkg__"],
 )

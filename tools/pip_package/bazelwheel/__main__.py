@@ -1,5 +1,5 @@
 import sys
 
-from bazelwheel.cli import main
+from bazelwheel.frontend.cli import main
 
 sys.exit(main())

@@ -24,6 +24,12 @@ class UnsupportedError(BazelwheelError):
     def __init__(self, sentence: str) -> None:
         Exception.__init__(self, sentence)
 
+    @classmethod
+    def built_for(cls, binary: object, system: str) -> "UnsupportedError":
+        """Gives the error for a binary whose system no wheel can be made for."""
+        supported = "bazelwheel makes wheels only for Linux with glibc"
+        return cls(f"{binary} is built for {system}, and {supported}.")
+
 
 class ManyErrors(BazelwheelError):  # noqa: N818
     """Independent failures, reported together to save a round of building for each."""

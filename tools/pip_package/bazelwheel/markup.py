@@ -1,6 +1,9 @@
 """Keeps other people's text from acting as markup, in a terminal or in Markdown."""
 
 import re
+from collections.abc import Collection
+
+_NAMES_SHOWN = 4
 
 
 def plain(text: str) -> str:
@@ -22,3 +25,9 @@ def size(count: int) -> str:
         if abs(count) >= scale:
             return f"{count / scale:.1f} {unit}"
     return f"{count} B"
+
+
+def some(names: Collection[str]) -> str:
+    """Joins the first few names in alphabetical order, and counts the rest."""
+    more = f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
+    return ", ".join(sorted(names)[:_NAMES_SHOWN]) + more

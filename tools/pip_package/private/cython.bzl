@@ -58,6 +58,6 @@ cython_sources = rule(
         "flags": attr.string_list(),
         "module": attr.string(),
         "srcs": attr.label_list(allow_files = True),
-        "_runner": attr.label(default = "//tools/pip_package/bazelwheel:actions/cythonize.py", allow_single_file = True),
+        "_runner": attr.label(default = "//tools/pip_package/bazelwheel:frontend/standalone/cythonize.py", allow_single_file = True),
     },
 )

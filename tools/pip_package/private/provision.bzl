@@ -8,7 +8,7 @@ _IS_RECENT = "import sys; sys.exit(sys.version_info < (3, 11))"
 _RUN = """\
 import runpy, sys
 sys.path.insert(0, sys.argv.pop(1))
-runpy.run_module("bazelwheel.actions.provision", run_name="__main__")
+runpy.run_module("bazelwheel.frontend.run_provision", run_name="__main__")
 """
 _LINK = "provisioned"
 _TIMEOUT_SECONDS = 4 * 60 * 60
@@ -42,7 +42,7 @@ def provision(repository_ctx, locks = [], **request):
     Args:
       repository_ctx: The repository to link into.
       locks: Names of the lock files that the result depends on.
-      **request: Arguments of bazelwheel.actions.provision.
+      **request: Arguments of bazelwheel.frontend.run_provision.
     """
     package = repository_ctx.path(_PACKAGE).dirname
     repository_ctx.watch(package.get_child("provision", "environments.py"))

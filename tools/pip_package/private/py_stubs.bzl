@@ -72,7 +72,7 @@ _py_stubs = rule(
         "submodules": attr.bool(),
         "_generators": attr.label(default = "@bazelwheel_stub_generators//:files"),
         "_interpreter": attr.label(cfg = _for_this_machine, default = "//tools/pip_package/python:interpreter"),
-        "_runner": attr.label(default = "//tools/pip_package/bazelwheel:actions/stubs.py", allow_single_file = True),
+        "_runner": attr.label(default = "//tools/pip_package/bazelwheel:frontend/standalone/stubs.py", allow_single_file = True),
     },
 )
 

@@ -87,6 +87,7 @@ def link(ctx, groups, manifests, settings, bases):
                 "registered": registered.version and python_abi(registered.version),
             },
             "settings": settings.path,
+            "system": "linux",
         },
         inputs = [settings] +
                  [file for files in headers.values() for file in files] +
@@ -146,6 +147,7 @@ def find_copied_state(ctx, graph):
                 for archive, links in shared.items()
             ],
             "report": report.path,
+            "system": "linux",
         },
         inputs = [file for archive, links in shared.items() for file in list(archive.files) + [link.file for link in links]],
         outputs = [report],

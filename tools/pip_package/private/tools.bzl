@@ -43,7 +43,7 @@ def run(ctx, action, arguments, inputs, outputs, progress):
     prefix = python.dirname.rpartition("/")[0]
     ctx.actions.run(
         executable = python,
-        arguments = ["-S", "-B", "-P", "-Xutf8", "-m", "bazelwheel.actions", request],
+        arguments = ["-S", "-B", "-P", "-Xutf8", "-m", "bazelwheel.frontend.run_action", request],
         env = {
             "PATH": python.dirname,
             "PYTHONHASHSEED": "0",

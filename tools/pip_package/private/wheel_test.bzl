@@ -63,7 +63,7 @@ _wheel_test = rule(
         "wheel": attr.label(providers = [WheelInfo], mandatory = True),
         "_interpreter": attr.label(default = "//tools/pip_package/python:interpreter"),
         "_launcher": attr.label(default = ":wheel_test.sh.tpl", allow_single_file = True),
-        "_runner": attr.label(default = "//tools/pip_package/bazelwheel:actions/wheel_test.py", allow_single_file = True),
+        "_runner": attr.label(default = "//tools/pip_package/bazelwheel:frontend/standalone/wheel_test.py", allow_single_file = True),
     },
     test = True,
 )

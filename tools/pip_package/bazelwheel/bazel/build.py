@@ -1,9 +1,13 @@
-"""Builds a project's wheels and copies them out. The command line and the backend share this."""
+"""Builds a project's wheels and copies them out. The command line and the backend share this.
+
+A project's metadata, which the rule gives without compiling anything.
+"""
 
 import dataclasses
+import json
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from bazelwheel import atomic
@@ -88,3 +92,27 @@ def _serves(wheel: Path, python: str) -> bool:
     if not tags or not tags[1]:
         return bool(tags)
     return not python.endswith("t") and int(tags[1]) <= int(python.removeprefix("3."))
+
+
+_GROUP = "bazelwheel_metadata"
+
+
+@dataclasses.dataclass(frozen=True)
+class Prepared:
+    name_and_version: str
+    files: Mapping[str, bytes]
+    """By path in the dist-info folder."""
+    stamp: Mapping[str, str]
+
+
+def prepare_metadata(project: Project) -> Prepared:
+    return project.build([_GROUP], _read_prepared)
+
+
+def _read_prepared(groups: Groups) -> Prepared:
+    found = {
+        str(file.path).partition(".parts/prepared/")[2]: file.read() for file in groups[_GROUP]
+    }
+    stamp = json.loads(found.pop("stamp.json", b"{}"))
+    files = {path.partition("/")[2]: data for path, data in sorted(found.items())}
+    return Prepared(next(iter(found)).partition(".dist-info/")[0], files, stamp)

@@ -1,14 +1,79 @@
-"""The options that bazelwheel adds to a workspace's own, which win wherever they speak."""
+"""Bazel's flags for the settings that shape debug info, and for the sanitizers.
+
+The options that bazelwheel adds to a workspace's own, which win wherever they speak.
+"""
 
 import os
 import re
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from bazelwheel import host
-from bazelwheel.bazel import debug_flags, rules, target_python, workspace
+from bazelwheel.bazel import rules, target_python, workspace
+from bazelwheel.errors import BazelwheelError
 from bazelwheel.provision import cache
+from bazelwheel.settings.table import Settings
+
+_SANITIZERS = {"asan": "address", "tsan": "thread", "ubsan": "undefined"}
+DEBUG_CONFIGS = ("dbg", *_SANITIZERS)
+
+
+def sanitizer_configs() -> dict[str, list[str]]:
+    return {
+        name: [
+            "--compilation_mode=dbg",
+            f"--platform_suffix={name}",  # Outputs of their own, so that those of dbg stay cached.
+            *(f"--copt={flag}" for flag in ("-O1", "-fno-omit-frame-pointer")),
+            *(["--copt=-fno-sanitize-recover=all"] if name == "ubsan" else []),
+            *(f"--{stage}=-fsanitize={kind}" for stage in ("copt", "linkopt")),
+            f"--custom_malloc=@bazelwheel//tools/pip_package/sanitizers:{name}",
+        ]
+        for name, kind in _SANITIZERS.items()
+    }
+
+
+def debug_flags(settings: Settings, query: Callable[[str], bytes]) -> Iterator[str]:
+    """Of several --per_file_copt flags that match, the last one wins."""
+    if patterns := settings.debug_info:
+        yield f"--per_file_copt=.*@{'-g' if patterns[0].startswith('-') else '-g0'}"
+    for pattern in patterns:
+        level = "-g0" if pattern.startswith("-") else "-g"
+        yield f"--per_file_copt={','.join(_regexes(pattern.removeprefix('-'), query))}@{level}"
+    if settings.split_dwarf:
+        yield from ("--fission=yes", "--features=per_object_debug_info")
+    if settings.compress_debug:
+        yield from ("--copt=-gz", "--linkopt=-gz")
+
+
+def _regexes(pattern: str, query: Callable[[str], bytes]) -> list[str]:
+    """Bazel matches them against the label in `srcs`, and not against the rule's."""
+    # `src` leads from a py_extension to the binary that it names.
+    rules = 'kind("^cc_", $it + labels(src, $it))'
+    found = query(f'let it = "{pattern}" in kind(" file", $it) + labels(srcs, {rules}) + {rules}')
+    if not found:
+        remedy = "Correct it in [tool.bazelwheel]. For a whole package, end it with :all."
+        raise BazelwheelError("debug-info", f"{pattern} matches no target of C or C++", remedy)
+    package, _, name = pattern.partition(":")
+    if package.endswith("//..."):
+        return [_start(package.removesuffix("..."))]
+    if package.endswith("/..."):
+        return [_start(package.removesuffix("/...")) + "[/:]"]
+    if name in ("all", "*"):
+        return [_start(f"{package}:")]
+    return [_start(label) + "$" for label in found.decode().splitlines()]
+
+
+def _start(label: str) -> str:
+    """Also under Bzlmod's name for the repository. In that flag, "," and "@" are separators."""
+    repository, _, rest = label.lstrip("@").partition("//")
+    named = rf"([^/]*[~+])?{_literal(repository)}[~+]?" if repository else ""
+    return rf"^\x40*{named}//{_literal(rest)}"
+
+
+def _literal(text: str) -> str:
+    return re.sub(r"[^\w/\x80-\U0010ffff]", lambda match: rf"\x{ord(match[0]):02x}", text)
+
 
 CONFIG_NAME = re.compile(r"[\w.+-]+")
 # A symbol bundle needs line tables and build ids, and not every compiler gives them unasked.
@@ -16,7 +81,7 @@ _BUILD_ID = "--linkopt=-Wl,--build-id=sha1"
 CONFIGS = {
     "dbg": ["--compilation_mode=dbg", _BUILD_ID],
     "release": ["--compilation_mode=opt", "--copt=-g1", _BUILD_ID],
-    **debug_flags.sanitizer_configs(),
+    **sanitizer_configs(),
 }
 # Added to one of the above. docs/remote.md gives the reason for each flag.
 _REMOTE_CACHE = (

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from bazelwheel import host
-from bazelwheel.bazel import defaults, version
+from bazelwheel.bazel import defaults
+from bazelwheel.bazel import locate as version
 from bazelwheel.bazel.locate import locate
 from bazelwheel.errors import BazelwheelError
 from bazelwheel.provision import cache
@@ -40,7 +41,7 @@ def _require_readable_paths(root: Path) -> None:
     for path in (root, cache.root()):
         if str(path).isascii() or _has_locale(_BAZEL_LOCALE):
             continue
-        if not (choice := version.chosen(root)) or choice.major == 7:
+        if not (choice := version.chosen_version(root)) or choice.major == 7:
             raise BazelwheelError(
                 path,
                 f"is not ASCII, which Bazel 7 can handle only with the locale {_BAZEL_LOCALE}",

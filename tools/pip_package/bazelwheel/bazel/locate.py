@@ -1,4 +1,7 @@
-"""Chooses the Bazel to run: the user's setting, then PATH, then conda-forge."""
+"""Which version of Bazel a workspace asks for, by the rules of Bazelisk.
+
+Chooses the Bazel to run: the user's setting, then PATH, then conda-forge.
+"""
 
 import dataclasses
 import os
@@ -7,11 +10,55 @@ import shutil
 import subprocess
 from collections.abc import Mapping
 from pathlib import Path
+from typing import NamedTuple
 
-from bazelwheel.bazel import version
 from bazelwheel.errors import BazelwheelError, UsageError
 from bazelwheel.provision import environments, locks
 from bazelwheel.provision.cache import Progress
+from bazelwheel.settings.document import read_text
+
+DEFAULT_VERSION = "7.7.1"
+
+
+class VersionChoice(NamedTuple):
+    version: str
+    """Whatever Bazelisk takes: "8.7.0", "8.x", "latest", or the path of a program."""
+    source: str
+    """The file or the variable that says so."""
+
+    @property
+    def major(self) -> int | None:
+        match = re.match(r"(?:[\w-]+/)?(\d+)(?:\.|$)", self.version)
+        return int(match[1]) if match else None
+
+
+def chosen_version(root: Path) -> VersionChoice | None:
+    """None if nothing speaks. Bazelisk would then take the latest release, and we take DEFAULT."""
+    if choice := _setting(root, "USE_BAZEL_VERSION"):
+        return choice
+    file = root / ".bazelversion"
+    if file.is_file() and (words := read_text(file).split()):
+        return VersionChoice(words[0], str(file))
+    if not (fallback := _setting(root, "USE_BAZEL_FALLBACK_VERSION")):
+        return None
+    mode, _, version = fallback.version.rpartition(":")
+    if mode == "error":
+        remedy = f"Write a version such as {DEFAULT_VERSION} in {file}."
+        raise BazelwheelError(fallback.source, "forbids a Bazel that nobody chose", remedy)
+    return VersionChoice(version or "latest", fallback.source)
+
+
+def _setting(root: Path, name: str) -> VersionChoice | None:
+    """The environment wins over the workspace's .bazeliskrc, and that over the user's."""
+    if value := os.environ.get(name):
+        return VersionChoice(value, name)
+    for file in (root / ".bazeliskrc", Path(os.path.expanduser("~/.bazeliskrc"))):
+        lines = read_text(file).splitlines() if file.is_file() else []
+        pairs = (line.partition("=") for line in lines)
+        if value := {key.strip(): text.strip() for key, _, text in pairs}.get(name):
+            return VersionChoice(value, str(file))
+    return None
+
 
 _EXACT_VERSION = re.compile(r"\d+\.\d+\.\d+")
 
@@ -29,7 +76,7 @@ def locate(root: Path, progress: Progress) -> Bazel:
         raise UsageError(f"BAZELWHEEL_BAZEL={chosen}", "is not a program", "Correct or unset it.")
     if bazelisk := shutil.which("bazelisk"):
         return _at(Path(bazelisk))
-    choice = version.chosen(root)
+    choice = chosen_version(root)
     if choice and (program := Path(os.path.expanduser(choice.version))).is_absolute():
         if shutil.which(program):
             return _at(program)
@@ -37,11 +84,11 @@ def locate(root: Path, progress: Progress) -> Bazel:
     if (found := shutil.which("bazel")) and _suits(Path(found), choice and choice.version, root):
         return _at(Path(found))
     if not choice:
-        return from_conda(environments.bazel(version.DEFAULT, progress))
+        return from_conda(environments.bazel(DEFAULT_VERSION, progress))
     return from_conda(_provisioned(choice, progress))
 
 
-def _provisioned(choice: version.Choice, progress: Progress) -> Path:
+def _provisioned(choice: VersionChoice, progress: Progress) -> Path:
     locked = locks.bazel_versions()
     in_series = [each for each in locked if _is_in_series(each, choice.version)]
     if choice.version in locked or in_series:

@@ -12,10 +12,10 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from bazelwheel import host
-from bazelwheel.bazel import debug_flags, events, invoke, precheck, workspace
+from bazelwheel.bazel import defaults, events, invoke, rules, workspace
 from bazelwheel.errors import BazelwheelError, UsageError
 from bazelwheel.provision.cache import Progress
-from bazelwheel.settings import document, model, sdist_record
+from bazelwheel.settings import document, sdist_record, table
 
 Groups = Mapping[str, Sequence[events.Output]]
 _Result = TypeVar("_Result")
@@ -31,7 +31,7 @@ class Project:
     folder: Path
     root: Path
     """Of its workspace."""
-    settings: model.Settings
+    settings: table.Settings
     config: str
     flags: Sequence[str]
     progress: Progress
@@ -45,13 +45,13 @@ class Project:
         if not pyproject.is_file():
             remedy = "Name the project's folder, or start one with `bazelwheel init`."
             raise UsageError(pyproject, "does not exist", remedy)
-        settings = model.parse(document.read(pyproject), pyproject)
+        settings = table.parse(document.read(pyproject), pyproject)
         return cls(folder.resolve(), workspace.require(folder), settings, config, flags, progress)
 
     @functools.cached_property
     def _configured(self) -> list[str]:
-        is_debug = self.config in debug_flags.DEBUG_CONFIGS
-        debug = debug_flags.from_settings(self.settings, self.query) if is_debug else ()
+        is_debug = self.config in defaults.DEBUG_CONFIGS
+        debug = defaults.debug_flags(self.settings, self.query) if is_debug else ()
         return [f"--config={self.config}", *debug, *self.flags]
 
     def build(
@@ -60,7 +60,7 @@ class Project:
         """Builds these output groups, and again if another build replaces them during `use`."""
         # A rule in another package may read a pyproject.toml of its own.
         if "//" not in self.settings.target:
-            precheck.check(self.folder / "pyproject.toml", self.progress)
+            rules.precheck(self.folder / "pyproject.toml", self.progress)
         for _ in range(_ATTEMPTS):
             built = self._build([*groups, *optional])
             if not set(groups) <= set(built):

@@ -1,12 +1,18 @@
-"""This installation's copy of the rules, in a folder that Bazel can keep using."""
+"""This installation's copy of the rules, in a folder that Bazel can keep using.
+
+Checks [project] before Bazel starts, so that a mistake there is reported at once and alone.
+"""
 
 import functools
 import hashlib
+import json
+import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 
 import bazelwheel
-from bazelwheel.provision import cache
+from bazelwheel.errors import BazelwheelError
+from bazelwheel.provision import cache, environments
 
 _PACKAGE = Path(bazelwheel.__file__).parent
 _PARTS = (
@@ -50,3 +56,39 @@ def repository_files() -> Mapping[str, bytes]:
     }
     module = (source.parents[1] / "MODULE.bazel").read_bytes()
     return {"MODULE.bazel": module, "WORKSPACE": b"", "tools/pip_package/BUILD": b"", **files}
+
+
+class _RelayedError(BazelwheelError):
+    """The message that the action printed."""
+
+    def __init__(self, printed: str) -> None:
+        Exception.__init__(self, printed.removeprefix("error: ").rstrip())
+
+
+def precheck(pyproject: Path, progress: cache.Progress) -> None:
+    """Runs on the actions' interpreter, which has the libraries. A pass is remembered."""
+    code = snapshot()
+
+    def validate(scratch: Path) -> None:
+        tools, request = environments.tools(progress), scratch / "request"
+        request.write_text(json.dumps(["validate", {"pyproject": str(pyproject)}]))
+        result = subprocess.run(
+            [
+                tools / "bin" / "python",
+                "-S",
+                "-B",
+                "-P",
+                "-Xutf8",
+                "-m",
+                "bazelwheel.frontend.run_action",
+                f"@{request}",
+            ],
+            env={"PYTHONPATH": f"{tools / 'packages'}:{code / 'tools' / 'pip_package'}"},
+            stderr=subprocess.PIPE,
+            encoding="utf-8",
+        )
+        if result.returncode:
+            raise _RelayedError(result.stderr)
+        request.unlink()
+
+    cache.ensure(cache.folder("valid/project", code.name + pyproject.read_bytes().hex()), validate)

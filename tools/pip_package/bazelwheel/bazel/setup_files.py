@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from bazelwheel.bazel import workspace
-from bazelwheel.bazel.labels import Label, is_file
+from bazelwheel.bazel.graph import Label, is_file
 
 _STARLARK = (*workspace.MARKERS, "WORKSPACE.bzlmod")
 _OTHERS = (".bazelignore", ".bazeliskrc", ".bazelversion", "MODULE.bazel.lock", "tools/bazel")

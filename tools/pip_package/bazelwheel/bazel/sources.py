@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from bazelwheel.bazel import graph, setup_files
-from bazelwheel.bazel.labels import BUILD_NAMES, Label
+from bazelwheel.bazel.graph import BUILD_NAMES, Label
 from bazelwheel.bazel.project import Project
 from bazelwheel.errors import BazelwheelError
 

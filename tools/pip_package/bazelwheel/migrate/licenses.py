@@ -6,7 +6,7 @@ from packaging.licenses import InvalidLicenseExpression, canonicalize_license_ex
 
 from bazelwheel.errors import BazelwheelError
 from bazelwheel.migrate import folders
-from bazelwheel.migrate.plan import Plan
+from bazelwheel.migrate.draft import Plan
 from bazelwheel.wheel.paths import USUAL_LICENSE
 
 LOOKS_LIKE_LICENSE = re.compile(r"(?i)authors|copying|copyright|licen[cs]e|notice|patents")

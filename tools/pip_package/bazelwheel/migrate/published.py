@@ -2,9 +2,15 @@
 
 The version and the requirements of other machines are the exceptions, as a wheel shows only one
 release on one machine.
+
+Joins a published wheel's requirements with those that the project has for other machines.
+
+A setup.py that tests the platform leaves in each wheel only what holds where that was built.
 """
 
+import itertools
 import re
+from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -14,9 +20,9 @@ from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
 from bazelwheel.errors import BazelwheelError
-from bazelwheel.migrate import fields, licenses, requirements
-from bazelwheel.migrate.plan import Plan, names_in, value_from
-from bazelwheel.reading import wheel as wheels
+from bazelwheel.examine import opened_wheel
+from bazelwheel.migrate import licenses, project_fields
+from bazelwheel.migrate.draft import Plan, names_in, value_from
 from bazelwheel.settings import document
 
 MAX_LICENSE_FILES = 200
@@ -48,29 +54,31 @@ _PLAIN_FILE = re.compile(
 
 
 def apply(plan: Plan, path: Path) -> None:
-    with wheels.opened(path) as wheel:
+    with opened_wheel.opened(path) as wheel:
         metadata: dict[str, Any] = dict(wheel.metadata)
         if not (metadata.get("name") and metadata.get("version")):
-            limit = wheels.MAX_METADATA_BYTES >> 20
+            limit = opened_wheel.MAX_METADATA_BYTES >> 20
             cause = f"has no METADATA with a name and a version, within {limit} MiB"
             raise BazelwheelError(path, cause, "Run `bazelwheel check` on it.")
         theirs = Plan(plan.tree)
         values, own_readme = _arguments(wheel, metadata), _readme_files(plan)
         described = (values.get("long_description") or "").strip().splitlines()
         is_same = "\n".join(own_readme.values()).strip().splitlines() == described
-        fields.carry(theirs, values, own_readme if is_same else {})
+        project_fields.carry(theirs, values, own_readme if is_same else {})
         _take_licenses(plan, wheel, metadata.get("license_files", []))
     for key in ("import_names", "import_namespaces"):
         plan.put(key.replace("_", "-"), metadata.get(key))
     _take_version(plan, metadata["version"])
-    if replaced := [field for field in fields.ARGUMENTS if _take(plan, theirs, field, path)]:
+    if replaced := [
+        field for field in project_fields.ARGUMENTS if _take(plan, theirs, field, path)
+    ]:
         plan.remarks.append(
             f"The project and the wheel disagree on {', '.join(replaced)}. The wheel's were taken."
         )
     _list_differences(plan, metadata)
 
 
-def _arguments(wheel: wheels.Wheel, metadata: dict[str, Any]) -> dict[str, Any]:
+def _arguments(wheel: opened_wheel.Wheel, metadata: dict[str, Any]) -> dict[str, Any]:
     values = {argument: metadata.get(key) for key, argument in _ARGUMENT_FOR.items()}
     values |= {key: metadata.get(key) for key in _SAME_NAME}
     # py_wheel and old setuptools write this word in place of leaving a field out.
@@ -108,7 +116,7 @@ def _split_extra(text: str) -> tuple[str, str]:
     if not match or " or " in re.sub(r"\(.*\)", "", rest):
         return "", str(requirement)
     requirement.marker = None
-    return match[2] or match[3], fields.with_marker(str(requirement), rest)
+    return match[2] or match[3], project_fields.with_marker(str(requirement), rest)
 
 
 def _readme_files(plan: Plan) -> dict[Path, str]:
@@ -143,7 +151,7 @@ def _is_real_version(value: Any) -> bool:
 
 def _take(plan: Plan, theirs: Plan, field: str, wheel: Path) -> bool:
     """Gives the field the wheel's value. True if that replaced another one of the project's."""
-    owner = "entry-points" if field in fields.ENTRY_POINT_FIELDS else field
+    owner = "entry-points" if field in project_fields.ENTRY_POINT_FIELDS else field
     is_generated = not all(map(plan.path_of, names_in(plan.sources.get(owner, {}))))
     if is_generated or plan.rule.get(_ATTRIBUTE_FOR.get(field, "")):
         return False  # Only a build can tell its value, and the wheel shows just one of them.
@@ -156,14 +164,16 @@ def _take(plan: Plan, theirs: Plan, field: str, wheel: Path) -> bool:
     if own == wanted and field not in plan.unread:
         return False
     if owner in plan.sources and owner == "entry-points":
-        for each in fields.ENTRY_POINT_FIELDS:
+        for each in project_fields.ENTRY_POINT_FIELDS:
             plan.put(each, theirs.project.get(each))
     plan.put(field, theirs.project.get(field))
     if field == "readme":
         plan.sources |= theirs.sources
         plan.inputs |= theirs.inputs
         plan.new_files |= theirs.new_files
-        plan.left_out = [n for n in plan.left_out if not n.startswith(fields.ADDED_TO_README)]
+        plan.left_out = [
+            n for n in plan.left_out if not n.startswith(project_fields.ADDED_TO_README)
+        ]
     return bool(own)
 
 
@@ -177,9 +187,9 @@ def _join_requirements(plan: Plan, theirs: Plan, field: str, wheel: Path) -> Non
     groups = {"": wanted or []} if is_plain else dict(wanted or {})
     for name, listed in own_groups.items():
         extra = canonicalize_name(name)
-        if kept := requirements.joined(listed, groups.get(extra, []), wheel):
+        if kept := _joined_requirements(listed, groups.get(extra, []), wheel):
             groups[extra] = kept
-        if lost := requirements.dropped(listed, kept):
+        if lost := _dropped_requirements(listed, kept):
             place = f"the extra {name}" if name else field
             plan.remarks.append(
                 f"Dropped from {place}, as the wheel lacks them: {', '.join(lost)}."
@@ -188,7 +198,7 @@ def _join_requirements(plan: Plan, theirs: Plan, field: str, wheel: Path) -> Non
 
 
 def _value(plan: Plan, field: str) -> Any:
-    owner = "entry-points" if field in fields.ENTRY_POINT_FIELDS else field
+    owner = "entry-points" if field in project_fields.ENTRY_POINT_FIELDS else field
     if source := plan.sources.get(owner):
         files = {name: path for name in names_in(source) if (path := plan.path_of(name))}
         return value_from(owner, source, files).get(field)
@@ -239,7 +249,7 @@ def _readme(plan: Plan) -> tuple[list[str], str] | None:
     return text.strip().splitlines(), table.get("content-type", usual)
 
 
-def _take_licenses(plan: Plan, wheel: wheels.Wheel, declared: list[str]) -> None:
+def _take_licenses(plan: Plan, wheel: opened_wheel.Wheel, declared: list[str]) -> None:
     members = {}
     for path in wheel.by_path:
         top, _, inner = path.partition("/")
@@ -301,3 +311,60 @@ def _list_differences(plan: Plan, metadata: dict[str, Any]) -> None:
         plan.remarks.append(
             f"[project] cannot repeat all of the wheel's METADATA: {'; '.join(changes)}."
         )
+
+
+_SYSTEMS = {
+    "linux": {"os_name": "posix", "platform_system": "Linux", "sys_platform": "linux"},
+    "macosx": {"os_name": "posix", "platform_system": "Darwin", "sys_platform": "darwin"},
+    "^win": {"os_name": "nt", "platform_system": "Windows", "sys_platform": "win32"},
+}
+_PROCESSORS = ("aarch64", "arm64", "i686", "ppc64le", "s390x", "x86_64")
+_MINORS = range(6, 16)
+
+
+def _joined_requirements(own: Sequence[str], published: Sequence[str], wheel: Path) -> list[str]:
+    """The wheel's requirements, with the markers and the additions that it cannot show."""
+    found, theirs = list(published), _parsed(published)
+    listed = {(canonicalize_name(each.name), each.marker) for each in theirs.values()}
+    for text, requirement in _parsed(own).items():
+        marker = requirement.marker
+        if not marker or (canonicalize_name(requirement.name), marker) in listed:
+            continue
+        bare = Requirement(text)
+        bare.marker = None
+        unmarked = [each for each in theirs if theirs[each] == bare]
+        if unmarked or not all(map(marker.evaluate, _machines(wheel))):
+            found = [each for each in found if each not in unmarked] + [text]
+    return found
+
+
+def _dropped_requirements(own: Sequence[str], kept: Sequence[str]) -> list[str]:
+    remaining = set(_parsed(kept).values())
+    return [text for text, requirement in _parsed(own).items() if requirement not in remaining]
+
+
+def _parsed(texts: Sequence[str]) -> dict[str, Requirement]:
+    found = {}
+    for text in texts:
+        try:
+            found[text] = Requirement(text)
+        except InvalidRequirement:
+            continue  # The check of the finished field reports it.
+    return found
+
+
+def _machines(wheel: Path) -> Iterator[dict[str, str]]:
+    """Those on which the wheel may have been built, as far as the tags in its name tell."""
+    abi, platform = f"-{wheel.stem}".split("-")[-2:]
+    systems = [_SYSTEMS[word] for word in _SYSTEMS if re.search(word, platform)]
+    processors = [each for each in _PROCESSORS if each in platform]
+    for system, processor, minor in itertools.product(
+        systems or _SYSTEMS.values(),
+        processors or _PROCESSORS,
+        re.findall(r"^cp3(\d+)", abi) or _MINORS,
+    ):
+        yield system | {
+            "platform_machine": processor,
+            "python_full_version": f"3.{minor}.0",
+            "python_version": f"3.{minor}",
+        }

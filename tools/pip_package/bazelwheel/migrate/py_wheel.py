@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 from typing import Any
 
-from bazelwheel.migrate import fields, folders, licenses, starlark
-from bazelwheel.migrate.plan import Input, Plan
+from bazelwheel.migrate import folders, licenses, project_fields, starlark
+from bazelwheel.migrate.draft import Input, Plan
 from bazelwheel.migrate.static.build_file import Target
 from bazelwheel.migrate.static.values import Branches, Select, Unknown, first_unknown, strings_in
 from bazelwheel.settings.document import read_text
@@ -87,7 +87,7 @@ def carry(plan: Plan, target: Target) -> None:
     attributes = _Attributes(plan, target)
     values = {argument: attributes.fixed(name) for name, argument in _ARGUMENT_FOR.items()}
     values |= {"entry_points": _entry_points(attributes), **_requirements(plan, attributes)}
-    fields.carry(plan, values | {"name": _name(plan, attributes)}, {})
+    project_fields.carry(plan, values | {"name": _name(plan, attributes)}, {})
     _carry_version(plan, attributes)
     _carry_readme(plan, attributes)
     _carry_licenses(plan, attributes)
@@ -162,7 +162,7 @@ def _from_files(plan: Plan, field: str, extra_by_label: Any) -> dict[str, list[s
         return {}
     names = {extra: _input(plan, label) for label, extra in extra_by_label.items()}
     paths = {extra: path for extra in names if (path := plan.path_of(names[extra]))}
-    listed = {extra: fields.lines(read_text(path)) for extra, path in paths.items()}
+    listed = {extra: project_fields.lines(read_text(path)) for extra, path in paths.items()}
     has_options = any(line.startswith("-") for lines in listed.values() for line in lines)
     if has_options and paths.keys() == names.keys():
         plan.remarks.append(
@@ -261,7 +261,7 @@ def _carry_readme(plan: Plan, attributes: _Attributes) -> None:
         plan.leave_open("readme", f"it depends on {missing.origin}")
     elif label:
         name = _input(plan, label)
-        fields.use_readme(
+        project_fields.use_readme(
             plan, [name], kind or (None if name.endswith((".md", ".rst")) else "text/plain")
         )
 

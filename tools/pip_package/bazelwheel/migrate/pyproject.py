@@ -8,11 +8,11 @@ from typing import Any
 import pyproject_metadata
 import tomlkit
 
-from bazelwheel.migrate import fields
-from bazelwheel.migrate.plan import Plan
+from bazelwheel.migrate import project_fields
+from bazelwheel.migrate.draft import Plan
 
-_ORDER = ("name", "version", "dynamic", *fields.ARGUMENTS)
-_OWN_TABLE = {"dynamic", "optional-dependencies", "urls", *fields.ENTRY_POINT_FIELDS}
+_ORDER = ("name", "version", "dynamic", *project_fields.ARGUMENTS)
+_OWN_TABLE = {"dynamic", "optional-dependencies", "urls", *project_fields.ENTRY_POINT_FIELDS}
 _FIELD_FOR = {"requires": "dependencies", "extra_requires": "optional-dependencies"}
 _MAX_LINE = 70
 
@@ -42,7 +42,7 @@ def project_table(plan: Plan) -> dict[str, Any]:
     """A field without a value is dynamic: setuptools then keeps its own, and a build here stops."""
     dynamic = {*plan.sources, *plan.unread}
     dynamic |= {field for attribute, field in _FIELD_FOR.items() if plan.rule.get(attribute)}
-    dynamic |= set(fields.ENTRY_POINT_FIELDS) if "entry-points" in plan.sources else set()
+    dynamic |= set(project_fields.ENTRY_POINT_FIELDS) if "entry-points" in plan.sources else set()
     table = plan.project | ({"dynamic": sorted(dynamic)} if dynamic else {})
     order = [*_ORDER[: _ORDER.index("authors")], "license-files", *_ORDER, *table]
     return {key: table[key] for key in order if key in table}

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from bazelwheel.errors import BazelwheelError
 from bazelwheel.migrate import licenses, starlark
-from bazelwheel.migrate.plan import GIT_TAGS, Plan, names_in
+from bazelwheel.migrate.draft import GIT_TAGS, Plan, names_in
 from bazelwheel.migrate.static.values import strings_in
 
 

@@ -8,8 +8,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 
 from bazelwheel.bazel import graph, setup_files, workspace
-from bazelwheel.bazel.graph import Target
-from bazelwheel.bazel.labels import BUILD_NAMES, Label
+from bazelwheel.bazel.graph import BUILD_NAMES, Label, Target
 from bazelwheel.errors import BazelwheelError
 from bazelwheel.review import patterns
 from bazelwheel.review.change import Change

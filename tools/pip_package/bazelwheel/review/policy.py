@@ -8,7 +8,7 @@ from typing import Any
 from bazelwheel.errors import UsageError
 from bazelwheel.review import patterns
 from bazelwheel.review.change import Change
-from bazelwheel.review.findings import CHECKS, Finding, Severity
+from bazelwheel.review.objections import CHECKS, Objection, Severity
 from bazelwheel.settings import document, fields
 from bazelwheel.settings.fields import boolean, setting, strings
 
@@ -137,7 +137,7 @@ class Policy:
     )
     reminder_days: int = setting(_count, "a number", "Of silence, before a reminder.", 14)
 
-    def weigh(self, findings: Iterable[Finding]) -> Iterator[Finding]:
+    def weigh(self, findings: Iterable[Objection]) -> Iterator[Objection]:
         for finding in findings:
             if severity := self.checks.get(finding.code, CHECKS[finding.code].severity):
                 yield dataclasses.replace(finding, severity=severity)

@@ -1,5 +1,9 @@
-"""Builds and tests the affected targets, and reads the outcome from Bazel's build events."""
+"""Builds and tests the affected targets, and reads the outcome from Bazel's build events.
 
+The useful part of a tool's output.
+"""
+
+import os
 import re
 import urllib.parse
 from collections.abc import Iterator, Mapping, Sequence
@@ -7,11 +11,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from bazelwheel.bazel import events
-from bazelwheel.bazel.labels import Label
+from bazelwheel.bazel.graph import Label, is_file
 from bazelwheel.bazel.project import Project
-from bazelwheel.review import logs
 from bazelwheel.review.checkout import Checkout
-from bazelwheel.review.findings import Finding
+from bazelwheel.review.objections import Objection
 
 _TESTS_FAILED, _NO_TESTS = 3, 4
 _RAN = ("PASSED", "FLAKY", "FAILED", "TIMEOUT")
@@ -27,7 +30,7 @@ class Outcome(NamedTuple):
 
 def run(
     project: Project, checkout: Checkout, patterns: Sequence[str], attempts: int
-) -> tuple[list[Outcome], list[Finding]]:
+) -> tuple[list[Outcome], list[Objection]]:
     options = [f"--flaky_test_attempts={attempts}", "--skip_incompatible_explicit_targets"]
     status, reported = project.test(patterns, options)
     outcomes = sorted(_outcomes(reported))
@@ -57,7 +60,7 @@ def _outcomes(reported: Sequence[Any]) -> Iterator[Outcome]:
 
 def _failed_actions(
     reported: Sequence[Any], project: Project, checkout: Checkout
-) -> Iterator[Finding]:
+) -> Iterator[Objection]:
     for action in (event["action"] for event in reported if "action" in event):
         if not action.get("success") and action.get("type") != "TestRunner":
             label = events.repaired(action.get("label", "")).lstrip("@")
@@ -72,19 +75,50 @@ def _failed_actions(
 def _errors(reported: Sequence[Any]) -> str:
     """Faults in loading and analysis come only as text."""
     text = "".join(event.get("progress", {}).get("stderr", "") for event in reported)
-    return logs.tail("\n".join(re.findall(r"(?m)^(?:ERROR|Error in \w+): .*", logs.plain(text))))
+    return log_tail("\n".join(re.findall(r"(?m)^(?:ERROR|Error in \w+): .*", plain_log(text))))
 
 
 def _read(file: Mapping[str, str]) -> str:
     address = urllib.parse.urlsplit(file.get("uri", ""))
     path = Path(events.repaired(urllib.parse.unquote(address.path)))
-    return logs.read(path) if address.scheme == "file" and path.is_file() else ""
+    return read_log(path) if address.scheme == "file" and path.is_file() else ""
 
 
 def _located(
     code: str, message: str, target: str, log: str, project: Project, checkout: Checkout
-) -> Finding:
+) -> Objection:
     label = Label.parse(target)
     build_file = label.build_file(project.root) if label else None
-    file, line = logs.place(log, project.root) or (build_file, None)
-    return Finding(code, message, checkout.relative(project.root / file) if file else "", line, log)
+    file, line = place_in_log(log, project.root) or (build_file, None)
+    return Objection(
+        code, message, checkout.relative(project.root / file) if file else "", line, log
+    )
+
+
+_MAX_BYTES = 1 << 16
+_LINES, _WIDTH = 30, 300
+_COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
+_PLACE = re.compile(r'(?m)(?:^|--> |ERROR: |File ")([^:"\n]+)(?::|", line )(\d{1,9})\b')
+
+
+def plain_log(text: str) -> str:
+    return _COLOUR.sub("", text)
+
+
+def log_tail(text: str) -> str:
+    return "\n".join(line[:_WIDTH] for line in plain_log(text).strip().splitlines()[-_LINES:])
+
+
+def read_log(file: Path) -> str:
+    with file.open("rb") as stream:
+        stream.seek(max(0, file.stat().st_size - _MAX_BYTES))
+        return log_tail(stream.read(_MAX_BYTES).decode(errors="replace"))
+
+
+def place_in_log(log: str, root: Path) -> tuple[Path, int] | None:
+    """The first line that it names of a file below `root`."""
+    for name, line in _PLACE.findall(log):
+        path = Path(os.path.relpath(root / re.sub(r".*\.runfiles/[^/]+/", "", name), root))
+        if is_file(root, path) and not path.parts[0].startswith("bazel-"):
+            return path, int(line)
+    return None

@@ -8,9 +8,9 @@ import subprocess
 from pathlib import Path
 
 from bazelwheel import atomic
-from bazelwheel.bazel import defaults, target_python, version, workspace
+from bazelwheel.bazel import defaults, locate, target_python, workspace
 from bazelwheel.errors import UsageError
-from bazelwheel.scaffold.origin import Origin
+from bazelwheel.scaffold.pin import Origin
 
 _TEMPLATES = Path(__file__).with_name("templates")
 _BZLMOD_OFF = {"--noenable_bzlmod", *(f"--enable_bzlmod={word}" for word in ("0", "false", "no"))}
@@ -74,7 +74,7 @@ def _holds(file: Path, sign: str) -> bool:
 
 def _uses_bzlmod(root: Path) -> bool:
     """Whether the workspace's own Bazel takes its dependencies from MODULE.bazel."""
-    choice, flags = version.chosen(root), set(workspace.flags_always_on(root))
+    choice, flags = locate.chosen_version(root), set(workspace.flags_always_on(root))
     major = (choice and choice.major) or 7
     if major >= 9 or (major == 8 and not flags & _WORKSPACE_ON):
         return True
@@ -93,10 +93,10 @@ def _configs() -> str:
 
 def start_workspace(outcome: Outcome, root: Path, origin: Origin) -> None:
     outcome.write(root / "MODULE.bazel", template("new.MODULE.bazel", OVERRIDE=origin.override))
-    choice = version.chosen(root)
+    choice = locate.chosen_version(root)
     # A version from this user's environment or home folder would not reach their colleagues.
     if not choice:
-        outcome.write(root / ".bazelversion", f"{version.DEFAULT}\n")
+        outcome.write(root / ".bazelversion", f"{locate.DEFAULT_VERSION}\n")
     elif choice.major and choice.source != str(root / ".bazeliskrc"):
         outcome.write(root / ".bazelversion", f"{choice.version}\n")
     if choice and choice.major != 7:

@@ -8,7 +8,7 @@ from bazelwheel.errors import BazelwheelError, UsageError
 from bazelwheel.provision import environments, locks
 from bazelwheel.provision.cache import Progress
 from bazelwheel.scaffold import init
-from bazelwheel.scaffold.origin import Origin
+from bazelwheel.scaffold.pin import Origin
 from bazelwheel.settings import document
 
 _NAMES = ("full-tests", "nightly", "pull-request", "release", "route", "route-daily")

@@ -13,28 +13,30 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bazelwheel.errors import BazelwheelError
-from bazelwheel.linking import debug_info
-from bazelwheel.symbols import layout
+from bazelwheel.native import registry
+from bazelwheel.symbols import bundle_format
 
 MAX_INDEX_BYTES = 16 << 20
 _DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, ValueError)
-_REMEDY = f"Name the *{layout.SUFFIX} that `bazelwheel build` wrote beside the wheel's folder."
+_REMEDY = (
+    f"Name the *{bundle_format.SUFFIX} that `bazelwheel build` wrote beside the wheel's folder."
+)
 
 
 class Bundle:
     def __init__(self, file: Path, archive: zipfile.ZipFile, scratch: Path) -> None:
         self.file, self.archive, self._scratch = file, archive, scratch
         with _blaming(file):
-            if archive.getinfo(layout.INDEX).file_size > MAX_INDEX_BYTES:
-                raise ValueError(f"its {layout.INDEX} is larger than 16 MiB")
-            self.index = layout.Index.parse(archive.read(layout.INDEX))
+            if archive.getinfo(bundle_format.INDEX).file_size > MAX_INDEX_BYTES:
+                raise ValueError(f"its {bundle_format.INDEX} is larger than 16 MiB")
+            self.index = bundle_format.Index.parse(archive.read(bundle_format.INDEX))
 
     def debug_file(self, build_id: str) -> Path:
-        name = layout.debug_file(build_id)
+        name = bundle_format.debug_file(build_id)
         with _blaming(self.file):
             if not (self._scratch / name).exists():
                 self.unpack([self.archive.getinfo(name)])
-            if debug_info.build_id(self._scratch / name) != build_id:
+            if registry.build_id(self._scratch / name) != build_id:
                 raise ValueError(f"{name} is of another build")
         return self._scratch / name
 
@@ -80,7 +82,9 @@ class Bundles(NamedTuple):
     def unpack_all(self) -> None:
         seen: dict[str, tuple[int, Bundle]] = {}
         for bundle in self.each:
-            members = [one for one in bundle.archive.infolist() if one.filename != layout.INDEX]
+            members = [
+                one for one in bundle.archive.infolist() if one.filename != bundle_format.INDEX
+            ]
             for member in members:
                 checksum, first = seen.setdefault(member.filename, (member.CRC, bundle))
                 if checksum != member.CRC:
@@ -104,8 +108,8 @@ def opened(files: Sequence[Path]) -> Iterator[Bundles]:
 def _blaming(file: Path) -> Iterator[None]:
     try:
         yield
-    except layout.NewerFormatError as error:
-        cause = f"has format {error}, and this release reads up to {layout.FORMAT}"
+    except bundle_format.NewerFormatError as error:
+        cause = f"has format {error}, and this release reads up to {bundle_format.FORMAT}"
         raise BazelwheelError(file, cause, "Upgrade bazelwheel.") from error
     except (*_DAMAGE, KeyError) as error:
         cause = f"is not a whole symbol bundle ({error.args[0] if error.args else 'it ends early'})"

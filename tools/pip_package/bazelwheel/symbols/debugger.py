@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from bazelwheel.errors import UsageError
-from bazelwheel.linking import debug_info
+from bazelwheel.native import registry
 from bazelwheel.provision import environments
 from bazelwheel.provision.cache import Progress
-from bazelwheel.symbols import layout
 from bazelwheel.symbols.bundle import Bundles, Described
+from bazelwheel.symbols.bundle_format import SOURCE_ROOT
 
 # What pip and uv write in place of "#!" if the interpreter's path is long or has a space.
 _LAUNCHER = re.compile(rb"""\'\'\'exec' (["']?)(/.*)\1 "\$0" """)
@@ -47,10 +47,10 @@ def command(
     bundles.unpack_all()
     watch = bundles.folder / "watch.py"
     known = json.dumps({binary.path: binary.build_id for binary in bundles.binaries()})
-    watch.write_text(_WATCH.format(known=known, root=layout.SOURCE_ROOT, sign=str(_sign(bundles))))
+    watch.write_text(_WATCH.format(known=known, root=SOURCE_ROOT, sign=str(_sign(bundles))))
     settings = [
         f"set debug-file-directory {bundles.folder}{os.pathsep}/usr/lib/debug",
-        f'set substitute-path {layout.SOURCE_ROOT} "{bundles.folder}{layout.SOURCE_ROOT}"',
+        f'set substitute-path {SOURCE_ROOT} "{bundles.folder}{SOURCE_ROOT}"',
         "set breakpoint pending on",
     ]
     gdb = shutil.which("gdb") or str(environments.gdb(progress))
@@ -90,5 +90,5 @@ def _refuse_other_builds(known: Sequence[Described], python: Path) -> None:
     for site in python.absolute().parent.parent.glob("lib/python3*/site-packages"):
         for binary in known:
             file = site / binary.path
-            if file.is_file() and (found := debug_info.build_id(file)) not in build_ids:
+            if file.is_file() and (found := registry.build_id(file)) not in build_ids:
                 raise binary.mismatch(file, found)

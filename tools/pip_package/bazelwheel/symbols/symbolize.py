@@ -1,19 +1,69 @@
-"""Adds functions, files and lines below the frames of a trace."""
+"""Decides which binary of a bundle a frame is in, and that it is of the very same build.
+
+Adds functions, files and lines below the frames of a trace.
+"""
 
 import collections
+import functools
+import os
+import posixpath
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from bazelwheel import markup
 from bazelwheel.errors import BazelwheelError
-from bazelwheel.linking import machine_code
+from bazelwheel.native import registry
+from bazelwheel.native.platform import Code
 from bazelwheel.provision import environments
 from bazelwheel.provision.cache import Progress
-from bazelwheel.symbols import load_address, source_lines, traces
+from bazelwheel.symbols import addresses, traces
+from bazelwheel.symbols import addresses as source_lines
+from bazelwheel.symbols.addresses import Call
 from bazelwheel.symbols.bundle import Described
-from bazelwheel.symbols.identify import Identifier
-from bazelwheel.symbols.source_lines import Call
 from bazelwheel.symbols.traces import Frame
+
+
+class Identifier:
+    def __init__(self, known: Sequence[Described], written: float | None, assume: bool) -> None:
+        """`written` is the time of the trace, if known. A newer file cannot vouch for it."""
+        self._known, self._written, self.assumes = known, written, assume
+        self.witnesses: set[str] = set()
+        """The files on this machine that gave a build id which the trace lacks."""
+        self._names = tuple({posixpath.basename(binary.path) for binary in known})
+        self._by_id = {binary.build_id: binary for binary in known}
+        self._installed_id = functools.cache(self._read_id)
+
+    def binary(self, frame: Frame) -> Described | None:
+        if frame.build_id in self._by_id:
+            return self._by_id[frame.build_id]
+        if not frame.place.endswith(self._names):
+            return None
+        paths = frame.paths()
+        path = next((each for each in paths if each.startswith("/")), paths[-1])
+        build_id = frame.build_id or next(filter(None, map(self._installed_id, paths)), None)
+        if build_id in self._by_id:
+            return self._by_id[build_id]
+        namesakes = [binary for binary in self._known if binary.is_at(path)]
+        if not namesakes:
+            return None
+        if self.assumes and not frame.build_id and len({one.build_id for one in namesakes}) == 1:
+            return namesakes[0]
+        if build_id:
+            raise namesakes[0].mismatch(path, build_id)
+        raise BazelwheelError(
+            path,
+            "could be of any build: the trace has no build id for it, and the file is"
+            " not on this machine or is newer than the trace",
+            f"If you know that it came from {namesakes[0].bundle.index.wheel},"
+            " name that one bundle and add --assume-same-build.",
+        )
+
+    def _read_id(self, path: str) -> str | None:
+        if not os.path.isfile(path) or (self._written and os.stat(path).st_mtime > self._written):
+            return None
+        if (build_id := registry.build_id(Path(path))) in self._by_id:
+            self.witnesses.add(path)
+        return build_id
 
 
 def symbolize(lines: Sequence[str], identifier: Identifier, progress: Progress) -> list[str]:
@@ -54,7 +104,9 @@ def _addresses(
 ) -> tuple[dict[int, int], list[str]]:
     """For each line, an address within the frame's instruction; and why other frames have none."""
     addresses, misfits = {}, []
-    with machine_code.opened(file) as code:
+    platform = registry.of_file(file)
+    assert platform, "The bundle has already read this file's build id."
+    with platform.open_code(file) as code:
         absolute = [frame for frame in frames if frame.base == "process"]
         base = _load_address(binary, code, absolute, mappings, progress) if absolute else None
         for frame in frames:
@@ -77,13 +129,13 @@ def _addresses(
 
 def _load_address(
     binary: Described,
-    code: machine_code.Code,
+    code: Code,
     frames: Sequence[Frame],
     mappings: Mapping[str, int],
     progress: Progress,
 ) -> int | None:
     listed = next((start for path, start in mappings.items() if binary.is_at(path)), None)
-    bases = load_address.candidates(code, frames, listed)
+    bases = addresses.load_addresses(code, frames, listed)
     if len(bases) == 1:
         return bases[0]
     if not bases:

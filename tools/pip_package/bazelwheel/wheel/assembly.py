@@ -8,9 +8,9 @@ from typing import BinaryIO
 
 import bazelwheel
 from bazelwheel.wheel import fragment, paths, record
-from bazelwheel.wheel.archive import Archive
 from bazelwheel.wheel.fragment import Member
 from bazelwheel.wheel.tags import Tags
+from bazelwheel.wheel.zip_writer import Archive
 
 
 def assemble(

@@ -2,6 +2,8 @@
 
 A fragment is the compressed bytes, a JSON index, and the index's length in eight bytes. It holds
 no zip headers, so it does not depend on the time stamp or on its place in the archive.
+
+Pieces of a deflate stream that can be made side by side, and then simply joined.
 """
 
 import functools
@@ -12,9 +14,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
+from isal import isal_zlib
 from zlib_ng import zlib_ng
 
-from bazelwheel.wheel import deflate, parallel, record
+from bazelwheel.wheel import parallel, record
 
 _LENGTH_SIZE = 8
 
@@ -93,14 +96,14 @@ def members(fragment: Path) -> list[Member]:
 def _blocks(source: Source) -> Iterator[_Block]:
     size, crc32, sha256, before = 0, 0, hashlib.sha256(), b""
     while True:
-        data = _patched(source.content.read(deflate.BLOCK_SIZE), size, source.patches)
+        data = _patched(source.content.read(BLOCK_SIZE), size, source.patches)
         size += len(data)
         crc32 = zlib_ng.crc32(data, crc32)
         sha256.update(data)
-        if len(data) < deflate.BLOCK_SIZE:
+        if len(data) < BLOCK_SIZE:
             break
         yield _Block(data, before, None)
-        before = data[-deflate.WINDOW :]
+        before = data[-WINDOW:]
     digest = record.encoded(sha256.digest())
     path, origin, _, executable, _, copy_of = source
     member = Member(path, origin, executable, size, crc32, digest, copy_of)
@@ -116,7 +119,33 @@ def _patched(data: bytes, start: int, patches: Mapping[int, bytes]) -> bytes:
 
 
 def _compressed(block: _Block, preset: str) -> tuple[bytes, Member | None]:
-    data = deflate.compress(block.data, preset, block.before, last=bool(block.ends))
+    data = _compress_block(block.data, preset, block.before, last=bool(block.ends))
     if block.ends and not block.before and len(data) >= len(block.data):
         return block.data, block.ends._replace(deflated=False)
     return data, block.ends
+
+
+# The output depends on the block size, so it must not follow the number of threads.
+BLOCK_SIZE = 1 << 20
+WINDOW = 1 << 15
+_RAW = -15
+# With no dictionary, the matches that ISA-L finds depend on where its state lies in memory. So a
+# file starts with a piece too short to hold a match, which then serves as the dictionary.
+_OPENING = 16
+_ENGINES = {"fast": (isal_zlib, 2), "balanced": (zlib_ng, 6), "small": (zlib_ng, 9)}
+
+
+def _compress_block(block: bytes, preset: str, before: bytes, last: bool) -> bytes:
+    """`before` is the end of the previous block, which this one may refer to."""
+    engine, level = _ENGINES[preset]
+    if engine is isal_zlib and not before and len(block) > _OPENING:
+        opening, rest = block[:_OPENING], block[_OPENING:]
+        return _compress_block(opening, preset, b"", last=False) + _compress_block(
+            rest, preset, opening, last
+        )
+    primed = {"zdict": before} if before else {}
+    compressor = engine.compressobj(level, engine.DEFLATED, _RAW, **primed)
+    compressed: bytes = compressor.compress(block)
+    # A sync flush ends on a byte boundary, so the next block's output can follow.
+    ending: bytes = compressor.flush(engine.Z_FINISH if last else engine.Z_SYNC_FLUSH)
+    return compressed + ending

@@ -1,7 +1,6 @@
-"""Manifests: which source file goes where. The rule writes one for each group of files."""
+"""Says which source file goes where in a wheel, and how it is changed on the way."""
 
 import dataclasses
-import json
 import posixpath
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -9,62 +8,45 @@ from typing import Literal
 
 from bazelwheel.errors import BazelwheelError
 
-FORMAT = 1
 MAX_DEPTH = 64
 
 
 @dataclasses.dataclass(frozen=True)
 class Relink:
-    """The arguments of bazelwheel.elf.relink."""
+    """The changes that let a binary find its libraries once it is installed."""
 
     search_path: list[str]
-    soname: str | None
+    library_name: str | None
+    """The name that it is to declare for itself, or None to keep the one it has."""
     needed: dict[str, str | None]
+    """The new name of each needed library that gets one. None drops the need altogether."""
 
 
 @dataclasses.dataclass(frozen=True)
 class Entry:
+    """One input of a wheel: a file, or a directory that has yet to be expanded."""
+
     source: str
+    """Its path in Bazel's execution root."""
     target: str
+    """The label of the Bazel target that brought it."""
     path: str | None = None
-    """None for a library, until linking decides."""
+    """Its path in the wheel. A library has None until linking has decided where it goes."""
     role: Literal["placed", "library", "graft", "toolchain", "base"] = "placed"
-    """All but placed files ship only if a binary needs them, and those of the base never."""
+    """A placed file always ships and one of the base wheel never. The rest ship if needed."""
     abi: str | None = None
+    """The Python ABI that it was compiled for, if the rule knows that."""
     executable: bool = False
     built: bool = False
-    """Linked by this build, as opposed to prebuilt."""
+    """Whether this build linked it. Otherwise it is prebuilt."""
     strip: bool = False
     relink: Relink | None = None
-
-
-def read(manifest: Path) -> list[Entry]:
-    """The entries, with directories replaced by their files."""
-    return expanded(listed(manifest))
+    """Set by linking for every program and shared library, even if nothing has to change."""
 
 
 def expanded(entries: Iterable[Entry]) -> list[Entry]:
+    """Replaces each directory by the files below it."""
     return [file for entry in entries for file in _expand(entry, [])]
-
-
-def listed(manifest: Path) -> Iterator[Entry]:
-    """The entries as they stand. A plan holds no directories."""
-    document = json.loads(manifest.read_bytes())
-    if document["format"] != FORMAT:
-        raise BazelwheelError(
-            manifest,
-            f"has format {document['format']}, not {FORMAT}",
-            "Use the rules and the Python package of one bazelwheel release.",
-        )
-    return (
-        Entry(**fields | {"relink": fields.get("relink") and Relink(**fields["relink"])})
-        for fields in document["entries"]
-    )
-
-
-def write(manifest: Path, entries: Iterable[Entry]) -> None:
-    document = {"format": FORMAT, "entries": [dataclasses.asdict(entry) for entry in entries]}
-    manifest.write_text(json.dumps(document))
 
 
 def _expand(entry: Entry, ancestors: list[Path]) -> Iterator[Entry]:

@@ -2,6 +2,7 @@
 
 import collections
 import os
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
@@ -25,7 +26,7 @@ def ordered_map(
     ahead: int = _SPARE_BATCHES,
 ) -> Iterator[_Result]:
     """Holds only `ahead` batches beyond those in work, however many items there are."""
-    threads = min(len(os.sched_getaffinity(0)), _MAX_THREADS)
+    threads = min(_usable_cores(), _MAX_THREADS)
     pending: collections.deque[Future[list[_Result]]] = collections.deque()
     with ThreadPoolExecutor(threads) as pool:
         for batch in _batches(items, size):
@@ -43,6 +44,11 @@ def read_ahead(chunks: Iterator[bytes]) -> Iterator[bytes]:
         while (chunk := pending.popleft().result()) is not None:
             pending.append(pool.submit(next, chunks, None))
             yield chunk
+
+
+def _usable_cores() -> int:
+    # Only Linux tells which cores this process may use.
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def _batches(items: Iterable[_Item], size: Callable[[_Item], int]) -> Iterator[list[_Item]]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from bazelwheel.bazel.labels import Label
+from bazelwheel.bazel.graph import Label
 from bazelwheel.review import affected, checkout, git, policy
 from bazelwheel.review.change import Change
 from support.repositories import Repository

@@ -5,9 +5,9 @@ import tarfile
 
 import pytest
 
-from bazelwheel.bazel import debug_flags, defaults
-from bazelwheel.settings.model import Settings
+from bazelwheel.bazel import defaults
 from bazelwheel.settings.sdist_record import SdistRecord
+from bazelwheel.settings.table import Settings
 from support.commands import bazelwheel, shared_library
 from support.modules import REAL_BAZELRC, bzlmod_workspace
 from support.sample import define_sample
@@ -30,7 +30,7 @@ def assert_knows_our_options(root):
             for flags in (defaults.CONFIGS | defaults.REMOTE_CONFIGS).values()
             for flag in flags
         ),
-        *debug_flags.from_settings(debugging, None),
+        *defaults.debug_flags(debugging, None),
         *defaults.platform_flags("aarch64"),
         *SdistRecord(".", {}).bazel_flags(),
         defaults.SHARED_TMP,

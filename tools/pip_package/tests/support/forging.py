@@ -10,7 +10,7 @@ import warnings
 import zipfile
 from pathlib import Path
 
-from bazelwheel.checks import run as checks
+from bazelwheel.examine import checks
 from support.commands import compile_c
 
 NATIVE = "cp311-cp311-manylinux_2_28_x86_64"

@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 
-from bazelwheel.github.client import Client
+from bazelwheel.review.github import Client
 
 if __name__ == "__main__":
     command, paginate, path, jq, expression = sys.argv[1:]

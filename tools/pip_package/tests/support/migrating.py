@@ -11,16 +11,15 @@ from pathlib import Path
 
 import tomlkit
 
-from bazelwheel.migrate import folders, report
-from bazelwheel.migrate import run as migration
+from bazelwheel.migrate import carry_over, folders, summary
 from bazelwheel.migrate.static import build_file
-from bazelwheel.scaffold import origin
-from bazelwheel.settings import document, dynamic, model, version
-from bazelwheel.wheel import metadata
+from bazelwheel.scaffold import pin
+from bazelwheel.settings import document, dynamic_fields, dynamic_version, table
+from bazelwheel.wheel import core_metadata
 from support.commands import run
 from support.workspace import write
 
-ORIGIN = origin.parse(f"git+https://example.org/bazelwheel.git@{'0123456789' * 4}")
+ORIGIN = pin.parse(f"git+https://example.org/bazelwheel.git@{'0123456789' * 4}")
 
 _STEP = re.compile(
     r"(?m)^(?:Add to (?P<file>.*):|(?P<verb>Set in|Remove from) \[(?P<table>.*)\] of (?P<toml>.*?):"
@@ -35,8 +34,8 @@ class Migrated:
         write(root, dict(files))
         self.root, self.folder = root, root / folder
         with contextlib.chdir(root):
-            found = migration.migrate(self.folder, ORIGIN, like, source)
-            self.output = report.text(found, like)
+            found = carry_over.migrate(self.folder, ORIGIN, like, source)
+            self.output = summary.text(found, like)
         self.left_out, self.remarks = "\n".join(found.left_out), "\n".join(found.remarks)
         follow(self.output, root)
         self.document = document.read(self.folder / "pyproject.toml")
@@ -70,10 +69,14 @@ class Migrated:
             is_outside = label.startswith("//")
             path = self.root / label.lstrip("/:").replace(":", "/") if is_outside else None
             data[path.name if path else label] = path or self.folder / label
-        settings = model.parse(self.document, file)
-        project = dynamic.resolve(self.project, file, settings.dynamic, data, dynamic.Variant())
-        number = version.resolve(self.document, file, settings.version, data, Path(os.devnull))
-        return metadata.read({"project": project}, file, data, number).files
+        settings = table.parse(self.document, file)
+        project = dynamic_fields.resolve(
+            self.project, file, settings.dynamic, data, dynamic_fields.Variant()
+        )
+        number = dynamic_version.resolve(
+            self.document, file, settings.version, data, Path(os.devnull)
+        )
+        return core_metadata.read({"project": project}, file, data, number).files
 
 
 def follow(output, folder):

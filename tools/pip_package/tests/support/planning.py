@@ -5,12 +5,15 @@ import sys
 import pytest
 
 from bazelwheel.errors import BazelwheelError
-from bazelwheel.linking import prepare
-from bazelwheel.linking.plan import LinkSettings, plan
-from bazelwheel.linking.python_headers import TargetPython
+from bazelwheel.native import registry
+from bazelwheel.native.model import LinkSettings
+from bazelwheel.native.plan import plan
+from bazelwheel.native.python_abi import TargetPython
+from bazelwheel.pipeline import pack
 from bazelwheel.wheel.manifest import Entry
 from support.commands import compile_c, run
 
+LINUX = registry.named("linux")
 THIS_PYTHON = f"cp3{sys.version_info.minor}"
 _MODULE = """
     void *PyModuleDef_Init(void *);
@@ -53,14 +56,25 @@ class Tree:
         entries = [Entry(str(file), "//:t", str(file.relative_to(self.site))) for file in files]
         entries += [Entry(str(file), "//:t", role="library") for file in libraries]
         entries += [Entry(str(file), "//:t", role="graft") for file in graft]
-        defaults = {"manylinux": None, "exclude_libs": {}, "allow_undefined": ()}
+        defaults = {
+            "newest_system": settings.pop("manylinux", None),
+            "exclude_libs": {},
+            "allow_undefined": (),
+        }
         in_base = list(base.entries.values()) if base else []
         return plan(
-            entries, in_base, LinkSettings("pkg", **defaults | settings), abi, TargetPython(python)
+            LINUX,
+            entries,
+            in_base,
+            LinkSettings("pkg", **defaults | settings),
+            abi,
+            TargetPython(python),
         )
 
     def warnings(self, **options):
-        return "\n".join(note for note in self.plan(**options).notes if note.startswith("warning"))
+        return "\n".join(
+            note for note in self.plan(**options).linking.notes if note.startswith("warning")
+        )
 
     def failure(self, **options):
         with pytest.raises(BazelwheelError) as caught:
@@ -71,7 +85,7 @@ class Tree:
         """What `code` prints beside the relinked files."""
         installed = self.folder / "installed"
         for entry in self.plan(**options).entries.values():
-            with prepare.relinked(entry, None, self.folder / "scratch") as (file, patches):
+            with pack.patched(entry, None, self.folder / "scratch") as (file, patches):
                 data = bytearray(file.read_bytes())
             for offset, patch in patches.items():
                 data[offset : offset + len(patch)] = patch

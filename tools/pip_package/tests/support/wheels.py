@@ -19,7 +19,7 @@ from installer.sources import WheelFile
 from packaging.metadata import Metadata
 from packaging.utils import parse_wheel_filename
 
-from bazelwheel.checks import run as checks
+from bazelwheel.examine import checks
 from bazelwheel.provision import environments
 from support.commands import module, run
 

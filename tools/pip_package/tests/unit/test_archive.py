@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bazelwheel.wheel import archive, deflate, epoch, fragment
+from bazelwheel.wheel import fragment, zip_writer
 from bazelwheel.wheel.assembly import assemble
 from bazelwheel.wheel.tags import Tags
 from support.wheels import check_zip_layout
@@ -44,13 +44,13 @@ def write_wheel(folder, files, preset="balanced", shards=3):
         fragment.create(part, (source(name, files[name]) for name in names), preset)
     fragment.create(folder / "metadata", [source("METADATA", b"Name: pkg\n")], preset)
     with (folder / "pkg.whl").open("wb") as output:
-        assemble(output, parts, [folder / "metadata"], "pkg-1", Tags(), epoch.EARLIEST)
+        assemble(output, parts, [folder / "metadata"], "pkg-1", Tags(), zip_writer.EARLIEST)
     return folder / "pkg.whl"
 
 
 @given(CONTENTS, PRESETS, st.integers(1, 300))
 def test_any_block_size_gives_one_stream(content, preset, block_size):
-    with mock.patch.object(deflate, "BLOCK_SIZE", block_size):
+    with mock.patch.object(fragment, "BLOCK_SIZE", block_size):
         member, data = packed(content, preset)
 
     assert unpacked(member, data) == content
@@ -61,7 +61,7 @@ def test_any_block_size_gives_one_stream(content, preset, block_size):
 def test_patches_apply_across_blocks(content, block_size, data):
     offset = data.draw(st.integers(0, len(content) - 1))
     patch = data.draw(st.binary(max_size=len(content) - offset))
-    with mock.patch.object(deflate, "BLOCK_SIZE", block_size):
+    with mock.patch.object(fragment, "BLOCK_SIZE", block_size):
         result = unpacked(*packed(content, patches={offset: patch}))
 
     assert result == content[:offset] + patch + content[offset + len(patch) :]
@@ -81,7 +81,7 @@ def test_output_does_not_depend_on_the_number_of_threads(preset):
 @settings(max_examples=60)
 @given(st.dictionaries(NAMES, CONTENTS, max_size=8), PRESETS, st.sampled_from([20, 400, 2**31 - 1]))
 def test_wheel_reads_back_on_both_sides_of_the_zip64_limit(tmp_path_factory, files, preset, limit):
-    with mock.patch.object(archive, "ZIP64_LIMIT", limit):
+    with mock.patch.object(zip_writer, "ZIP64_LIMIT", limit):
         wheel = write_wheel(tmp_path_factory.mktemp("wheel"), files, preset)
 
     check_zip_layout(wheel)
@@ -104,10 +104,10 @@ def test_fast_does_not_depend_on_where_the_compressor_lies_in_memory():
     kept = []
     for _ in range(20):
         # ISA-L files an early position under these bits of an address, as if they were data.
-        address = id(deflate.isal_zlib.compressobj(2, zlib.DEFLATED, -15)) + 16
+        address = id(fragment.isal_zlib.compressobj(2, zlib.DEFLATED, -15)) + 16
         repeated = (address >> 16 & 0xFFFFFFFF).to_bytes(4, "little") + b"QWERTYUIOP"
         content = b"xy" + repeated + filler + b"#" + repeated + filler
-        first = deflate.compress(content, "fast", b"", last=True)
-        kept += [deflate.isal_zlib.compressobj(2, zlib.DEFLATED, -15) for _ in range(2)]
+        first = fragment._compress_block(content, "fast", b"", last=True)
+        kept += [fragment.isal_zlib.compressobj(2, zlib.DEFLATED, -15) for _ in range(2)]
 
-        assert deflate.compress(content, "fast", b"", last=True) == first
+        assert fragment._compress_block(content, "fast", b"", last=True) == first

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bazelwheel.wheel import preload
+from bazelwheel.native.linux import preload
 from support.forging import NATIVE, extension, findings, forge, library
 
 CODE = "int sum(int *values) { return values[0] + values[1]; }"

@@ -6,7 +6,7 @@ import tarfile
 
 import pytest
 
-from bazelwheel.reading import sdist as sdists
+from bazelwheel.examine import opened_sdist
 from support.commands import CHECKOUT, bazelwheel, module
 from support.forging import findings, forge, forge_sdist, verdicts
 
@@ -79,7 +79,7 @@ def test_damage(tmp_path, damage):
 
 
 def test_too_many_entries(tmp_path, monkeypatch):
-    monkeypatch.setattr(sdists, "MAX_ENTRIES", 2)
+    monkeypatch.setattr(opened_sdist, "MAX_ENTRIES", 2)
 
     assert not findings(forge_sdist(tmp_path))
     assert verdicts(forge_sdist(tmp_path, {"demo-1.0/third": ""})) == {"error over-limit"}

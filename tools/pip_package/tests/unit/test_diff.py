@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from bazelwheel.reports import comparison, comparison_text
+from bazelwheel.examine import diff, diff_text
 from support.commands import bazelwheel
 from support.forging import INFO, NATIVE, extension, forge, library
 
@@ -86,7 +86,7 @@ def test_a_damaged_wheel_is_an_error(pair, tmp_path):
 
 def sections(old, new):
     """The rows of the text under each title, in order."""
-    _, *blocks = comparison_text.text(comparison.compare(old, new)).split("\n\n")
+    _, *blocks = diff_text.text(diff.compare(old, new)).split("\n\n")
     lines = [[line.strip() for line in block.splitlines()] for block in blocks]
     return {title: rows for title, *rows in lines}
 
@@ -176,7 +176,7 @@ def test_the_projects_own_symbols_come_first_and_are_demangled(tmp_path):
         "~ absl::*, not listed: 24 removed",
         "of the C++ standard library, not listed: 50 removed",
     ]
-    assert set(standard) < set(comparison.compare(old, new).symbols["demo/libx.so"].removed)
+    assert set(standard) < set(diff.compare(old, new).symbols["demo/libx.so"].removed)
 
 
 def test_a_name_that_doubles_at_each_step_stays_mangled(tmp_path):

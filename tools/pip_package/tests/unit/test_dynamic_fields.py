@@ -8,9 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bazelwheel.actions import validate
 from bazelwheel.errors import BazelwheelError
-from bazelwheel.settings import dynamic, model
+from bazelwheel.pipeline import read_project
+from bazelwheel.settings import dynamic_fields
+from bazelwheel.settings import table as model
 from support.workspace import write
 
 PYPROJECT = Path("pyproject.toml")
@@ -23,7 +24,9 @@ def resolve(tmp_path):
         table = tomllib.loads(f"[project]\n{project}\n[tool.bazelwheel.dynamic]\n{sources}")
         data = {name: tmp_path / name for name in files or {}}
         found = model.parse(table, PYPROJECT).dynamic
-        return dynamic.resolve(table["project"], PYPROJECT, found, data, dynamic.Variant(**variant))
+        return dynamic_fields.resolve(
+            table["project"], PYPROJECT, found, data, dynamic_fields.Variant(**variant)
+        )
 
     return call
 
@@ -167,7 +170,7 @@ def test_any_value_is_accepted_or_explained_in_our_words(tmp_path_factory, field
     file.write_text(f"project = {as_toml({'name': 'a', 'version': '1', field: value})}")
     message = ""
     try:
-        validate.run(str(file))
+        read_project.validate(file)
     except BazelwheelError as error:
         message = str(error)
     assert "' object " not in message

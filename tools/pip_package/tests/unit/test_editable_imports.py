@@ -10,11 +10,11 @@ import pytest
 from installer.sources import WheelFile
 
 from bazelwheel.bazel.project import Project
-from bazelwheel.editable import tree
-from bazelwheel.editable import wheel as editable
-from bazelwheel.editable.layout import Layout
-from bazelwheel.wheel import preload, record
-from bazelwheel.wheel.listing import File, Listing
+from bazelwheel.editable import stub_wheel, tree
+from bazelwheel.editable.tree import Layout
+from bazelwheel.native.linux import preload
+from bazelwheel.wheel import record
+from bazelwheel.wheel.listing import ListedFile, Listing
 from support.commands import compile_c, run, shared_library
 from support.wheels import Environment, Wheel
 from support.workspace import COMMON, write
@@ -72,7 +72,7 @@ class Checkout:
         write(self.folder / root, shipped)
         contents = {path: (self.folder / root / path).read_bytes() for path in shipped} | built
         files = [
-            File(
+            ListedFile(
                 path,
                 record.encoded(hashlib.sha256(data).digest()),
                 executable=data.startswith(b"#!"),
@@ -95,7 +95,7 @@ class Checkout:
         home.mkdir()
         tree.lay_out(layout, archive, home)
         real = tree.Built(f"{name}-1.0-py3-none-any.whl", archive, listing, layout)
-        wheel = editable.write(real, home, {}, rebuilds=False, output=home)
+        wheel = stub_wheel.write(real, home, {}, rebuilds=False, output=home)
         with WheelFile.open(wheel) as source:
             source.validate_record()
         self.environment.install(Wheel(wheel))

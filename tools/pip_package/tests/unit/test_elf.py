@@ -10,13 +10,15 @@ from elftools.elf.elffile import ELFFile
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bazelwheel.elf import facts, lookup, reader, relink
 from bazelwheel.errors import BazelwheelError
-from bazelwheel.linking import search_path as search_paths
-from bazelwheel.linking.plan import LinkSettings, plan
-from bazelwheel.linking.python_headers import TargetPython
+from bazelwheel.native.linux import describe, elf_symbols, relink
+from bazelwheel.native.linux import elf as reader
+from bazelwheel.native.model import LinkSettings
+from bazelwheel.native.plan import plan
+from bazelwheel.native.python_abi import TargetPython
 from bazelwheel.wheel.manifest import Entry
 from support.commands import compile_c, compiler_prefix, shared_library
+from support.planning import LINUX
 from support.wheels import dynamic, search_path
 
 SOURCE = (
@@ -45,7 +47,9 @@ def relinked(library, entries):
 
 def planned(*files, manylinux=None):
     entries = [Entry(str(file), "//:target", f"pkg/{file.name}") for file in files]
-    return plan(entries, [], LinkSettings("pkg", manylinux, {}, ()), "", TargetPython("cp311"))
+    return plan(
+        LINUX, entries, [], LinkSettings("pkg", manylinux, {}, ()), "", TargetPython("cp311")
+    )
 
 
 def test_agrees_with_pyelftools_on_the_compilers_files():
@@ -53,7 +57,7 @@ def test_agrees_with_pyelftools_on_the_compilers_files():
     files = [*prefix.glob("lib/lib[gz]*.so.1"), *prefix.glob("bin/*-ar"), prefix / "lib/libitm.so"]
     assert len(files) > 4
     for file in files:
-        found, elf = facts.read(file), ELFFile(io.BytesIO(file.read_bytes()))
+        found, elf = describe.read(file), ELFFile(io.BytesIO(file.read_bytes()))
         needs = elf.get_section_by_name(".gnu.version_r").iter_versions()
         assert list(found.versions) == [(need.name, v.name) for need, each in needs for v in each]
         assert list(found.needed) == dynamic(elf, "needed")
@@ -67,11 +71,11 @@ def test_finds_the_symbols_that_pyelftools_lists():
     symbols = [each for each in table.iter_symbols() if each["st_info"]["bind"] == "STB_GLOBAL"]
     undefined = {each.name for each in symbols if each["st_shndx"] == "SHN_UNDEF"}
     names = {each.name for each in symbols}
-    wanted = [lookup.Import(name + ending) for name in names for ending in ("", "?")]
+    wanted = [elf_symbols.Import(name + ending) for name in names for ending in ("", "?")]
 
     with reader.open_elf(file) as elf:
-        assert {each.name for each in lookup.imports(elf)} == undefined
-        found = lookup.Finder().exported_among(elf, wanted)
+        assert {each.name for each in elf_symbols.imports(elf)} == undefined
+        found = elf_symbols.Finder().exported_among(elf, wanted)
     assert {each.name for each in found} == names - undefined
 
 
@@ -80,13 +84,13 @@ def test_reads_a_file_without_section_headers(library, tmp_path):
     data[0x28:0x30] = bytes(8)
     (tmp_path / "bare.so").write_bytes(data)
 
-    assert facts.read(tmp_path / "bare.so") == facts.read(library)
-    assert facts.read(library).is_module
+    assert describe.read(tmp_path / "bare.so") == describe.read(library)
+    assert describe.read(library).entry_points
 
 
 def test_importing_an_initializer_makes_no_module(tmp_path):
     source = "void* PyInit_x(void); void* f(void) { return PyInit_x(); }"
-    assert not facts.read(shared_library(tmp_path / "libuser.so", source)).is_module
+    assert not describe.read(shared_library(tmp_path / "libuser.so", source)).entry_points
 
 
 def test_code_for_an_accelerator_is_data(library, tmp_path):
@@ -94,7 +98,7 @@ def test_code_for_an_accelerator_is_data(library, tmp_path):
     data[18:20] = (190).to_bytes(2, "little")  # EM_CUDA
     (tmp_path / "kernel.cubin").write_bytes(data)
 
-    assert planned(tmp_path / "kernel.cubin").tags.is_pure
+    assert planned(tmp_path / "kernel.cubin").linking.tags.is_pure
 
 
 def test_two_architectures_fail(library, tmp_path):
@@ -117,7 +121,7 @@ def test_symbol_that_old_distributions_lack_raises_the_tag(tmp_path):
     source = "int uncompress2(); int f() { return uncompress2(); }"
     user = shared_library(tmp_path / "libuser.so", source, "-L", zlib.parent, "-l:libz.so.1")
 
-    assert planned(user).tags.platforms == ("manylinux_2_34_x86_64",)
+    assert planned(user).linking.tags.platforms == ("manylinux_2_34_x86_64",)
     with pytest.raises(BazelwheelError, match="needs uncompress2, which manylinux_2_28 lacks"):
         planned(user, manylinux="2_28")
 
@@ -140,7 +144,7 @@ def test_damage_gives_facts_or_a_clear_error(library, data):
     file.write_bytes(damaged[: data.draw(st.just(len(damaged)) | st.integers(0, len(damaged)))])
 
     with contextlib.suppress(BazelwheelError):
-        assert isinstance(facts.read(file), facts.Facts | None)
+        assert isinstance(describe.read(file), describe.ElfBinary | None)
         assert len(planned(file).entries) == 1
 
 
@@ -165,8 +169,8 @@ FOLDERS = st.lists(st.sampled_from(["a", "b", "c.libs"]), max_size=3).map("/".jo
     st.lists(st.sampled_from(["$ORIGIN/", "${ORIGIN}/../a", "/x", "", "$ORIGINAL"])),
 )
 def test_rewritten_search_path_reaches_every_folder_and_is_stable(folder, needed, old):
-    new = search_paths.rewrite(old, folder, needed)
+    new = relink.rewrite_search_path(old, folder, needed)
 
-    assert set(needed) <= set(search_paths.reached(new, folder).values())
+    assert set(needed) <= set(relink.kept_entries(new, folder).values())
     assert set(old) & set(new) == set(old) - {"/x", "", "$ORIGINAL"}
-    assert search_paths.rewrite(new, folder, needed) == new
+    assert relink.rewrite_search_path(new, folder, needed) == new

@@ -6,7 +6,8 @@ import sys
 
 import pytest
 
-from bazelwheel.bazel import defaults, invoke, target_python, version
+from bazelwheel.bazel import defaults, invoke, target_python
+from bazelwheel.bazel import locate as version
 from bazelwheel.bazel.locate import from_conda, locate
 from bazelwheel.errors import BazelwheelError
 from bazelwheel.provision import environments
@@ -91,13 +92,15 @@ def test_version_is_chosen_in_the_order_of_bazelisk(tmp_path, monkeypatch):
     program = bazelisk.program()
     write(root, {"WORKSPACE": ""})
     monkeypatch.setenv("HOME", str(home))
-    assert version.chosen(root) is None
+    assert version.chosen_version(root) is None
     with bazelisk.settings(tmp_path) as (environment, requests):
         server = {key: value for key, value in environment.items() if key.startswith("BAZELISK_")}
         for patch, step in enumerate(steps):
             step()
             run(program, "--version", cwd=root, env=server, check=False)
-            assert version.chosen(root).version == requests[-1].split("/")[1] == f"7.0.{patch}"
+            assert (
+                version.chosen_version(root).version == requests[-1].split("/")[1] == f"7.0.{patch}"
+            )
 
 
 def test_series_and_paths(root, monkeypatch, provisioned):

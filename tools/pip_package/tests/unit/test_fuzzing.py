@@ -11,8 +11,7 @@ from hypothesis import strategies as st
 
 from bazelwheel import markup
 from bazelwheel.errors import BazelwheelError
-from bazelwheel.reading import wheel as wheels
-from bazelwheel.reports import comparison, comparison_text, inventory
+from bazelwheel.examine import diff, diff_text, inventory, opened_wheel
 from bazelwheel.symbols import traces
 from support.forging import INFO, NATIVE, extension, findings, forge, forge_sdist, verdicts
 
@@ -42,7 +41,10 @@ def edited(data, edits, within=None):
 def examine(wheel):
     found = findings(wheel)
     assert all(finding.as_text("w").count("\n") == 1 for finding in found)
-    with contextlib.suppress(BazelwheelError), wheels.opened(wheel, with_exports=True) as opened:
+    with (
+        contextlib.suppress(BazelwheelError),
+        opened_wheel.opened(wheel, with_exports=True) as opened,
+    ):
         list(inventory.summary(inventory.take(opened)))
     return found
 
@@ -95,8 +97,8 @@ def test_any_text_in_dist_info(folder, name, text):
     found = examine(wheel := forge(folder, after={f"{INFO}/{name}": text}))
 
     assert any(finding.code.startswith("record-") for finding in found)
-    difference = comparison.compare(forge(folder / "old"), wheel)
-    assert "No file differs" not in comparison_text.text(difference)
+    difference = diff.compare(forge(folder / "old"), wheel)
+    assert "No file differs" not in diff_text.text(difference)
 
 
 def test_a_table_that_names_one_long_string_again_and_again(folder):

@@ -7,9 +7,9 @@ import types
 import pytest
 
 from bazelwheel.errors import BazelwheelError
-from bazelwheel.github.client import Client, RateLimitError
-from bazelwheel.github.route import Router
 from bazelwheel.review import git
+from bazelwheel.review.github import Client, RateLimitError
+from bazelwheel.review.route import Router
 from support.commands import bazelwheel
 from support.github import GitHub
 from support.repositories import Repository

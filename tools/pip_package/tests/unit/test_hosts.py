@@ -13,8 +13,8 @@ HOSTS = {
     "Linux on aarch64": "platform.machine = lambda: 'aarch64'",
 }
 ENTRY_POINTS = [
-    "from bazelwheel.cli import main; sys.exit(main(['build']))",
-    "from bazelwheel.cli import main; sys.exit(main(['bazel', 'info']))",
+    "from bazelwheel.frontend.cli import main; sys.exit(main(['build']))",
+    "from bazelwheel.frontend.cli import main; sys.exit(main(['bazel', 'info']))",
     "from bazelwheel import backend; backend.build_editable('dist')",
 ]
 

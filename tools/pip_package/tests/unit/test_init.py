@@ -5,13 +5,13 @@ import pytest
 from packaging.requirements import Requirement
 
 from bazelwheel.errors import UsageError
-from bazelwheel.scaffold import origin
+from bazelwheel.scaffold import pin
 from bazelwheel.scaffold.init import initialize
 from support.commands import require, run
 from support.workspace import write
 
 COMMIT = "0123456789" * 4
-ORIGIN = origin.parse(f"git+ssh://git@example.org/team/bazelwheel.git@{COMMIT}")
+ORIGIN = pin.parse(f"git+ssh://git@example.org/team/bazelwheel.git@{COMMIT}")
 
 
 def contents(folder):
@@ -162,7 +162,7 @@ def test_wheel_origin_gets_its_hash(tmp_path):
     write(wheel.parent, {wheel.name: b"wheel"})
 
     digest = hashlib.sha256(b"wheel").hexdigest()
-    assert origin.parse(str(wheel)).url == f"{wheel.as_uri()}#sha256={digest}"
+    assert pin.parse(str(wheel)).url == f"{wheel.as_uri()}#sha256={digest}"
 
 
 @pytest.mark.parametrize(
@@ -177,4 +177,4 @@ def test_wheel_origin_gets_its_hash(tmp_path):
 )
 def test_origin_that_pins_nothing_is_refused(text):
     with pytest.raises(UsageError, match="--origin"):
-        origin.parse(text)
+        pin.parse(text)

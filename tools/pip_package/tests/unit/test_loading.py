@@ -47,7 +47,7 @@ def test_version_of_the_loader_counts_for_the_tag(tree):
     loader = tree.library("ld-linux-x86-64.so.2", *options, placed=False)
     tree.module("ext.so", calling("f"), loader, "-nostdlib")
 
-    assert tree.plan().tags.platforms == ("manylinux_2_35_x86_64",)
+    assert tree.plan().linking.tags.platforms == ("manylinux_2_35_x86_64",)
 
 
 def test_dropped_names_of_a_chain_are_reported_and_can_be_kept(tree):
@@ -69,7 +69,7 @@ def test_two_libraries_of_one_name_are_refused_until_one_is_renamed(tree):
     assert re.fullmatch(r"a/libhelper\.so .* differs from b/libhelper\.so .*\n.*", tree.failure())
 
     (tree.site / "b/libhelper.so").rename(tree.site / "b/libhelper_b.so")
-    assert tree.plan().notes == []
+    assert tree.plan().linking.notes == []
     assert tree.output(VALUES % "ab") == "0 1"
     assert tree.output(VALUES % "ba") == "1 0"
 
@@ -159,7 +159,7 @@ def test_module_that_is_cut_short_fails(tree):
 def test_packed_relocations_need_glibc_2_36_and_its_version(tree):
     packed = [POINTERS, "-Wl,-z,pack-relative-relocs"]
     tree.module("ext.so", *packed, "-nostdlib")
-    assert tree.plan().tags.platforms == ("manylinux_2_36_x86_64",)
+    assert tree.plan().linking.tags.platforms == ("manylinux_2_36_x86_64",)
     assert "without packed relocations" in tree.failure(manylinux="2_28")
 
     file = tree.module("ext.so", *packed)

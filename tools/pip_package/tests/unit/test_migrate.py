@@ -8,9 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bazelwheel.errors import BazelwheelError
-from bazelwheel.migrate import pyproject, starlark
-from bazelwheel.migrate import run as migration
-from bazelwheel.reports import comparison
+from bazelwheel.examine import diff
+from bazelwheel.migrate import carry_over, pyproject, starlark
 from support.commands import bazelwheel
 from support.forging import INFO, forge
 from support.migrating import ORIGIN, Migrated
@@ -80,7 +79,7 @@ def test_like_leaves_no_difference_in_dist_info(tmp_path, source):
     files = SOURCES[source] | {"demo/__init__.py": "", "LICENSE": b"Ours\r\n", "AUTHORS": "Me"}
     info = Migrated(tmp_path / "project", files, like=published).dist_info()
 
-    found = comparison.compare(published, publish(tmp_path / "ours", dist_info=info))
+    found = diff.compare(published, publish(tmp_path / "ours", dist_info=info))
     assert (found.metadata, found.entry_points, bool(found.requirements)) == ({}, {}, False)
     assert {file.path.partition("/")[2] for file in found.files} <= {"METADATA", "RECORD"}
 
@@ -117,11 +116,11 @@ def test_nothing_is_overwritten_and_a_second_run_asks_for_nothing(tmp_path):
     mine = {"DESCRIPTION.md": "mine", "LICENSE": "mine", "pyproject.toml": "[tool.ruff]\n"}
     write(folder := tmp_path / "a", mine | SOURCES["computed"] | {"WORKSPACE": "", "BUILD": ""})
     before, published = contents(folder), publish(tmp_path)
-    migration.migrate(folder, ORIGIN, published)
+    carry_over.migrate(folder, ORIGIN, published)
     assert contents(folder).items() >= before.items()
 
     assert Migrated(folder, like=published).project["readme"] == "DESCRIPTION2.md"
-    again = migration.migrate(folder, ORIGIN, published)
+    again = carry_over.migrate(folder, ORIGIN, published)
     assert (again.changes, again.outcome.written, again.outcome.to_add) == ([], [], {})
 
 
@@ -145,7 +144,7 @@ def test_nothing_is_overwritten_and_a_second_run_asks_for_nothing(tmp_path):
 def test_bad_input_is_explained_and_nothing_is_written(tmp_path, files, message):
     write(tmp_path, files)
     with pytest.raises(BazelwheelError, match=message):
-        migration.migrate(tmp_path, ORIGIN)
+        carry_over.migrate(tmp_path, ORIGIN)
     assert len(contents(tmp_path)) == len(files)
 
 

@@ -58,7 +58,6 @@ def test_directory_with_a_loop_is_refused(tmp_path):
     (tmp_path / "tree").mkdir()
     for name in "ab":
         (tmp_path / "tree" / name).symlink_to(".")
-    manifest.write(tmp_path / "manifest", [manifest.Entry(str(tmp_path / "tree"), "//:t", "pkg")])
 
     with pytest.raises(BazelwheelError, match=r"//:t.*nested"):
-        manifest.read(tmp_path / "manifest")
+        manifest.expanded([manifest.Entry(str(tmp_path / "tree"), "//:t", "pkg")])

@@ -8,10 +8,10 @@ from support.commands import require, run
 
 DIGESTS = """
 import argparse, hashlib, pathlib, sys, zlib_ng.zlib_ng as library
-from bazelwheel.wheel import deflate
+from bazelwheel.wheel import fragment
 text, code = (pathlib.Path(module.__file__).read_bytes() for module in (argparse, library))
 for preset in sys.argv[1:]:
-    data = deflate.compress(text + code, preset, before=text[-deflate.WINDOW:], last=True)
+    data = fragment._compress_block(text + code, preset, before=text[-fragment.WINDOW:], last=True)
     print(preset, hashlib.sha256(data).hexdigest())
 """
 

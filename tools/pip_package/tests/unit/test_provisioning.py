@@ -60,7 +60,13 @@ def start(tmp_path):
         packages = {FILE: digest or hashlib.sha256(PACKAGE).hexdigest()}
         request = json.dumps({"kind": "conda", "packages": packages})
         settings = {"BAZELWHEEL_CACHE": str(tmp_path / "cache"), "BAZELWHEEL_CONDA_CHANNEL": url}
-        command = [sys.executable, "-m", "bazelwheel.actions.provision", request, tmp_path / link]
+        command = [
+            sys.executable,
+            "-m",
+            "bazelwheel.frontend.run_provision",
+            request,
+            tmp_path / link,
+        ]
         return subprocess.Popen(
             command, env=os.environ | settings, stderr=subprocess.PIPE, text=True
         )

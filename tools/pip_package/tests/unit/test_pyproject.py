@@ -9,19 +9,20 @@ import pytest
 from packaging.version import Version
 
 from bazelwheel.errors import BazelwheelError
-from bazelwheel.settings import document, model, version
-from bazelwheel.wheel import metadata
+from bazelwheel.settings import document, table
+from bazelwheel.settings import dynamic_version as version
+from bazelwheel.wheel import core_metadata
 
 PYPROJECT = Path("pyproject.toml")
 
 
 def settings(text):
-    return model.parse(tomllib.loads(f"[tool.bazelwheel]\n{text}"), PYPROJECT)
+    return table.parse(tomllib.loads(f"[tool.bazelwheel]\n{text}"), PYPROJECT)
 
 
 def read_metadata(text, **data):
     table = tomllib.loads(f'[project]\nname = "pkg"\nversion = "1"\n{text}')
-    return metadata.read(table, PYPROJECT, data, None)
+    return core_metadata.read(table, PYPROJECT, data, None)
 
 
 def dynamic_version(folder, content, source, stamp=""):
@@ -73,12 +74,12 @@ def test_glibc_version_with_a_dot():
 )
 def test_misspelled_table(name):
     with pytest.raises(BazelwheelError, match=rf"\[{name}\]\n  Did you mean \[tool.bazelwheel\]"):
-        model.parse(tomllib.loads(f"[{name}]"), PYPROJECT)
+        table.parse(tomllib.loads(f"[{name}]"), PYPROJECT)
 
 
 def test_other_tables_are_left_alone():
     tables = "[tool.bazel]\n[tool.cibuildwheel]\n[dependency-groups]\nbazelwheel = []"
-    assert model.parse(tomllib.loads(tables), PYPROJECT) == model.Settings()
+    assert table.parse(tomllib.loads(tables), PYPROJECT) == table.Settings()
 
 
 def test_all_bad_settings_are_reported_at_once():
@@ -156,17 +157,17 @@ def test_bad_metadata(text, message):
     ],
 )
 def test_version_files(tmp_path, content):
-    assert dynamic_version(tmp_path, content, model.VersionSource(file="./file")) == Version("1.2")
+    assert dynamic_version(tmp_path, content, table.VersionSource(file="./file")) == Version("1.2")
 
 
 @pytest.mark.parametrize(
     ("source", "message"),
     [
         (None, "needs both of its settings"),
-        (model.VersionSource(file="other"), "not among the rule's inputs"),
-        (model.VersionSource(file="file"), "'next' is not a version"),
-        (model.VersionSource(stamp="STABLE_OTHER"), "has no value"),
-        (model.VersionSource(stamp="STABLE_GIT"), "'1.0-3-gabc' is not a version"),
+        (table.VersionSource(file="other"), "not among the rule's inputs"),
+        (table.VersionSource(file="file"), "'next' is not a version"),
+        (table.VersionSource(stamp="STABLE_OTHER"), "has no value"),
+        (table.VersionSource(stamp="STABLE_GIT"), "'1.0-3-gabc' is not a version"),
     ],
 )
 def test_bad_dynamic_versions(tmp_path, source, message):

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from bazelwheel.reports import comparison, comparison_text, python_modules
+from bazelwheel.examine import api_modules, diff, diff_text
 from support.forging import NATIVE, extension, forge
 
 BASE = "class Base:\n def fit(self, x): ...\n def save(self): ...\n"
@@ -65,18 +65,18 @@ def wheels(folder, old, new, shared=()):
 
 
 def api(*arguments):
-    return comparison.compare(*wheels(*arguments)).api
+    return diff.compare(*wheels(*arguments)).api
 
 
 @pytest.fixture
 def parsed(monkeypatch):
-    paths, get_module = [], python_modules._Visitor.get_module
+    paths, get_module = [], api_modules._Visitor.get_module
 
     def recording(visitor):
         paths.append(str(visitor.filepath))
         return get_module(visitor)
 
-    monkeypatch.setattr(python_modules._Visitor, "get_module", recording)
+    monkeypatch.setattr(api_modules._Visitor, "get_module", recording)
     return paths
 
 
@@ -111,9 +111,7 @@ def test_stubs_speak_for_an_extension_and_add_to_a_source(tmp_path):
     old = shared | {"demo/_core.pyi": "def add(): ...\ndef sub(): ...", "demo/a.pyi": ""}
     new = shared | {"demo/_core.pyi": "def add(): ...", "demo/a.pyi": "def g(): ..."}
 
-    found = comparison.compare(
-        forge(tmp_path, old, NATIVE), forge(tmp_path / "new", new, NATIVE)
-    ).api
+    found = diff.compare(forge(tmp_path, old, NATIVE), forge(tmp_path / "new", new, NATIVE)).api
 
     assert (found.added, found.removed) == (["demo.a.g"], ["demo.sub"])
 
@@ -138,7 +136,7 @@ def test_work_grows_in_step_with_the_number_of_constants(tmp_path):
         events = []
         sys.setprofile(lambda *_: events.append(None))
         try:
-            assert comparison.compare(*pair).api.added == ["demo.a.LAST"]
+            assert diff.compare(*pair).api.added == ["demo.a.LAST"]
         finally:
             sys.setprofile(None)
         return len(events)
@@ -149,7 +147,7 @@ def test_work_grows_in_step_with_the_number_of_constants(tmp_path):
 
 def test_a_file_too_deep_to_compare_stops_nothing(tmp_path):
     same = wheels(tmp_path, {}, {}, {"deep": ELIFS})
-    assert comparison_text.text(comparison.compare(*same)).endswith("No file differs.\n")
+    assert diff_text.text(diff.compare(*same)).endswith("No file differs.\n")
 
     found = api(tmp_path, {"deep": "x = 1", "a": "y = 1"}, {"deep": ELIFS, "a": ""})
     assert (found.unread, found.removed) == (["demo/deep.py"], ["demo.a.y"])

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from bazelwheel.review import pull_request, stage
+from bazelwheel.review import pull_request
 from bazelwheel.review.policy import Policy
 from support.repositories import Repository
 
@@ -60,7 +60,9 @@ PASSED = check("full-tests", "success")
     ],
 )
 def test_what_it_waits_for(expected, given):
-    found = stage.find(pull_request.parse(given, "head"), "head", "ready", Policy(), NOW)
+    found = pull_request.find_stage(
+        pull_request.parse(given, "head"), "head", "ready", Policy(), NOW
+    )
 
     assert found.waits_for + ", reminded" * found.remind == expected
 

@@ -8,7 +8,7 @@ import zipfile
 
 import pytest
 
-from bazelwheel.linking import machine_code
+from bazelwheel.native.linux import machine_code
 from support.commands import bazelwheel, binutil, shared_library
 
 BUILD_ID = "ab" * 20

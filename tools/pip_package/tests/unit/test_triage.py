@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from bazelwheel.review import codeowners
+from bazelwheel.review import reviewers
 from support.commands import bazelwheel
 from support.repositories import KEEPER, MESSAGE, Repository, codes
 
@@ -159,13 +159,13 @@ def test_reports_go_through_links_and_into_devices(repository, tmp_path):
     ],
 )
 def test_patterns_as_github_documents_them(pattern, owned, unowned):
-    owners = codeowners.parse(f"{pattern} @o #remark", "CODEOWNERS")
+    owners = reviewers.parse_codeowners(f"{pattern} @o #remark", "CODEOWNERS")
 
     assert [path for path in f"{owned} {unowned}".split() if owners.of(path)] == owned.split()
 
 
 def test_the_last_rule_wins_even_with_no_owner():
-    owners = codeowners.parse("/apps/ @a\n/apps/github\n/my\\ notes @b", "CODEOWNERS")
+    owners = reviewers.parse_codeowners("/apps/ @a\n/apps/github\n/my\\ notes @b", "CODEOWNERS")
 
     assert list(map(owners.of, ["apps/x", "apps/github/x", "my notes"])) == [["@a"], [], ["@b"]]
 

@@ -4,7 +4,8 @@ import re
 
 import pytest
 
-from bazelwheel.linking import host_symbols
+from bazelwheel.native.linux import host_symbols
+from bazelwheel.native.python_abi import PYTHON_NAME
 from bazelwheel.provision import environments, locks
 from support.commands import binutil, compile_c, compiler_prefix
 from support.planning import Tree, calling, defining
@@ -91,7 +92,7 @@ def test_shipped_library_lacks_the_symbol_or_its_version(tree, version, symbol):
 def test_glibc_symbol_that_the_linker_did_not_find_raises_the_tag(tree, symbol, tag, remedy):
     tree.module("ext.so", calling(symbol))
 
-    assert tree.plan().tags.platforms == (f"manylinux_{tag}_x86_64",)
+    assert tree.plan().linking.tags.platforms == (f"manylinux_{tag}_x86_64",)
     assert re.search(rf"needs {symbol} .* manylinux_{tag} .*\n.*{remedy}", tree.warnings())
     assert re.search(rf"needs {symbol} .*manylinux_2_28 lacks", tree.failure(manylinux="2_28"))
 
@@ -142,7 +143,7 @@ def test_python_function_must_be_in_the_target_python(tree):
 @pytest.mark.parametrize("version", ["3.11", "3.13", "3.14t"])
 def test_table_is_that_of_the_locked_python(version):
     names = exports(environments.python(version, print) / "bin" / f"python{version}")
-    python = set(filter(host_symbols.PYTHON_NAME.match, names))
+    python = set(filter(PYTHON_NAME.match, names))
     abi = f"cp{version.replace('.', '')}"
 
     assert {name for name in names if host_symbols.python_exports(name, abi)} == python

@@ -7,17 +7,19 @@ import sys
 
 import pytest
 
-from bazelwheel.elf.facts import Facts
-from bazelwheel.linking.binary import Binary
+from bazelwheel.native.model import Binary, NativeFile
+from bazelwheel.pipeline import handoff
 from bazelwheel.wheel import fragment, manifest
 
 
 @pytest.fixture
 def worker(tmp_path):
-    command = [sys.executable, "-m", "bazelwheel.actions", "--persistent_worker"]
+    command = [sys.executable, "-m", "bazelwheel.frontend.run_action", "--persistent_worker"]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     (tmp_path / "preset").write_text("fast")
-    manifest.write(tmp_path / "manifest", [manifest.Entry("source", "//:target", "pkg/file")])
+    handoff.write_manifest(
+        tmp_path / "manifest", [manifest.Entry("source", "//:target", "pkg/file")]
+    )
     with subprocess.Popen(command, cwd=tmp_path, text=True, **pipes) as process:
         yield process
 
@@ -37,7 +39,7 @@ def test_it_survives_failures_and_keeps_nothing(worker, tmp_path):
     missing = ask(worker)
     assert missing["exitCode"] == 1
     assert missing["output"].startswith("error: source: No such file")
-    assert "ModuleNotFoundError" in ask(worker, "unknown")["output"]
+    assert "KeyError" in ask(worker, "unknown")["output"]
 
     for content in (b"first", b"and second"):
         (tmp_path / "source").write_bytes(content)
@@ -57,7 +59,7 @@ def test_it_stops_in_mid_action_when_bazel_is_gone(worker, tmp_path):
 
 def test_libraries_are_compared_anew_though_size_and_time_are_the_same(tmp_path):
     first, second = (
-        Binary.of(manifest.Entry(str(tmp_path / name), "//:target"), Facts("x86_64"))
+        NativeFile.of(manifest.Entry(str(tmp_path / name), "//:target"), Binary("linux", "x86_64"))
         for name in ("first.so", "second.so")
     )
     first.source.write_bytes(b"same")

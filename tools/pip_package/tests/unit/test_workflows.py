@@ -9,7 +9,7 @@ import tomllib
 import pytest
 
 from bazelwheel.errors import BazelwheelError
-from bazelwheel.scaffold import init, origin
+from bazelwheel.scaffold import init, pin
 from bazelwheel.scaffold.workflows import add
 from support import gh
 from support.commands import CHECKOUT, bazelwheel, require, run
@@ -168,7 +168,7 @@ def test_each_of_our_projects_is_published_alone_from_its_own_environment(tmp_pa
 def add_workflows(project, table="", files=None):
     write(project, {".git/HEAD": "", "pyproject.toml": f"[project]\n{table}\n", **(files or {})})
     outcome = init.Outcome()
-    add(outcome, project, origin.parse(ORIGIN), print)
+    add(outcome, project, pin.parse(ORIGIN), print)
     return {file.stem: file.read_text() for file in outcome.written}
 
 

@@ -9,7 +9,7 @@ _SWITCH = "BAZELWHEEL_REBUILD"
 _RUN = """\
 import runpy, sys
 sys.path.insert(0, sys.argv.pop(1))
-runpy.run_module("bazelwheel.actions.rebuild", run_name="__main__")
+runpy.run_module("bazelwheel.frontend.run_rebuild", run_name="__main__")
 """
 
 

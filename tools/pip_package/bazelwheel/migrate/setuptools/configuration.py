@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from bazelwheel.migrate import folders
-from bazelwheel.migrate.plan import Plan
+from bazelwheel.migrate.draft import Plan
 from bazelwheel.migrate.setuptools import setup_cfg, setup_py
-from bazelwheel.migrate.setuptools.directives import Attribute, Files, Find
+from bazelwheel.migrate.setuptools.setup_cfg import Attribute, Files, Find
+from bazelwheel.migrate.source_tree import Tree
 from bazelwheel.migrate.static import setup_script
 from bazelwheel.migrate.static.values import Unknown, first_unknown
-from bazelwheel.migrate.tree import Tree
 from bazelwheel.settings.document import read_text
 
 _ARGUMENT_FOR = {

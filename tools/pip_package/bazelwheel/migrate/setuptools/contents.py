@@ -8,8 +8,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from bazelwheel.migrate import fields, folders
-from bazelwheel.migrate.plan import Plan
+from bazelwheel.migrate import folders, project_fields
+from bazelwheel.migrate.draft import Plan
 from bazelwheel.migrate.setuptools.layout import Layout, Place
 from bazelwheel.migrate.static.values import first_unknown, strings_in
 from bazelwheel.settings.document import read_text
@@ -84,7 +84,7 @@ def sdist_files(folder: Path, sources: Iterable[Path], uses_git: bool) -> set[Pa
     """The files that MANIFEST.in leaves, starting from the sources of the extensions."""
     files = {*filter(Path.is_file, sources), *(_tracked(folder) if uses_git else ())}
     manifest = folder / "MANIFEST.in"
-    for line in fields.lines(read_text(manifest)) if manifest.is_file() else ():
+    for line in project_fields.lines(read_text(manifest)) if manifest.is_file() else ():
         command, *words = line.split()
         matches = {file for each in _globs(command, words) for file in folders.glob(folder, each)}
         files = files | matches if command.endswith(("include", "graft")) else files - matches

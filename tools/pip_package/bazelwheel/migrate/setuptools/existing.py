@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bazelwheel.migrate import folders
+from bazelwheel.migrate.source_tree import Tree
 from bazelwheel.migrate.static.build_file import Target
 from bazelwheel.migrate.static.values import strings_in
-from bazelwheel.migrate.tree import Tree
 
 _PYTHON_LIBRARY = re.compile(r"(?!.*(cc_|proto|cython|pybind)).*py.*library")
 _EXTENSION = re.compile(r".*extension.*|cc_binary|pyx_library|cython_library")

@@ -1,14 +1,16 @@
-"""Turns setuptools' Extension into py_extension."""
+"""Turns setuptools' Extension into py_extension.
+
+Finds the project's files that a source includes. Bazel has to be told of each one.
+"""
 
 import dataclasses
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from bazelwheel.migrate import folders, starlark
-from bazelwheel.migrate.plan import Plan
-from bazelwheel.migrate.setuptools import includes
+from bazelwheel.migrate.draft import Plan
 from bazelwheel.migrate.setuptools.layout import Layout
 from bazelwheel.migrate.static.values import Record, Unknown, first_unknown, strings_in
 
@@ -71,11 +73,7 @@ def declare(
     is_cython = any(file.suffix == ".pyx" for file in sources)
     root = layout.locate(extension.name.rpartition(".")[0])[1].root
     included = _included(plan, extension, sources, [*search_path, *([root] if is_cython else [])])
-    textual = [
-        file
-        for file in included
-        if file.suffix not in (*_HEADERS, *includes.CYTHON_SUFFIXES, ".py")
-    ]
+    textual = [file for file in included if file.suffix not in (*_HEADERS, *CYTHON_SUFFIXES, ".py")]
     srcs = {*sources, *included, *extension.paths("extra_objects", tree.folder)} - set(textual)
     _report(plan, extension, sources)
 
@@ -91,7 +89,7 @@ def declare(
     defines, from_define = _defines(extension)
     copts = [f"-I{folders.relative(folder, tree.root)}" for folder in search_path]
     copts += [f"-U{macro}" for macro in extension.strings("undef_macros")]
-    copts += ["-fvisibility=default"] if any(map(includes.hides_entry_point, sources)) else []
+    copts += ["-fvisibility=default"] if any(map(hides_entry_point, sources)) else []
     linkopts = [f"-l{library}" for library in extension.strings("libraries")]
     return ":" + tree.add(
         package,
@@ -135,7 +133,7 @@ def _with_cython_settings(plan: Plan, extension: Extension) -> Extension:
             continue
         if source.suffix == ".cpp":
             options["language"] = "c++"
-        for key, words in includes.build_settings(original).items():
+        for key, words in build_settings(original).items():
             if key == "define_macros":
                 options[key] = [*options[key], *((*word.split("=", 1), None)[:2] for word in words)]
             else:
@@ -149,7 +147,7 @@ def _included(
     plan: Plan, extension: Extension, sources: list[Path], search_path: list[Path]
 ) -> list[Path]:
     start = [*sources, *extension.paths("depends", plan.tree.folder)]
-    found = set(filter(plan.tree.holds, includes.closure(start, search_path))) - set(sources)
+    found = set(filter(plan.tree.holds, closure(start, search_path))) - set(sources)
     # Cython recognises the package of a module that it cimports by its __init__.py.
     declarations = [file for file in found if file.suffix == ".pxd"]
     markers = {
@@ -241,3 +239,63 @@ def _report(plan: Plan, extension: Extension, sources: list[Path]) -> None:
 def labels_named(extension: Extension) -> list[str]:
     """A setup.py that runs Bazel often gives its own kind of Extension the target to build."""
     return [text for text in strings_in(list(extension.options.values())) if text.startswith("//")]
+
+
+CYTHON_SUFFIXES = (".pxd", ".pxi", ".pyx")
+_MAX_BYTES = 16 << 20
+_C_INCLUDE = re.compile(r'(?m)^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)[">]')
+_CYTHON_INCLUDE = re.compile(r"""(?m)^[ \t]*(?:include|cdef +extern +from) +["']<?([^"'>\n]+)""")
+_CIMPORT = re.compile(r"(?m)^[ \t]*(?:from +([\w.]+) +)?cimport +\(?([\w., ]*)")
+_BARE_ENTRY_POINT = re.compile(r"\bPyObject\s*\*\s*PyInit_")
+_BUILD_SETTING = re.compile(r"(?m)^#\s*distutils\s*:\s*(\w+)\s*=(.*)")
+
+
+def closure(sources: Iterable[Path], search_path: Sequence[Path]) -> set[Path]:
+    """The sources and all that they may include, whatever the conditions around it."""
+    found, pending = set(), list(sources)
+    while pending:
+        if (file := pending.pop()) not in found and file.is_file():
+            found.add(file)
+            for name in _names(file):
+                places = (folders.normal(folder / name) for folder in (file.parent, *search_path))
+                pending += [place for place in places if _is_file(place)][:1]
+    return found
+
+
+def build_settings(pyx: Path) -> dict[str, list[str]]:
+    """Cython takes arguments of an Extension from comments like `# distutils: language = c++`."""
+    pairs = _BUILD_SETTING.findall(_text(pyx)) if pyx.is_file() else []
+    return {key: re.findall(r"""[^\s,\[\]"']+""", value) for key, value in pairs}
+
+
+def hides_entry_point(source: Path) -> bool:
+    """Without PyMODINIT_FUNC, a module's entry point is exported only if everything is."""
+    return source.is_file() and bool(_BARE_ENTRY_POINT.search(_text(source)))
+
+
+def _names(file: Path) -> Iterator[str]:
+    text = _text(file)
+    yield from _C_INCLUDE.findall(text)
+    if file.suffix not in CYTHON_SUFFIXES:
+        return
+    yield from [file.with_suffix(".pxd").name, *_CYTHON_INCLUDE.findall(text)]
+    for package, imported in _CIMPORT.findall(text):
+        level = len(package) - len(package.lstrip("."))
+        start = "../" * (level - 1) + package.lstrip(".").replace(".", "/")
+        members = (
+            each.split()[0].replace(".", "/") for each in imported.split(",") if each.strip()
+        )
+        for path in [start, *(f"{start or '.'}/{member}" for member in members)]:
+            yield from (f"{path}.pxd", f"{path or '.'}/__init__.pxd")
+
+
+def _text(file: Path) -> str:
+    with file.open(encoding="utf-8-sig", errors="replace") as stream:
+        return stream.read(_MAX_BYTES)
+
+
+def _is_file(path: Path) -> bool:
+    try:
+        return path.is_file()
+    except (OSError, ValueError):
+        return False

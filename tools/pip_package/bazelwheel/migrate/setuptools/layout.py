@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from bazelwheel.migrate import folders
-from bazelwheel.migrate.plan import Plan
-from bazelwheel.migrate.setuptools.directives import Find
+from bazelwheel.migrate.draft import Plan
+from bazelwheel.migrate.setuptools.setup_cfg import Find
 from bazelwheel.migrate.static.values import first_unknown, strings_in
 
 # setuptools does not take these for the project's own when it has to guess.

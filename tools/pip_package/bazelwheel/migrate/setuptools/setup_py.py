@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from bazelwheel.migrate import fields, folders
-from bazelwheel.migrate.setuptools.directives import Find
+from bazelwheel.migrate import folders, project_fields
+from bazelwheel.migrate.setuptools.setup_cfg import Find
 from bazelwheel.migrate.static import setup_script
 from bazelwheel.migrate.static.setup_script import Machine, Reading
 from bazelwheel.migrate.static.values import Model, Record, Scope, Unknown, first_unknown
@@ -19,7 +19,7 @@ from bazelwheel.migrate.static.values import Model, Record, Scope, Unknown, firs
 _SYSTEMS = ("linux", "darwin", "win32")
 _MINORS = range(15, 5, -1)
 MACHINE = Machine(_SYSTEMS[0], _MINORS[0])
-_METADATA = {"version", *itertools.chain(*fields.ARGUMENTS.values())} - {"name"}
+_METADATA = {"version", *itertools.chain(*project_fields.ARGUMENTS.values())} - {"name"}
 _EXTENSION_LISTS = ["sources", "include_dirs", "define_macros", "undef_macros", "library_dirs"]
 _EXTENSION_LISTS += ["libraries", "runtime_library_dirs", "extra_objects", "extra_compile_args"]
 _EXTENSION_LISTS += ["extra_link_args", "export_symbols", "swig_opts", "depends"]
@@ -113,9 +113,11 @@ def _merged(key: str, calls: Mapping[Machine, Mapping[str, Any]]) -> Any:
 
 
 def _with_markers(by_machine: Mapping[Machine, Any]) -> list[str]:
-    lists = {machine: fields.lines(value) for machine, value in by_machine.items()}
+    lists = {machine: project_fields.lines(value) for machine, value in by_machine.items()}
     return [
-        fields.with_marker(each, _marker([m for m in lists if each in lists[m]], list(lists)))
+        project_fields.with_marker(
+            each, _marker([m for m in lists if each in lists[m]], list(lists))
+        )
         for each in dict.fromkeys(itertools.chain(*lists.values()))
     ]
 

@@ -1,18 +1,22 @@
-"""Gives the rule its contents: the project's own targets where it has them, or else new ones."""
+"""Gives the rule its contents: the project's own targets where it has them, or else new ones.
+
+Describes a set of files by patterns, so that the BUILD file also takes the ones added later.
+"""
 
 import collections
 import dataclasses
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from bazelwheel.migrate import folders, starlark
-from bazelwheel.migrate.plan import Plan
-from bazelwheel.migrate.setuptools import extensions, globs
+from bazelwheel.migrate.draft import Plan
+from bazelwheel.migrate.setuptools import extensions
 from bazelwheel.migrate.setuptools.existing import Existing, Found
 from bazelwheel.migrate.setuptools.extensions import Extension
 from bazelwheel.migrate.setuptools.layout import Layout, Place
+from bazelwheel.migrate.source_tree import Tree
 
 
 @dataclasses.dataclass
@@ -121,8 +125,8 @@ class Targets:
             package,
             "py_library",
             re.sub(r"\W", "_", top.removesuffix(".py")) + ("_files" if self._reused else ""),
-            srcs=globs.describe(self.tree, package, sources, place.root),
-            data=globs.describe(self.tree, package, data, place.root),
+            srcs=_describe_globs(self.tree, package, sources, place.root),
+            data=_describe_globs(self.tree, package, data, place.root),
             imports=None if is_default else [folders.relative(place.root, package)],
             visibility=None if package == self.tree.folder else [visibility],
             deps=starlark.sorted_labels(library.deps),
@@ -130,3 +134,37 @@ class Targets:
 
     def _label(self, found: Found) -> str:
         return self.tree.label(found.package, found.name, self.tree.folder)
+
+
+def _describe_globs(tree: Tree, package: Path, files: Collection[Path], root: Path) -> Any:
+    """The value of `srcs` or `data` in a Bazel package. No pattern matches any other file."""
+    patterns, rest, wanted = [], set(files), set(files)
+    for folder, pattern in _candidates(package, files, root):
+        if not any(file.is_relative_to(folder) and file.match(Path(pattern).name) for file in rest):
+            continue
+        matches = {
+            file for file in folders.glob(folder, pattern) if tree.package_of(file) == package
+        }
+        # Unlike Python's glob, Bazel's also takes hidden files.
+        hidden = folders.glob(folder, pattern.replace("*.", ".*."))
+        if matches <= wanted and wanted.issuperset(hidden) and matches & rest:
+            patterns.append(folders.relative(folder / pattern, package))
+            rest -= matches
+    names = starlark.sorted_labels([tree.file_label(file, package) for file in rest])
+    if not patterns:
+        return names
+    call = f"glob({starlark.expression(sorted(patterns))})"
+    return starlark.Code(f"{starlark.expression(names)} + {call}" if names else call)
+
+
+def _candidates(package: Path, files: Collection[Path], root: Path) -> Iterator[tuple[Path, str]]:
+    """The widest come first. None starts at the import root, where unrelated files may appear."""
+    of_a_kind = [file for file in files if file.suffix and file.name != "py.typed"]
+    pairs = {(folder, file.suffix) for file in of_a_kind for folder in file.parents}
+    for folder, suffix in sorted(pairs):
+        is_within = (
+            folder.is_relative_to(package) and folder.is_relative_to(root) and folder != root
+        )
+        if is_within and not re.search(r"[*?\[\]()]", folders.relative(folder, package) + suffix):
+            yield folder, f"**/*{suffix}"
+            yield folder, f"*{suffix}"

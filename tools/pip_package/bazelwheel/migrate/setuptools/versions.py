@@ -13,12 +13,12 @@ from packaging.version import Version
 
 from bazelwheel.errors import BazelwheelError
 from bazelwheel.migrate import folders
-from bazelwheel.migrate.plan import Plan
+from bazelwheel.migrate.draft import Plan
 from bazelwheel.migrate.setuptools.configuration import Configuration
 from bazelwheel.migrate.static.values import first_unknown
-from bazelwheel.settings import version as version_source
+from bazelwheel.settings import dynamic_version
 from bazelwheel.settings.document import read_text
-from bazelwheel.settings.model import VersionSource
+from bazelwheel.settings.table import VersionSource
 
 _SCM_MODULE = (
     '__version__ = version = "@VERSION@"',
@@ -122,7 +122,7 @@ def _use_value(plan: Plan, version: str, texts: Mapping[Path, str]) -> None:
 def _gives(file: Path, version: str) -> bool:
     document, source = {"project": {"dynamic": ["version"]}}, VersionSource(file="it")
     try:
-        found = version_source.resolve(document, file, source, {"it": file}, Path(os.devnull))
+        found = dynamic_version.resolve(document, file, source, {"it": file}, Path(os.devnull))
         return found == Version(version)
     except (BazelwheelError, ValueError):
         return False

@@ -10,7 +10,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from bazelwheel.bazel.labels import Label, is_file
+from bazelwheel.bazel.graph import Label, is_file
 from bazelwheel.errors import BazelwheelError
 from bazelwheel.migrate import folders
 from bazelwheel.migrate.static.statements import Interpreter, Jump

@@ -1,1 +1,0 @@
-"""A wheel in, findings out."""

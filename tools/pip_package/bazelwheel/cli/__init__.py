@@ -1,5 +1,0 @@
-"""The `bazelwheel` command."""
-
-from bazelwheel.cli.commands import main
-
-__all__ = ["main"]

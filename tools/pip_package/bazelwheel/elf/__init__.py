@@ -1,1 +1,0 @@
-"""Reading and editing ELF files, and what manylinux allows of them."""

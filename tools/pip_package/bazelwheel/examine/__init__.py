@@ -1,0 +1,1 @@
+"""`check`, `inspect` and `diff`: any wheel goes in, and findings or a report come out."""

@@ -1,0 +1,152 @@
+"""What is in a wheel, how large it is, and why it is there.
+
+The inventory as one HTML file that loads nothing else.
+"""
+
+import base64
+import collections
+import dataclasses
+import difflib
+import hashlib
+import html
+import json
+import string
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+
+from bazelwheel import markup
+from bazelwheel.errors import UsageError
+from bazelwheel.examine.loader import Loader
+from bazelwheel.examine.opened_wheel import Wheel
+
+_SHOWN = 12
+_FOLDER_DEPTH = 2
+
+
+@dataclasses.dataclass(frozen=True)
+class File:
+    path: str
+    size: int
+    compressed: int
+    target: str | None
+
+
+@dataclasses.dataclass(frozen=True)
+class Inventory:
+    wheel: str
+    size: int
+    files: Sequence[File]
+    dependency_paths: Mapping[str, Sequence[str]]
+    """For each target, the targets from the wheel's rule down to it."""
+    libraries: Mapping[str, Mapping[str, str | None]]
+    """For each binary, what it needs, and the path of each that it finds in the wheel."""
+    damaged: Mapping[str, str]
+    """What is wrong with each file that is damaged or absent."""
+
+
+def take(wheel: Wheel) -> Inventory:
+    origins = wheel.origins
+    targets = origins.targets() if origins else {}
+    files = [
+        File(
+            member.path,
+            member.size,
+            member.entry.compress_size,
+            targets.get(member.path, origins.rule) if origins else None,
+        )
+        for member in wheel.members
+    ]
+    libraries: dict[str, dict[str, str | None]] = {path: {} for path in wheel.binaries}
+    for load in Loader(wheel).loads():
+        for binary, name, provider in load.needs:
+            libraries[binary][name] = libraries[binary].get(name) or provider
+    owners = sorted({file.target for file in files if file.target})
+    paths = {target: origins.chain(target) for target in owners} if origins else {}
+    return Inventory(wheel.path.name, wheel.archive.size, files, paths, libraries, wheel.damage)
+
+
+def summary(inventory: Inventory) -> Iterator[str]:
+    files = inventory.files
+    sizes = f"{markup.size(inventory.size)}, {markup.size(sum(file.size for file in files))}"
+    yield f"{inventory.wheel}: {len(files):,} files, {sizes} installed"
+    if inventory.damaged:
+        yield from ("", "Damaged")
+        yield from (f"  {line}" for line in damage(inventory))
+    yield from _table("Folder", files, _folder)
+    yield from _table("File", files, lambda file: file.path)
+    if inventory.dependency_paths:
+        yield from _table("Bazel target", files, lambda file: str(file.target))
+    else:
+        yield from ("", "Only a wheel from bazelwheel says which target each file came from.")
+    if inventory.libraries:
+        yield from ("", "Libraries")
+    for binary, needs in inventory.libraries.items():
+        yield f"  {binary}"
+        yield from (f"    -> {provider}" for provider in needs.values() if provider)
+        if outside := [name for name, provider in needs.items() if not provider]:
+            yield f"    from outside: {', '.join(outside)}"
+
+
+def damage(inventory: Inventory) -> Iterator[str]:
+    yield from [f"{path} {cause}" for path, cause in inventory.damaged.items()][:_SHOWN]
+    if len(inventory.damaged) > _SHOWN:
+        yield f"and {len(inventory.damaged) - _SHOWN:,} more, which `bazelwheel check` lists"
+
+
+def explanation(inventory: Inventory, name: str) -> Iterator[str]:
+    """`name` is a path, or the end of one."""
+    matches = [file for file in inventory.files if f"/{file.path}".endswith(f"/{name}")]
+    if not matches:
+        close = difflib.get_close_matches(name, [file.path for file in inventory.files], n=1)
+        remedy = f"Did you mean {markup.plain(close[0])}?" if close else "List them with --json."
+        raise UsageError(name, f"is not a file of {inventory.wheel}", remedy)
+    for file in matches:
+        yield file.path
+        chain = inventory.dependency_paths.get(file.target or "", ())
+        yield from (f"  {'-> ' if depth else ''}{target}" for depth, target in enumerate(chain))
+        if not chain:
+            yield "  Only a wheel from bazelwheel records its targets."
+        for binary, needs in inventory.libraries.items():
+            if file.path in needs.values():
+                yield f"  needed by {binary}"
+
+
+def _folder(file: File) -> str:
+    return "/".join(file.path.split("/")[:-1][:_FOLDER_DEPTH]) + "/"
+
+
+def _table(title: str, files: Iterable[File], key: Callable[[File], str]) -> Iterator[str]:
+    groups = collections.defaultdict(list)
+    for file in files:
+        groups[key(file)].append(file)
+    rows = sorted(groups.items(), key=lambda row: -sum(file.compressed for file in row[1]))
+    if rest := rows[_SHOWN:]:
+        rows[_SHOWN:] = [(f"({len(rest):,} more)", [file for _, group in rest for file in group])]
+    yield from ("", f"{'In wheel':>10} {'Installed':>10}  {title}")
+    for name, group in rows:
+        compressed, size = sum(file.compressed for file in group), sum(file.size for file in group)
+        yield f"{markup.size(compressed):>10} {markup.size(size):>10}  {name}"
+
+
+_ASSETS = Path(__file__).with_name("assets")
+
+
+def is_report(file: Path) -> bool:
+    """Whether it is an earlier one, and so may be replaced."""
+    with file.open("rb") as stream:
+        return b'content="bazelwheel inspect"' in stream.read(256)
+
+
+def render_html(inventory: Inventory) -> bytes:
+    template, style, script = (
+        (_ASSETS / f"report.{suffix}").read_text("utf-8") for suffix in ("html", "css", "js")
+    )
+    page = string.Template(template).substitute(
+        title=html.escape(inventory.wheel),
+        style=style,
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        # Only a "<" can end a script element early.
+        data=json.dumps(dataclasses.asdict(inventory)).replace("<", "\\u003c"),
+    )
+    return page.encode(errors="replace")

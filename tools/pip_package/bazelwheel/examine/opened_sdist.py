@@ -1,0 +1,110 @@
+"""An sdist's entries and its PKG-INFO, read in one pass within limits. Nothing is unpacked."""
+
+import dataclasses
+import gzip
+import posixpath
+import tarfile
+import zlib
+from pathlib import Path
+from typing import NamedTuple
+
+from bazelwheel.examine.opened_wheel import MAX_METADATA_BYTES
+from bazelwheel.wheel.zip_reader import UnreadableError
+
+SUFFIXES = (".tar.gz", ".zip")
+MAX_ENTRIES = 250_000
+MAX_EXPANDED_BYTES = 4 << 30
+MAX_NAME_BYTES = 32 << 20
+MAX_HEADER_BYTES = 32 << 10
+_CHUNK_SIZE = 1 << 20
+# tarfile wraps only some of what can go wrong in a header in an error of its own.
+_DAMAGE = (
+    *(tarfile.TarError, gzip.BadGzipFile, zlib.error),
+    *(EOFError, LookupError, OverflowError, RecursionError, ValueError),
+)
+
+
+class Entry(NamedTuple):
+    path: str
+    link_target: str | None
+    """Where a link leads, as a path from the top of the archive."""
+    is_sparse: bool
+    is_device: bool
+
+
+@dataclasses.dataclass
+class Sdist:
+    entries: list[Entry] = dataclasses.field(default_factory=list)
+    metadata_path: str = ""
+    """The PKG-INFO nearest to the top, since vendored projects may have their own."""
+    metadata_text: bytes | None = None
+    """None if there is no such file, or if it is too large."""
+
+
+class _BoundedStream(gzip.GzipFile):
+    """tarfile reads an extended header whole, and skips a file, however large they claim to be."""
+
+    allowance = MAX_HEADER_BYTES
+    """How many more bytes may be read before the caller grants more."""
+
+    def read(self, size: int | None = -1) -> bytes:
+        if size is None or not 0 <= size <= self.allowance:
+            raise _over_limit(self.name, "has an entry with more than 32 KiB of headers")
+        self.allowance -= size
+        return super().read(size)
+
+
+def read(path: Path) -> Sdist:
+    try:
+        with _BoundedStream(path) as stream, tarfile.TarFile(fileobj=stream) as archive:
+            sdist = _scan(path, stream, archive)
+            _read_to_checksum(path, stream)
+    except _DAMAGE as problem:
+        cause = f"is not a gzipped tar file, or is cut short ({problem})"
+        raise UnreadableError(path, "archive-unreadable", cause) from problem
+    return sdist
+
+
+def _scan(path: Path, stream: _BoundedStream, archive: tarfile.TarFile) -> Sdist:
+    sdist, name_bytes = Sdist(), 0
+    while info := archive.next():
+        name_bytes += len(info.name) + len(info.linkname)
+        if len(sdist.entries) == MAX_ENTRIES or name_bytes > MAX_NAME_BYTES:
+            raise _over_limit(path, f"has more than {MAX_ENTRIES:,} entries, or 32 MiB of names")
+        if not stream.tell() <= archive.offset <= MAX_EXPANDED_BYTES:
+            raise _over_limit(path, "claims to expand to more than 4 GiB")
+        sdist.entries.append(Entry(info.name, _link_target(info), info.issparse(), info.isdev()))
+        if _is_nearest_metadata(info, sdist.metadata_path):
+            stream.allowance = MAX_METADATA_BYTES
+            is_readable = info.size <= MAX_METADATA_BYTES and not info.issparse()
+            sdist.metadata_path = info.name
+            sdist.metadata_text = stream.read(info.size) if is_readable else None
+        stream.allowance = MAX_HEADER_BYTES
+        # tarfile would keep every entry with its extended headers, and pass global ones on to all.
+        archive.members.clear()  # type: ignore[attr-defined]
+        archive.pax_headers = {}
+    return sdist
+
+
+def _read_to_checksum(path: Path, stream: _BoundedStream) -> None:
+    """tarfile stops at the last entry, and gzip checks its data only at the very end."""
+    stream.allowance = MAX_EXPANDED_BYTES
+    while stream.read(_CHUNK_SIZE):
+        if stream.tell() > MAX_EXPANDED_BYTES - _CHUNK_SIZE:
+            raise _over_limit(path, "expands to more than 4 GiB")
+
+
+def _is_nearest_metadata(info: tarfile.TarInfo, so_far: str) -> bool:
+    is_nearest = not so_far or info.name.count("/") <= so_far.count("/")
+    return info.isfile() and posixpath.basename(info.name) == "PKG-INFO" and is_nearest
+
+
+def _link_target(info: tarfile.TarInfo) -> str | None:
+    if not (info.issym() or info.islnk()):
+        return None
+    start = posixpath.dirname(info.name) if info.issym() else ""
+    return posixpath.normpath(posixpath.join(start, info.linkname))
+
+
+def _over_limit(path: object, cause: str) -> UnreadableError:
+    return UnreadableError(path, "over-limit", cause)

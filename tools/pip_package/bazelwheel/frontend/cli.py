@@ -1,0 +1,39 @@
+"""Parses the command line. Results go to stdout, progress to stderr."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+
+import bazelwheel
+from bazelwheel.frontend import cli_build, cli_debug, cli_examine, cli_review, console
+
+_TAKE_FURTHER_WORDS = ("build", "compile-commands", "debug", "review")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    if words[:1] == ["bazel"]:  # Every word after it is Bazel's, --help included.
+        return console.exit_status(lambda: cli_build.bazel(words[1:]))
+    end = words.index("--") if "--" in words and words[0] in _TAKE_FURTHER_WORDS else len(words)
+    options = _parser().parse_args(words[:end], argparse.Namespace(further=words[end + 1 :]))
+    return console.exit_status(lambda: _run(options))
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("bazelwheel", description=bazelwheel.__doc__)
+    parser.add_argument("--version", action="version", version=f"%(prog)s {bazelwheel.__version__}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for family in (cli_build, cli_examine, cli_debug, cli_review):
+        family.add_commands(commands.add_parser)
+    return parser
+
+
+def _run(options: argparse.Namespace) -> int | None:
+    try:
+        status: int | None = options.run(options)
+        sys.stdout.flush()
+    except BrokenPipeError:  # The reader, such as `head`, has seen enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    return status

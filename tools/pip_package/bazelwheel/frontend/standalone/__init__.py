@@ -1,0 +1,1 @@
+"""Programs that Bazel runs on another Python, where bazelwheel cannot be imported."""

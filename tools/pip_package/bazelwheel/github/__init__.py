@@ -1,1 +1,0 @@
-"""Keeps pull requests on GitHub labelled, assigned and informed."""

@@ -1,1 +1,0 @@
-"""Decides where libraries go and how binaries find them, and audits the result."""

@@ -1,0 +1,1 @@
+"""Linux wheels. This is the only package that knows ELF, glibc and manylinux."""

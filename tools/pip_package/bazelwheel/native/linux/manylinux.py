@@ -1,0 +1,75 @@
+"""The manylinux policies, as auditwheel publishes them. No other module imports auditwheel."""
+
+import dataclasses
+import functools
+from collections.abc import Iterable, Mapping
+
+# A linker records this version to say that a binary has packed relocations (DT_RELR).
+PACKED_RELOCATIONS = "GLIBC_ABI_DT_RELR"
+
+
+@dataclasses.dataclass(frozen=True)
+class Policy:
+    """What every distribution with a given glibc is known to have."""
+
+    glibc_minor: int
+    """The N of glibc 2.N."""
+    tags: tuple[str, ...]
+    """The platform tag, followed by its older spellings such as manylinux2014_x86_64."""
+    libraries: frozenset[str]
+    versions: Mapping[str, frozenset[str]]
+    """The allowed symbol versions by their family, such as "GLIBC": {"2.17", ...}."""
+    forbidden_symbols: Mapping[str, frozenset[str]]
+    """For each library, the symbols that some of those distributions lack."""
+
+    def supplies(self, library: str) -> bool:
+        return library in self.libraries or is_loader(library)
+
+    def allows(self, version: str) -> bool:
+        family, _, number = version.partition("_")
+        return family not in self.versions or number in self.versions[family]
+
+
+def is_loader(library: str) -> bool:
+    """Whether that name is glibc's dynamic loader, which no policy needs to list."""
+    return library.startswith(("ld-linux", "ld64.so."))
+
+
+@functools.cache
+def policies(architecture: str) -> tuple[Policy, ...]:
+    """Gives the policies with the oldest glibc first. An unknown architecture has none."""
+    # auditwheel is slow to import, and the steps that only compress files do not need it.
+    from auditwheel.architecture import Architecture
+    from auditwheel.libc import Libc
+    from auditwheel.policy import WheelPolicies
+
+    try:
+        found = WheelPolicies(libc=Libc.GLIBC, arch=Architecture(architecture))
+    except ValueError:
+        return ()
+    return tuple(
+        Policy(
+            glibc_minor=int(policy.name.split("_")[2]),
+            tags=(policy.name, *policy.aliases),
+            libraries=policy.whitelist,
+            versions=policy.symbol_versions,
+            forbidden_symbols=policy.blacklist,
+        )
+        for policy in sorted(found, reverse=True)
+        if policy != found.linux
+    )
+
+
+def restricted_symbols(architecture: str, libraries: Iterable[str]) -> set[str]:
+    """Gives the symbols of these libraries that at least one policy forbids."""
+    by_library = _restricted_by_library(architecture)
+    return {symbol for library in set(libraries) for symbol in by_library.get(library, ())}
+
+
+@functools.cache
+def _restricted_by_library(architecture: str) -> Mapping[str, frozenset[str]]:
+    found: dict[str, frozenset[str]] = {}
+    for policy in policies(architecture):
+        for library, symbols in policy.forbidden_symbols.items():
+            found[library] = symbols.union(found.get(library, ()))
+    return found

@@ -1,0 +1,79 @@
+"""Linux as a member of `Platform`. The interface says what each method is for."""
+
+from collections.abc import Iterable, Iterator, Mapping
+
+from bazelwheel.native.linux import (
+    audit,
+    debug_info,
+    describe,
+    elf,
+    host_symbols,
+    load_faults,
+    machine_code,
+    preload,
+    relink,
+    sonames,
+    systems,
+)
+from bazelwheel.native.model import Binary, Defect, NativeFile
+from bazelwheel.native.platform import System
+
+
+class Linux:
+    name = describe.SYSTEM
+    title = "Linux"
+
+    def recognizes(self, start: bytes) -> bool:
+        return start.startswith(elf.MAGIC)
+
+    read = staticmethod(describe.read)
+    read_symbols = staticmethod(describe.read_symbols)
+
+    def search_folders(self, entries: Iterable[str], folder: str) -> list[str]:
+        return list(relink.resolved_entries(entries, folder).values())
+
+    def kept_search_folders(self, entries: Iterable[str], folder: str) -> list[str]:
+        return list(relink.kept_entries(entries, folder).values())
+
+    def is_python_library(self, name: str) -> bool:
+        return bool(host_symbols.LIBPYTHON.fullmatch(name))
+
+    def must_load_first(self, name: str) -> bool:
+        return name.startswith(("libasan.so", "libtsan.so"))
+
+    drop_aliases = staticmethod(sonames.collapse_chains)
+
+    def owns_tag(self, tag: str) -> bool:
+        return bool(systems.TAG.fullmatch(tag))
+
+    def systems(self, tags: Iterable[str]) -> list[System]:
+        return list(systems.from_tags(tags))
+
+    def newest_system(self, architecture: str, limit: str | None = None) -> System:
+        untagged = systems.LinuxSystem(f"linux_{architecture}", architecture, None)
+        return systems.up_to(architecture, limit)[-1] if limit else untagged
+
+    def is_system_library(self, name: str, architecture: str) -> bool:
+        is_musl = bool(systems.MUSL_LIBRARY.fullmatch(name))
+        return is_musl or self.newest_system(architecture).supplies(name)
+
+    fatal_faults = staticmethod(audit.fatal_faults)
+    audit = staticmethod(audit.audit)
+
+    def defects(self, path: str, binary: Binary) -> Iterator[Defect]:
+        return load_faults.defects(path, describe.as_elf(binary))
+
+    def joint_defects(self, loaded: Mapping[str, Binary]) -> Iterator[tuple[str, Defect]]:
+        return load_faults.static_tls_defects(loaded)
+
+    def new_search_path(self, file: NativeFile) -> list[str]:
+        return relink.rewrite_search_path(file.binary.search_path, file.folder, file.folders)
+
+    patch = staticmethod(relink.patch)
+    preloading_files = staticmethod(preload.files)
+
+    build_id = staticmethod(debug_info.build_id)
+    debug_section_sizes = staticmethod(debug_info.section_sizes)
+    global_variables = staticmethod(debug_info.global_variables)
+    compiler_runtime = staticmethod(debug_info.compiler_runtime)
+    open_code = staticmethod(machine_code.opened)

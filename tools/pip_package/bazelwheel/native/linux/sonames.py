@@ -1,0 +1,112 @@
+"""One library under several names, and several libraries under one name."""
+
+import collections
+import posixpath
+from collections.abc import Iterable, Iterator
+
+from bazelwheel.native.linux.load_graph import Graph
+from bazelwheel.native.model import Fault, NativeFile, listed
+from bazelwheel.native.platform import System
+
+_RENAME = "Give one of them another file name in `files` of build_pip_package."
+
+
+def collapse_chains(placed: Iterable[NativeFile]) -> list[Fault]:
+    """Leaves one copy of libx.so, libx.so.1 and libx.so.1.2, named as the loader will ask."""
+    chains: dict[tuple[str, str], list[NativeFile]] = collections.defaultdict(list)
+    for file in placed:
+        soname = file.binary.library_name
+        if soname and "/" not in soname and _stem(file.name) == _stem(soname):
+            chains[file.folder, soname].append(file)
+    faults = []
+    for (folder, soname), links in chains.items():
+        kept = next((link for link in links if link.name == soname), links[0])
+        copies = [link for link in links if link is not kept and link.equals(kept)]
+        if not copies:
+            continue
+        dropped = sorted({link.name for link in (kept, *copies)} - {soname})
+        for copy in copies:
+            kept.names |= copy.names
+            copy.path = None
+        kept.path = posixpath.join(folder, soname)
+        if dropped:
+            cause = f"is the only copy that ships, so the wheel has no {listed(dropped)}"
+            remedy = (
+                "A wheel cannot hold links. List only the name that your code opens: it is then"
+                " kept, and the binaries that need the library are pointed to it."
+            )
+            faults.append(Fault(kept, cause, remedy))
+    return faults
+
+
+def keep_apart(graph: Graph, system: System) -> Iterator[Fault]:
+    """Finds libraries that the loader would mistake for each other, and parts them if it can.
+
+    A process that has loaded a library uses it for every later request of its file name or its
+    SONAME, whichever folder that request would have led to.
+    """
+    # Each program has a process of its own.
+    loads = (scope for scope in graph.loads if not scope.root.binary.is_program)
+    users = {file: None for scope in loads for file in scope.files if graph.ships(file)}
+    needed = {library: user for user in users for library in user.providers.values()}
+    linked = needed.keys() | set(graph.base)
+    by_name = collections.defaultdict(list)
+    for file in (*users, *graph.base):
+        soname = file.new_library_name or file.binary.library_name
+        if relink := file.entry.relink:
+            soname = relink.library_name or soname
+        for name in {soname, file.name if file in linked else None} - {None}:
+            by_name[name].append(file)
+    for library in filter(graph.ships, needed):
+        _drop_shared_soname(library, by_name, linked)
+    for library, user in needed.items():
+        for other in by_name[library.name]:
+            if other.equals(library):
+                continue
+            if other not in linked:
+                # Code may load it first on purpose, as a build for a newer processor.
+                cause = f"has the SONAME {library.name}, so once it is loaded, {user} gets it"
+                yield Fault(other, f"{cause} in place of {library}", "Give it its own SONAME.")
+            elif graph.ships(library) or graph.ships(other):
+                first, second = sorted(map(str, (library, other)))
+                cause = f"differs from {second}, and a process loads only one {library.name}"
+                yield Fault(first, cause, _RENAME, is_fatal=True)
+        if graph.ships(library):
+            yield from _mistaken_for_outsiders(library, user, graph, system)
+
+
+def _drop_shared_soname(
+    library: NativeFile, by_name: dict[str | None, list[NativeFile]], linked: set[NativeFile]
+) -> None:
+    """Its users ask for it by its file name, so that can be its SONAME too."""
+    soname = library.new_library_name or library.binary.library_name
+    rivals = [other for other in by_name[soname] if other in linked and other.name == soname]
+    if soname != library.name and not all(map(library.equals, rivals)):
+        library.new_library_name = library.name
+        by_name[soname].remove(library)
+
+
+def _mistaken_for_outsiders(
+    library: NativeFile, user: NativeFile, graph: Graph, system: System
+) -> Iterator[Fault]:
+    if system.supplies(library.name):
+        yield Fault(
+            library,
+            f"has the name of a system library, so {user} gets the machine's if that loads first",
+            "Ship it through `graft`, which gives it a name of its own.",
+        )
+    built_with = [
+        other
+        for other in graph.unshipped
+        if other.entry.role == "library" and library.name in other.names
+    ]
+    if built_with and not any(map(library.equals, built_with)):
+        yield Fault(
+            user,
+            f"gets {library}, and not the different {built_with[0]} of the build graph",
+            f"If it needs that one, ship it too. {_RENAME}",
+        )
+
+
+def _stem(name: str) -> str:
+    return name.partition(".so")[0]

@@ -1,0 +1,230 @@
+"""Finds the symbols that nothing will supply when the installed wheel is loaded."""
+
+import collections
+import contextlib
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from bazelwheel.native import python_abi
+from bazelwheel.native.linux import host_symbols
+from bazelwheel.native.linux.describe import as_elf
+from bazelwheel.native.linux.elf_symbols import Import
+from bazelwheel.native.linux.load_graph import Graph, Scope, SymbolTables, bound, is_allowed
+from bazelwheel.native.model import Fault, NativeFile, listed
+from bazelwheel.wheel.tags import Tags
+
+# Clang leaves these to a run-time library that the user preloads.
+_SANITIZER = re.compile(r"__((a|df|hwa|l|m|t|ub)san|sanitizer|sancov)_")
+# These give every symbol a version, so they lacked a name that has none when a binary was linked.
+_ALWAYS_VERSIONED = ("libatomic.so.1", "libgcc_s.so.1", "libstdc++.so.6")
+# The names in other system libraries, such as g_* and X*, might as well be the user's own.
+_RECOGNISABLE = host_symbols.GLIBC_LIBRARIES.union(_ALWAYS_VERSIONED)
+_OLDEST_GLIBC_IN_USE = 17
+_ESCAPE = "If it arrives in another way, list it in `allow-undefined` of [tool.bazelwheel]."
+
+
+class _Verdict(NamedTuple):
+    """What a missing symbol means. The symbols of a binary that share one share a message."""
+
+    is_fatal: bool = False
+    clause: str = ""
+    remedy: str = ""
+    glibc: int = 0
+    """If it is not 0, glibc has the symbol from that minor version on, and the tag must say so."""
+
+
+class Missing(NamedTuple):
+    """What became of the symbols that a wheel's own libraries do not define."""
+
+    faults: list[Fault]
+    from_glibc: dict[NativeFile, dict[str, int]]
+    """The symbols that each file takes from glibc without a version, and their first glibc 2.N."""
+
+
+def find(graph: Graph, symbols: SymbolTables, tags: Tags, allowed: Sequence[str]) -> Missing:
+    """Looks for the supplier of every symbol. `allowed` is the setting `allow-undefined`."""
+    abi = tags.python if tags.abi == "abi3" else tags.abi
+    left = _not_from_own_libraries(graph, symbols)
+    missing = [
+        (symbol, file, scope)
+        for scope in graph.loads
+        for file in scope.files
+        for symbol in left.get(file, ())
+        if not (_is_from_host(symbol, file, scope, abi) or is_allowed(symbol.name, allowed))
+    ]
+    wanted = {symbol for symbol, _, _ in missing}
+    judge = _Judge(graph, symbols.exporters([*graph.installed, *graph.unshipped], wanted), abi)
+
+    verdicts: dict[NativeFile, dict[Import, _Verdict]] = collections.defaultdict(dict)
+    for symbol, file, scope in missing:
+        # A library that several binaries load has to work below each of them.
+        if verdict := judge.verdict(symbol, file, scope):
+            verdicts[file][symbol] = max(verdict, verdicts[file].get(symbol, verdict))
+    found = Missing([], {})
+    for file in filter(verdicts.get, graph.shipped):
+        used = {symbol: verdicts[file][symbol] for symbol in bound(file, verdicts[file])}
+        found.from_glibc[file] = {
+            symbol.name: verdict.glibc for symbol, verdict in used.items() if verdict.glibc
+        }
+        found.faults.extend(_grouped(file, used))
+    return found
+
+
+def stable_abi_faults(
+    graph: Graph, symbols: SymbolTables, tags: Tags, allowed: Sequence[str]
+) -> Iterator[Fault]:
+    """Finds the binaries of an abi3 wheel that use more of CPython than its stable ABI."""
+    if tags.abi != "abi3":
+        return
+    minor = int(tags.python.removeprefix("cp3"))
+    for file, imports in symbols.imports.items():
+        used = {each.name: each for each in imports if python_abi.PYTHON_NAME.match(each.name)}
+        shown = python_abi.outside_stable_abi(file.name, used, minor)
+        if not shown:
+            continue
+        # Other libraries may define such names, as Qt's bindings do for what the ABI lacks.
+        scope, wanted = graph.scope(file), [used[name] for name in shown]
+        for symbol in symbols.exporters({*graph.installed, *scope.files}, wanted):
+            del shown[symbol.name]
+        if shown:
+            yield Fault(
+                file,
+                f"uses {listed(list(shown.values()))}, outside the stable ABI of Python 3.{minor}",
+                f"Compile all its code with -DPy_LIMITED_API=0x03{minor:02X}0000, raise"
+                " `limited_api`, or build a wheel for each Python.",
+                is_fatal=not (
+                    scope.has_unknown or all(is_allowed(each, allowed) for each in shown)
+                ),
+            )
+
+
+def _not_from_own_libraries(graph: Graph, symbols: SymbolTables) -> dict[NativeFile, set[Import]]:
+    """Each library is opened once, and asked for all that the binaries above it import."""
+    libraries = {file: graph.scope(file).files[1:] for file in symbols.imports}
+    wanted: dict[NativeFile, set[Import]] = collections.defaultdict(set)
+    for file, imports in symbols.imports.items():
+        for library in libraries[file]:
+            wanted[library] |= imports
+    exported = {library: symbols.exported(library, each) for library, each in wanted.items()}
+    return {
+        file: imports.difference(*(imports & exported[each] for each in libraries[file]))
+        for file, imports in symbols.imports.items()
+    }
+
+
+def _is_from_host(symbol: Import, file: NativeFile, scope: Scope, abi: str) -> bool:
+    """False for glibc's symbols, since whether the host has those depends on the tag."""
+    name = symbol.name
+    if symbol.version or host_symbols.first_glibc(name, scope.system):
+        return False
+    if not scope.root.binary.is_program:
+        if host_symbols.python_exports(name, abi):
+            return True
+        if host_symbols.some_python_exports(name):
+            return False
+    if scope.has_unknown:
+        return True
+    lacking = {
+        library for library, _ in as_elf(file.binary).versions if library in _ALWAYS_VERSIONED
+    }
+    return not (scope.system - lacking).isdisjoint(host_symbols.likely_libraries(name))
+
+
+class _Judge:
+    """Decides what it means that a binary's own libraries do not define a symbol."""
+
+    def __init__(
+        self, graph: Graph, exporters: Mapping[Import, list[NativeFile]], abi: str
+    ) -> None:
+        self._exporters, self._abi = exporters, abi
+        # Python code may load any of these with RTLD_GLOBAL, which offers its symbols to all.
+        loadable = [graph.scope(each) for each in graph.installed if not each.binary.is_program]
+        self._system = {library for scope in loadable for library in scope.system}
+        self._has_excluded = any(scope.has_excluded for scope in loadable)
+
+    def verdict(self, symbol: Import, file: NativeFile, scope: Scope) -> _Verdict | None:
+        """For when the root of `scope` is loaded first, and brings in `file`. None if fine."""
+        exporters = self._exporters[symbol]
+        if any(exporter in scope.files for exporter in exporters):
+            return None
+        installed = [exporter for exporter in exporters if exporter.path]
+        if not symbol.version and (glibc := host_symbols.first_glibc(symbol.name, scope.system)):
+            return _from_glibc(glibc, may_be_elsewhere=bool(installed) or scope.has_unknown)
+        if scope.root.binary.is_program:
+            # A program that binds lazily runs until it calls the function.
+            is_fatal = as_elf(file.binary).binds_now and not scope.has_excluded
+        elif scope.root.is_importable:
+            is_offered = any(not exporter.binary.is_program for exporter in installed)
+            is_fatal = not (is_offered or self._may_arrive(symbol, scope))
+        elif installed:
+            return None  # It is likely a plugin, which takes symbols from whatever loads it.
+        else:
+            is_fatal = False
+        return _Verdict(is_fatal, *self._explained(symbol, file, scope))
+
+    def _may_arrive(self, symbol: Import, scope: Scope) -> bool:
+        """Whether a library that the wheel does not hold might define it after all."""
+        if symbol.version:
+            return False
+        if host_symbols.some_python_exports(symbol.name):
+            return scope.has_unknown
+        is_linked_elsewhere = bool(self._system & set(host_symbols.likely_libraries(symbol.name)))
+        return self._has_excluded or is_linked_elsewhere or bool(_SANITIZER.match(symbol.name))
+
+    def _explained(self, symbol: Import, file: NativeFile, scope: Scope) -> tuple[str, str]:
+        name = symbol.name
+        if symbol.library:
+            return (
+                f"which {file.providers[symbol.library]} lacks",
+                "Ship the version of that library that it was linked against.",
+            )
+        if exporters := self._exporters[symbol]:
+            return f"but does not link to {exporters[0]}, which has that", "Link it to that file."
+        if python_abi.PYTHON_NAME.match(name) and not scope.root.binary.is_program:
+            return (
+                f"which CPython 3.{self._abi.removeprefix('cp3')} does not have",
+                "Use what that Python offers, and compile against its headers.",
+            )
+        if _SANITIZER.match(name):
+            return "which a sanitizer defines", "Link it with the same -fsanitize option."
+        unlinked = set(host_symbols.likely_libraries(name)) - scope.system
+        if libraries := unlinked & _RECOGNISABLE:
+            option = min(libraries).replace("lib", "-l", 1).partition(".so")[0]
+            return f"but does not link to {min(libraries)}", f"Add {option} to its `linkopts`."
+        return (
+            "which no library that it loads defines",
+            "Add the library that defines it to `deps`, or ship a version that has it.",
+        )
+
+
+def _from_glibc(minor: int, may_be_elsewhere: bool) -> _Verdict | None:
+    if not may_be_elsewhere:
+        return _Verdict(glibc=minor)
+    # Libraries often bring their own stand-in for a new function, so the tag stays as it is.
+    if minor <= _OLDEST_GLIBC_IN_USE:
+        return None
+    clause = f"which glibc supplies to it only from 2.{minor} on"
+    return _Verdict(False, clause, "Link it to a library that defines it, or do without it.")
+
+
+def _grouped(file: NativeFile, verdicts: Mapping[Import, _Verdict]) -> Iterator[Fault]:
+    groups = collections.defaultdict(list)
+    for symbol, verdict in verdicts.items():
+        if verdict.clause:
+            groups[verdict].append(_shown(symbol))
+    for (is_fatal, clause, remedy, _), names in sorted(groups.items()):
+        cause = f"uses {listed(sorted(names))}, {clause}"
+        yield Fault(file, cause, f"{remedy} {_ESCAPE}", is_fatal)
+
+
+def _shown(symbol: Import) -> str:
+    """A C++ name is also shown as it stands, since `allow-undefined` matches that form."""
+    shown = f"{symbol.name}@{symbol.version}" if symbol.version else symbol.name
+    with contextlib.suppress(ImportError, ValueError):
+        import pycxxfilt  # It needs the machine's libstdc++, which a remote worker may lack.
+
+        # Without this test, the C function `f` would be read as the type `float`.
+        if symbol.name.startswith(("_Z", "_R")) and (readable := pycxxfilt.demangle(symbol.name)):
+            return f"{readable} [{shown}]"
+    return shown

@@ -1,0 +1,176 @@
+"""The values in which the rest of bazelwheel speaks of compiled code, whatever its format."""
+
+import dataclasses
+import filecmp
+import posixpath
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from bazelwheel.errors import BazelwheelError
+from bazelwheel.wheel import module_names
+from bazelwheel.wheel.manifest import Entry
+
+_NAMES_SHOWN = 5
+
+Patches = dict[int, bytes]
+"""Bytes to lay over a file as it is read, by their offsets."""
+
+
+@dataclasses.dataclass(frozen=True)
+class Symbols:
+    """What the symbol tables of a binary tell `check` and `diff`."""
+
+    python_imports: frozenset[str] = frozenset()
+    """The names of CPython's C API that it uses."""
+    python_exports: frozenset[str] = frozenset()
+    """The names that it defines and that look like CPython's, such as its PyInit function."""
+    runtime_exports: frozenset[str] = frozenset()
+    """The functions of the C++ run-time library that it defines for other binaries."""
+    exports: frozenset[str] = frozenset()
+    """Every name that it defines for others. It is empty unless the reader was asked for it."""
+    sanitizers: frozenset[str] = frozenset()
+    """The sanitizers that it was compiled with, by short names such as "asan"."""
+    is_truncated: bool = False
+    """Whether the file ends early, even if only parts that the loader ignores are lost."""
+
+
+@dataclasses.dataclass(frozen=True)
+class Binary:
+    """What one compiled file needs, offers and searches.
+
+    Each platform subclasses it, to add the details that only its own code reads.
+    """
+
+    system: str
+    """The name of the platform that read it, such as "linux"."""
+    architecture: str
+    is_linked: bool = False
+    """False for an object file or a static library, of which nothing more is read."""
+    is_program: bool = False
+    entry_points: frozenset[str] = frozenset()
+    """The functions through which Python can import it, such as PyInit_x. A program has none."""
+    library_name: str | None = None
+    """The name that it declares for itself, which binaries that link to it then ask for."""
+    needed: tuple[str, ...] = ()
+    """The libraries that it asks the loader for."""
+    search_path: tuple[str, ...] = ()
+    """Where it tells the loader to look for them, in the platform's own notation."""
+    shares_search_path: bool = True
+    """Whether the libraries that it loads look there too."""
+    symbols: Symbols = Symbols()
+    """Empty in a build. `check`, `inspect` and `diff` fill it with `Platform.read_symbols`."""
+
+
+@dataclasses.dataclass(eq=False)
+class NativeFile:
+    """A binary among a wheel's inputs, with what planning has decided about it so far."""
+
+    entry: Entry
+    binary: Binary
+    path: str | None
+    """Its path in the wheel, or None as long as it does not ship."""
+    names: set[str]
+    """The names by which other binaries may ask the loader for it."""
+    new_library_name: str | None = None
+    """The name that it will declare in the wheel, if that differs from the one it has."""
+    folders: list[str] = dataclasses.field(default_factory=list)
+    """The folders that hold its libraries, relative to site-packages."""
+    providers: dict[str, "NativeFile"] = dataclasses.field(default_factory=dict)
+    """The libraries of this wheel or its base that it loads, by the names that it asks for."""
+    renamed: dict[str, str | None] = dataclasses.field(default_factory=dict)
+    """The new name of each needed library that gets one. None drops the need altogether."""
+    from_system: list[str] = dataclasses.field(default_factory=list)
+    """The libraries that it takes from the user's machine, as the wheel's tag allows."""
+    excluded: list[str] = dataclasses.field(default_factory=list)
+    """The libraries that it needs and that `exclude-libs` keeps out of the wheel."""
+    from_base: list[str] = dataclasses.field(default_factory=list)
+    """The libraries that it takes from the wheel that this one is a plugin of."""
+
+    @classmethod
+    def of(cls, entry: Entry, binary: Binary) -> "NativeFile":
+        """Gives the state before planning, in which the file lies where the rule put it."""
+        names = {posixpath.basename(entry.path or entry.source), binary.library_name}
+        return cls(entry, binary, entry.path, {name for name in names if name})
+
+    def __str__(self) -> str:
+        return f"{self.path or self.entry.source} ({self.entry.target})"
+
+    @property
+    def source(self) -> Path:
+        return Path(self.entry.source)
+
+    @property
+    def name(self) -> str:
+        return posixpath.basename(self.path or self.entry.source)
+
+    @property
+    def folder(self) -> str:
+        return posixpath.dirname(self.path or "")
+
+    @property
+    def is_importable(self) -> bool:
+        """Whether it is an extension module that Python finds under its path."""
+        name = module_names.name_of(self.path or "")
+        return bool(name and self.binary.entry_points & module_names.entry_points(name))
+
+    def equals(self, other: "NativeFile") -> bool:
+        """Compares the contents, because sandboxes and remote workers turn links into copies."""
+        if self.binary != other.binary:
+            return False
+        # filecmp remembers results by size and time, and Bazel's worker outlives the build.
+        filecmp.clear_cache()
+        return self.source.samefile(other.source) or filecmp.cmp(self.source, other.source, False)
+
+
+@dataclasses.dataclass(frozen=True)
+class LinkSettings:
+    """The part of pyproject.toml that decides how binaries are linked.
+
+    It leaves the version out, so that a new version does not link and compress everything again.
+    """
+
+    name: str
+    """The distribution's name, as it is spelled in file names."""
+    newest_system: str | None
+    """The newest system version that the wheel may need, such as "2_28", if the user set one."""
+    exclude_libs: Mapping[str, str]
+    allow_undefined: Sequence[str]
+
+
+class Fault(NamedTuple):
+    """Something that the audit of a build found wrong."""
+
+    subject: object
+    cause: str
+    remedy: str
+    is_fatal: bool = False
+    """False if a wheel that works might have this fault, so that it deserves only a warning."""
+
+    @property
+    def error(self) -> BazelwheelError:
+        return BazelwheelError(self.subject, self.cause, self.remedy)
+
+
+class Defect(NamedTuple):
+    """Something wrong with a binary in a finished wheel. `check` decides how much it matters."""
+
+    code: str
+    """The code of the finding, as listed in examine/codes.py."""
+    cause: str
+    stops_loading: bool = True
+
+
+class CompilerRuntime(NamedTuple):
+    """A compiler's own library, such as its C++ library, which the SBOM has to list."""
+
+    project: str
+    """Either "gcc" or "llvm"."""
+    version: str
+    """The newest version of that project's compiler that the binary names. It may be empty."""
+
+
+def listed(names: Sequence[str]) -> str:
+    """Joins the first few names for a message, and counts the rest."""
+    more = f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
+    return ", ".join(names[:_NAMES_SHOWN]) + more

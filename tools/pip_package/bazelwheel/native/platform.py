@@ -1,0 +1,181 @@
+"""The interface that each operating system implements. `build` and `check` both work through it.
+
+A member lives in a package of its own, such as `native.linux`, and is listed in `registry`.
+"""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from bazelwheel.native.model import (
+    Binary,
+    CompilerRuntime,
+    Defect,
+    Fault,
+    LinkSettings,
+    NativeFile,
+    Patches,
+    Symbols,
+)
+from bazelwheel.wheel.manifest import Relink
+from bazelwheel.wheel.tags import Tags
+
+
+class System(Protocol):
+    """What one platform tag promises about the machine that installs the wheel."""
+
+    @property
+    def tag(self) -> str:
+        """The tag, such as "manylinux_2_28_x86_64"."""
+
+    @property
+    def architecture(self) -> str: ...
+
+    @property
+    def family(self) -> str:
+        """What messages call all the tags of this kind, such as "manylinux"."""
+
+    @property
+    def minimum(self) -> tuple[str, tuple[int, ...]] | None:
+        """What the tag's version is a version of, and that version: ("glibc", (2, 28))."""
+
+    def supplies(self, library: str) -> bool:
+        """Whether every such machine has that library, so that a wheel need not ship it."""
+
+    def imports(self, module_path: str) -> bool:
+        """Whether Python on such a machine accepts the platform part of that file's suffix."""
+
+    def broken_promises(self, binary: Binary, shipped: Collection[str]) -> Iterator[Defect]:
+        """Finds what the binary needs beyond the tag and the libraries that `shipped` names."""
+
+
+class Audit(NamedTuple):
+    """The outcome of auditing the binaries of a wheel that can be built."""
+
+    platform_tags: tuple[str, ...]
+    warnings: list[Fault]
+
+
+class Code(Protocol):
+    """A binary's machine code, as far as it helps to place an address from a stack trace."""
+
+    @property
+    def ranges(self) -> Sequence[range]:
+        """The addresses that hold code, counted from where the file is loaded."""
+
+    @property
+    def text_address(self) -> int:
+        """The start of the main code section, which older versions of gdb list for a library."""
+
+    @property
+    def exported(self) -> Mapping[str, range]:
+        """The addresses of each exported function. A stripped binary has no other names."""
+
+    def holds(self, address: int) -> bool:
+        """Whether there is code at that address."""
+
+    def follows_call(self, address: int) -> bool:
+        """Whether a call instruction ends there, as it does at every return address."""
+
+
+class Platform(Protocol):
+    """One operating system: its binary format, its loader and its wheel tags."""
+
+    name: str
+    """The name in `Binary.system` and `Target.system`, such as "linux"."""
+    title: str
+    """The name for messages, such as "Linux"."""
+
+    # Reading a binary.
+
+    def recognizes(self, start: bytes) -> bool:
+        """Whether a file that starts with these bytes may be one of its programs or libraries."""
+
+    def read(self, file: Path) -> Binary | None:
+        """Reads the headers. It gives None for a file that is only data on this platform."""
+
+    def read_symbols(self, file: Path, with_exports: bool) -> Symbols:
+        """Walks the symbol table of a linked binary, which takes much longer than `read`."""
+
+    # Searching for what it needs.
+
+    def search_folders(self, entries: Iterable[str], folder: str) -> list[str]:
+        """Gives the folders that a search path leads to, for a binary that lies in `folder`."""
+
+    def kept_search_folders(self, entries: Iterable[str], folder: str) -> list[str]:
+        """Does the same, but leaves out the entries that only lead into Bazel's output tree."""
+
+    def is_python_library(self, name: str) -> bool:
+        """Whether that library is CPython itself, which a module must not link to."""
+
+    def must_load_first(self, name: str) -> bool:
+        """Whether that library is a sanitizer that works only if the process starts with it."""
+
+    def drop_aliases(self, placed: Iterable[NativeFile]) -> list[Fault]:
+        """Keeps one copy of each library that links gave several names. A wheel holds no links."""
+
+    # Auditing, and deriving tags.
+
+    def owns_tag(self, tag: str) -> bool:
+        """Whether a wheel with that platform tag is for this platform."""
+
+    def systems(self, tags: Iterable[str]) -> list[System]:
+        """Gives, for each kind of machine that these platform tags cover, the oldest one."""
+
+    def newest_system(self, architecture: str, limit: str | None = None) -> System:
+        """Gives the newest system that a wheel may be for, up to the version `limit`."""
+
+    def is_system_library(self, name: str, architecture: str) -> bool:
+        """Whether any system of this platform supplies that library, whatever its tag."""
+
+    def audit(
+        self,
+        files: Sequence[NativeFile],
+        base: Sequence[NativeFile],
+        tags: Tags,
+        settings: LinkSettings,
+    ) -> Audit:
+        """Finds the oldest platform tags that resolved files allow, or raises why none does."""
+
+    def fatal_faults(self, shipped: Sequence[NativeFile]) -> Iterator[Fault]:
+        """Finds what no wheel may hold, however its libraries resolve."""
+
+    def defects(self, path: str, binary: Binary) -> Iterator[Defect]:
+        """Finds what is wrong with one binary of a finished wheel, whatever its tags say."""
+
+    def joint_defects(self, loaded: Mapping[str, Binary]) -> Iterator[tuple[str, Defect]]:
+        """Finds what goes wrong only when one import loads all of these, given by their paths."""
+
+    # Patching.
+
+    def new_search_path(self, file: NativeFile) -> list[str]:
+        """Gives the search path with which the file finds its libraries once it is installed."""
+
+    def patch(
+        self, source: Path, changes: Relink, strip: str | None, scratch: Path
+    ) -> tuple[Path, Patches]:
+        """Gives the file to compress, and the bytes to lay over it. `source` stays as it is.
+
+        `strip` is the program to strip it with, if any. Copies go in the folder `scratch`.
+        """
+
+    def preloading_files(self, distribution: str, library: str) -> dict[str, str]:
+        """Gives the text files, by path, that make Python start with a sanitizer loaded."""
+
+    # Reading what the compiler left for debuggers.
+
+    def build_id(self, file: Path) -> str | None:
+        """Gives the identifier that ties a stripped binary to its symbols."""
+
+    def debug_section_sizes(self, file: Path) -> Mapping[str, int]:
+        """Gives the uncompressed size of each DWARF section, by names such as ".debug_line"."""
+
+    def global_variables(self, file: Path) -> frozenset[str]:
+        """Gives the writable variables of an object file, a static library or a binary."""
+
+    def compiler_runtime(self, file: Path, is_library_itself: bool) -> CompilerRuntime | None:
+        """Identifies the compiler's library that is linked into the file, or that the file is."""
+
+    def open_code(self, file: Path) -> AbstractContextManager[Code]:
+        """Opens a binary's machine code."""

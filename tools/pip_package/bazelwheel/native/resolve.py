@@ -1,0 +1,183 @@
+"""Decides where each needed library comes from, and ships those that the wheel has to hold.
+
+Only the declared inputs of the build are considered. The machine is never searched.
+"""
+
+import collections
+import fnmatch
+import hashlib
+import posixpath
+from collections.abc import Mapping, Sequence
+
+from bazelwheel.errors import BazelwheelError, raise_all
+from bazelwheel.native.model import NativeFile
+from bazelwheel.native.platform import Platform, System
+from bazelwheel.wheel import paths
+
+
+class Resolver:
+    """Follows the needs of the files that ship, and notes on each where its libraries are."""
+
+    def __init__(
+        self,
+        files: Sequence[NativeFile],
+        libraries_folder: str,
+        excluded: Mapping[str, str],
+        platform: Platform,
+        system: System,
+    ) -> None:
+        """`excluded` is the setting `exclude-libs`. What `system` supplies is not shipped."""
+        self._libraries_folder, self._excluded = libraries_folder, excluded
+        self._platform, self._system = platform, system
+        self._shipped = [file for file in files if file.path and file.entry.role != "base"]
+        self._pending = collections.deque(self._shipped)
+        self._by_role_and_name: dict[tuple[str, str], list[NativeFile]]
+        self._by_role_and_name = collections.defaultdict(list)
+        for file in files:
+            is_dropped_copy = file.entry.role == "placed" and not file.path
+            for name in () if is_dropped_copy or file.binary.is_program else file.names:
+                self._by_role_and_name[file.entry.role, name].append(file)
+
+    def resolve_all(self) -> list[BazelwheelError]:
+        """Returns an error for each need that cannot be met, so that all are reported at once."""
+        errors = []
+        while self._pending:
+            user = self._pending.popleft()
+            for needed in user.binary.needed:
+                try:
+                    self._resolve(user, needed)
+                except BazelwheelError as error:
+                    errors.append(error)
+        return errors
+
+    def _resolve(self, user: NativeFile, needed: str) -> None:
+        # A library that declares no name is asked for by the path that the linker was given.
+        name = posixpath.basename(needed)
+        new_name: str | None = name
+        excluded = [at for glob, at in self._excluded.items() if fnmatch.fnmatchcase(name, glob)]
+        provider = self._find_placed(user, name) or self._find_in_base(user, name)
+        if provider or (not excluded and (provider := self._find_and_ship(user, name))):
+            user.folders.append(provider.folder)
+            user.providers[needed] = provider
+            new_name = provider.name
+            if provider.entry.role == "base":
+                user.from_base.append(new_name)
+        elif excluded:
+            user.excluded.append(needed)
+            user.folders.extend(filter(None, excluded[:1]))
+        elif self._system.supplies(name):
+            user.from_system.append(name)
+        elif self._is_interpreter_library(user, name):
+            # The interpreter has these symbols itself, and often comes without such a library.
+            new_name = None
+        else:
+            raise self._missing(user, name)
+        if new_name != needed:
+            user.renamed[needed] = new_name
+
+    def _find_placed(self, user: NativeFile, name: str) -> NativeFile | None:
+        """Of the placed libraries with that name, gives the one that the loader would find."""
+        placed = self._by_role_and_name["placed", name]
+        candidates = sorted(placed, key=lambda other: other.name != name)
+        searched = self._platform.kept_search_folders(user.binary.search_path, user.folder)
+        for folder in (*searched, user.folder):
+            for candidate in candidates:
+                if candidate.folder == folder:
+                    return candidate
+        return _only_candidate(candidates, user, name)
+
+    def _find_in_base(self, user: NativeFile, name: str) -> NativeFile | None:
+        provider = _only_candidate(self._by_role_and_name["base", name], user, name)
+        if provider and provider.name == name:
+            # The loader would use the base's library in place of another one of that name.
+            _only_candidate([provider, *self._by_role_and_name["library", name]], user, name)
+        elif provider and not all(map(provider.equals, self._by_role_and_name["graft", name])):
+            return None
+        return provider
+
+    def _find_and_ship(self, user: NativeFile, name: str) -> NativeFile | None:
+        """Looks among the inputs that ship only on demand. Only `graft` overrides the system."""
+        comes_with_host = self._system.supplies(name) or self._is_interpreter_library(user, name)
+        for role in ("graft",) if comes_with_host else ("graft", "library", "toolchain"):
+            if provider := _only_candidate(self._by_role_and_name[role, name], user, name):
+                return provider if provider.path else self._ship(provider, name)
+        return None
+
+    def _ship(self, library: NativeFile, name: str) -> NativeFile:
+        for shipped in self._shipped:
+            if shipped.equals(library):
+                return shipped
+        # The loader knows libraries by name, so a hash keeps another wheel's copy from being used.
+        # A sanitizer keeps its name, because it checks that name and a process can have only one.
+        if library.entry.role != "library" and not self._platform.must_load_first(name):
+            name = library.new_library_name = _hashed_name(library, name)
+        library.path = posixpath.join(self._libraries_folder, name)
+        self._shipped.append(library)
+        self._pending.append(library)
+        return library
+
+    def _is_interpreter_library(self, user: NativeFile, name: str) -> bool:
+        return not user.binary.is_program and self._platform.is_python_library(name)
+
+    def _missing(self, user: NativeFile, name: str) -> BazelwheelError:
+        return BazelwheelError(
+            user,
+            f"needs {name}, which is not among the inputs and which {self._system.family} does not"
+            " supply",
+            "To ship it, add its target to `graft` of build_pip_package. If another wheel or the"
+            f' machine supplies it, add "{name}" = "FOLDER" or "" to'
+            " [tool.bazelwheel.exclude-libs].",
+        )
+
+
+def relocate_scripts(files: Sequence[NativeFile], distribution: str) -> dict[str, str]:
+    """Moves each program in the scripts scheme that needs the wheel's libraries to site-packages.
+
+    The distance between two install schemes differs between Pythons and installers, so no search
+    path can lead from one to another. auditwheel moves such programs too. The result maps each old
+    path, where a launcher has to stand in for the program, to the new one.
+    """
+    launchers = {}
+    for file in files:
+        path = str(file.path)
+        schemes = {paths.scheme_of(f"{folder}/") for folder in file.folders}
+        if paths.scheme_of(path) == "scripts" and "" in schemes:
+            file.path = launchers[path] = f"{distribution}.scripts/{posixpath.basename(path)}"
+    raise_all(
+        [
+            _unreachable(file, folder)
+            for file in files
+            for folder in file.folders
+            if paths.scheme_of(f"{folder}/") != paths.scheme_of(str(file.path))
+        ]
+    )
+    return launchers
+
+
+def _hashed_name(library: NativeFile, name: str) -> str:
+    with library.source.open("rb") as stream:
+        digest = hashlib.file_digest(stream, "sha256").hexdigest()[:8]
+    stem, dot, rest = name.partition(".")
+    return f"{stem}-{digest}{dot}{rest}"
+
+
+def _only_candidate(
+    candidates: Sequence[NativeFile], user: NativeFile, name: str
+) -> NativeFile | None:
+    """Gives the first candidate, and fails if another one has different contents."""
+    for other in candidates[1:]:
+        if not other.equals(candidates[0]):
+            raise BazelwheelError(
+                user,
+                f"needs {name}, which could be {candidates[0]} or {other}",
+                "A process can load only one library of that name. Rename or remove the other.",
+            )
+    return candidates[0] if candidates else None
+
+
+def _unreachable(file: NativeFile, folder: str) -> BazelwheelError:
+    return BazelwheelError(
+        file,
+        f"needs a library in {folder}/, and no search path can lead there once it is installed",
+        "Put both in a package with `files`, or both in one scheme of `data_files`.",
+    )

@@ -1,0 +1,114 @@
+"""The last step, which joins the compressed fragments into the wheel."""
+
+import dataclasses
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from bazelwheel import atomic
+from bazelwheel.errors import BazelwheelError
+from bazelwheel.native.plan import Linking
+from bazelwheel.pipeline import handoff
+from bazelwheel.pipeline.handoff import ProjectSummary, Report
+from bazelwheel.wheel import origins, paths, scripts
+from bazelwheel.wheel.assembly import assemble
+from bazelwheel.wheel.fragment import Member
+from bazelwheel.wheel.listing import ListedFile, Listing
+from bazelwheel.wheel.zip_writer import parse_epoch
+
+_LARGEST_SHOWN = 3
+
+
+@dataclasses.dataclass(frozen=True)
+class Dependencies:
+    """The build graph below the wheel's rule, as dependencies.bzl writes it."""
+
+    rule: str
+    edges: Mapping[str, Sequence[str]]
+
+
+def write_wheel(
+    project: Path,
+    audit: Path,
+    reports: Sequence[Path],
+    fragments: Sequence[Path],
+    dist_info: Sequence[Path],
+    bases: Sequence[Path],
+    dependencies: Path,
+    distributions: Sequence[str],
+    epoch: Path,
+    directory: Path,
+    notes: Path,
+    listing: Path,
+) -> Sequence[str]:
+    """Writes the wheel into `directory`, and gathers the warnings of all steps in `notes`.
+
+    `bases` are the listings of the wheels that this one is a plugin of, and `distributions` the
+    other PyPI packages that the build graph says its code depends on.
+    """
+    summary, linking = handoff.read(project, ProjectSummary), handoff.read(audit, Linking)
+    name = summary.name_and_version
+    wheel = directory / f"{name}-{linking.tags}.whl"
+    base_files = (file for base in bases for file in Listing.parse(base.read_bytes()).files)
+    in_bases = {file.path: file.sha256 for file in base_files}
+    timestamp = parse_epoch(epoch.read_text())
+
+    def generated_files(shipped: Sequence[Member]) -> dict[str, str]:
+        graph = handoff.read(dependencies, Dependencies)
+        owners = ((member.path, member.origin.partition(" (")[0]) for member in shipped)
+        traced = origins.Origins.trace(graph.rule, graph.edges, owners, linking.outside_libraries)
+        launchers = {
+            paths.in_wheel(path, name): scripts.launcher(program)
+            for path, program in linking.launchers.items()
+        }
+        record = {f"{name}.dist-info/{origins.NAME}": traced.text()}
+        return linking.preloading_files | launchers | record
+
+    with atomic.replacing(wheel) as output:
+        members = assemble(
+            output, fragments, dist_info, name, linking.tags, timestamp, in_bases, generated_files
+        )
+        _check_size(wheel.name, output.tell(), summary.max_size, members)
+
+    files = [
+        ListedFile(member.path, member.sha256, member.executable, member.copy_of)
+        for member in members
+        if not member.path.startswith(f"{name}.dist-info/")
+    ]
+    Listing(files, linking.borrowed_folders, summary.bases).write(listing)
+    lines = [*summary.notes, *linking.notes]
+    lines += [line for report in reports for line in handoff.read(report, Report).notes]
+    lines += [*_likely_mistakes(members), *_missing_requirements(distributions, summary)]
+    return handoff.write_notes(notes, lines)
+
+
+def _likely_mistakes(members: Sequence[Member]) -> Iterator[str]:
+    if ".dist-info/" in members[0].path:
+        yield "warning: the wheel holds only metadata\n  List what should ship in `deps`."
+    for member in members:
+        if member.path == "__init__.py":
+            yield (
+                f"warning: {member.origin} would be installed at the top of site-packages\n"
+                "  Point `imports` or `strip_prefix` at the folder above its package."
+            )
+
+
+def _missing_requirements(distributions: Sequence[str], summary: ProjectSummary) -> Iterator[str]:
+    """The code of other distributions stays out of the wheel, so pip has to be told of them."""
+    names = {re.sub(r"[-_.]+", "-", name).lower() for name in distributions}
+    if missing := sorted(names - {summary.name, *summary.requirements}):
+        yield (
+            f"warning: its code depends on {', '.join(missing)}, which the wheel does not require\n"
+            "  Add that to `dependencies` in [project], or to an extra."
+        )
+
+
+def _check_size(wheel: str, size: int, limit: int | None, members: Sequence[Member]) -> None:
+    if limit is not None and size > limit:
+        largest = sorted(members, key=lambda member: -member.compressed_size)[:_LARGEST_SHOWN]
+        listing = ", ".join(f"{member.path} ({member.compressed_size:,})" for member in largest)
+        raise BazelwheelError(
+            wheel,
+            f"has {size:,} bytes, and max-size allows {limit:,}. The largest files are {listing}",
+            'Leave files out, set compression = "small", or raise max-size.',
+        )

@@ -1,0 +1,66 @@
+"""The step that strips, patches and compresses one group of files into a fragment."""
+
+import contextlib
+import io
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from bazelwheel.errors import BazelwheelError
+from bazelwheel.native import registry
+from bazelwheel.native.model import Patches
+from bazelwheel.pipeline import handoff
+from bazelwheel.wheel import fragment as fragments
+from bazelwheel.wheel import paths, scripts
+from bazelwheel.wheel.manifest import Entry, expanded
+
+
+def pack(manifest: Path, compression: Path, strip: str | None, fragment: Path) -> None:
+    """Writes the fragment. `compression` holds the preset, and `strip` names the tool."""
+    scratch = Path(f"{fragment}.scratch")
+    try:
+        entries = expanded(handoff.read_manifest(manifest))
+        sources = (source for entry in entries for source in _opened(entry, strip, scratch))
+        fragments.create(fragment, sources, compression.read_text())
+    finally:
+        # Outside a sandbox, nothing else clears what a killed action has left there.
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+@contextlib.contextmanager
+def patched(entry: Entry, strip: str | None, scratch: Path) -> Iterator[tuple[Path, Patches]]:
+    """Carries out the plan for one entry. It gives a file to read, and the bytes to lay over it."""
+    file = Path(entry.source)
+    if not (entry.relink and (platform := registry.of_file(file))):
+        yield file, {}
+        return
+    scratch.mkdir(exist_ok=True)
+    # The folder has a new name, because the tool of a killed action may still write to an old one.
+    with tempfile.TemporaryDirectory(dir=scratch) as folder:
+        yield platform.patch(file, entry.relink, strip if entry.strip else None, Path(folder))
+
+
+def _opened(entry: Entry, strip: str | None, scratch: Path) -> Iterator[fragments.Source]:
+    """Yields the entry once, and keeps its file open until the next one is asked for."""
+    assert entry.path
+    origin = f"{entry.target} ({entry.source})"
+    with patched(entry, strip, scratch) as (file, patches), file.open("rb") as content:
+        start = content.peek(registry.MAGIC_SIZE)
+        if not entry.relink and _is_linked_binary(file, start):
+            cause = "is a binary under the name of a text file, so it was not audited"
+            raise BazelwheelError(origin, cause, "Give it another suffix.")
+        is_script = start.startswith(b"#!")
+        executable = entry.executable or is_script
+        if is_script and paths.scheme_of(entry.path) == "scripts":
+            script = io.BytesIO(scripts.for_the_environment(content.read()))
+            yield fragments.Source(entry.path, origin, script, executable)
+        else:
+            copy_of = None if entry.relink else entry.source
+            yield fragments.Source(entry.path, origin, content, executable, patches, copy_of)
+
+
+def _is_linked_binary(file: Path, start: bytes) -> bool:
+    platform = registry.of_content(start)
+    binary = platform.read(file) if platform else None
+    return binary is not None and binary.is_linked

@@ -1,1 +1,0 @@
-"""What is in a wheel, and what differs between two."""
