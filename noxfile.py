@@ -3,7 +3,6 @@
 import os
 import shutil
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
@@ -11,13 +10,15 @@ import nox
 import nox.virtualenv
 
 from bazelwheel.frontend import console
-from bazelwheel.provision import environments, locks
+from bazelwheel.host import Host
+from bazelwheel.provision.provisioner import Provisioner
 
 nox.options.default_venv_backend = "uv"
 nox.options.reuse_venv = "yes"
 nox.options.sessions = ["lint", "tests"]
 
 LOCKS = Path("ci", "locks")
+PROVISIONER = Provisioner(Host.current(), console.say)
 FROM_SOURCE = {"PYTHONPATH": "tools/pip_package"}
 # The rules depend on neither rules_cc nor rules_python, so they use Bazel 7's built-in ones.
 BUILT_IN_RULE_WARNINGS = [
@@ -44,7 +45,7 @@ def wheel(session: nox.Session) -> None:
 
 @nox.session
 def debug(session: nox.Session) -> None:
-    """Likewise for the dbg wheel, into dist-dbg/."""
+    """Builds axletree's dbg wheel into dist-dbg/, installs it and computes with it."""
     _build_and_try(session, "dbg", "dist-dbg")
 
 
@@ -61,7 +62,7 @@ def tests(session: nox.Session) -> None:
 @nox.parametrize("config", ["asan", "ubsan", "tsan"], ids=["asan", "ubsan", "tsan"])
 def sanitizers(session: nox.Session, config: str) -> None:
     """Runs the runtime's C++ tests under a sanitizer. With asan, also computes with the wheel."""
-    session.install("--reinstall-package=bazelwheel", ".")
+    _install_bazelwheel(session, "frontend")
     session.run("bazelwheel", "bazel", "test", f"--config={config}", "//runtime/...")
     if config == "asan":
         _build_and_try(session, config, f"dist-{config}")
@@ -87,7 +88,7 @@ def bench(session: nox.Session) -> None:
 def bench_runtime(session: nox.Session) -> None:
     """Measures axletree beside PyTorch, NumPy and others. See docs/performance.md."""
     _sync(session, "runtime-bench")
-    # Apart, since the lock would pin a build for CUDA, of several gigabytes.
+    # PyTorch is not in the lock, which would pin a CUDA build of several gigabytes.
     session.run("python", "-m", "pip", "install", "--quiet", "torch==2.13.0")
     session.install("--reinstall", "--no-deps", _build(session, "release", "dist"))
     examples = {"PYTHONPATH": "runtime/examples"}
@@ -113,7 +114,7 @@ def lint(session: nox.Session) -> None:
     style = ["-mode=check", "-lint=warn", "-warnings=" + ",".join(BUILT_IN_RULE_WARNINGS)]
     check(["buildifier", *style], "*.bzl", "*BUILD", "*WORKSPACE", "MODULE.bazel")
     check(["clang-format", "--dry-run", "--Werror"], "*.c", "*.cc", "*.h")
-    # These judge the whole, since one file can break another.
+    # These always check every file, because a change in one can break another.
     scripts = ["noxfile.py", *_tracked("ci/*.py"), "ci/nox"]
     packaging = ["--exclude=benchmarks/runtime", "tools/pip_package/bazelwheel", "benchmarks"]
     session.run("mypy", *packaging, *scripts)
@@ -122,35 +123,35 @@ def lint(session: nox.Session) -> None:
     session.run("python", "ci/generate_reference.py", "--check", env=FROM_SOURCE)
 
 
-@nox.session(venv_backend="none")
+@nox.session
 def review(session: nox.Session) -> None:
     """Reviews the commits since a base: ci/nox -s review -- --base main."""
-    _from_source(session, "review", "runtime")
+    _run_command(session, "review", "runtime")
 
 
-@nox.session(venv_backend="none")
+@nox.session
 def route(session: nox.Session) -> None:
     """Labels, assigns and comments on the open pull requests on GitHub."""
-    _from_source(session, "route")
+    _run_command(session, "route")
 
 
-@nox.session(venv_backend="none")
+@nox.session
 def generate(session: nox.Session) -> None:
     """Writes the reference, the locks and the symbol tables. Delete a lock to upgrade it."""
-    with_uv = {"PATH": f"{Path(nox.virtualenv.UV).parent}{os.pathsep}{os.environ['PATH']}"}
+    _sync(session, "lint")
+    folders = [session.bin, str(Path(nox.virtualenv.UV).parent), os.environ["PATH"]]
+    with_uv = {"PATH": os.pathsep.join(folders)}
     for script in ("ci/generate_reference.py", "ci/generate_locks.py", "ci/generate_symbols.py"):
-        session.run("python3", script, env=FROM_SOURCE | with_uv)
+        session.run("python", script, env=FROM_SOURCE | with_uv)
 
 
-def _from_source(session: nox.Session, *words: str) -> None:
-    """Not by PYTHONPATH, which would reach the tests that a review runs."""
-    start = "import sys; sys.path[0] = sys.argv.pop(1); import bazelwheel.__main__"
-    command = [sys.executable, "-c", start, str(Path(FROM_SOURCE["PYTHONPATH"]).absolute())]
-    session.run(*command, *words, *session.posargs, log=False, stderr=None)
+def _run_command(session: nox.Session, *words: str) -> None:
+    _install_bazelwheel(session, "frontend")
+    session.run("bazelwheel", *words, *session.posargs, log=False, stderr=None)
 
 
 def _build(session: nox.Session, config: str, folder: str, *options: str) -> str:
-    session.install("--reinstall-package=bazelwheel", ".")
+    _install_bazelwheel(session, "frontend")
     command = ["bazelwheel", "build", "runtime", f"--config={config}", f"--output={folder}"]
     return str(session.run(*command, *options, silent=True, stderr=None)).strip()
 
@@ -169,13 +170,18 @@ def _install_for_tests(session: nox.Session) -> None:
     for tool in ("actionlint", "bubblewrap", "nodejs"):
         _add_conda_tool(tool)
     if not shutil.which("gdb"):
-        os.environ["PATH"] += f"{os.pathsep}{environments.gdb(console.say).parent}"
+        os.environ["PATH"] += f"{os.pathsep}{PROVISIONER.gdb().parent}"
 
 
 def _install_bazelwheel(session: nox.Session, lock: str) -> None:
     _sync(session, lock)
-    # Compiled, as pip would leave it: start-up time is part of what is measured.
-    options = ["--no-deps", "--no-build-isolation", "--reinstall", "--compile-bytecode"]
+    # It is compiled to byte code, as pip would leave it, because benchmarks measure start-up time.
+    options = [
+        "--no-deps",
+        "--no-build-isolation",
+        "--reinstall-package=bazelwheel",
+        "--compile-bytecode",
+    ]
     session.install(*options, ".")
 
 
@@ -184,9 +190,8 @@ def _sync(session: nox.Session, lock: str) -> None:
 
 
 def _add_conda_tool(name: str) -> None:
-    """Last on PATH: the machine's own serves as well, and these folders hold other programs."""
-    packages = locks.parse_conda((LOCKS / f"{name}.lock").read_text())
-    folder = environments.programs(name, packages, console.say) / "bin"
+    """Puts a locked program last on PATH, so that the rest of its folder shadows nothing."""
+    folder = PROVISIONER.programs(name, LOCKS / f"{name}.lock") / "bin"
     os.environ["PATH"] += f"{os.pathsep}{folder}"
 
 

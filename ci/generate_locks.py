@@ -1,13 +1,18 @@
-"""Solves every lock file again, from the dependency groups and the conda specs below."""
+"""Writes the lock files, from pyproject.toml's dependency groups and the conda specs below.
+
+A lock that exists keeps its pins, so delete it first to upgrade it.
+"""
 
 import subprocess
 from pathlib import Path
 
 from bazelwheel.frontend import console
-from bazelwheel.provision import conda, locks
+from bazelwheel.host import HOSTS, Host
+from bazelwheel.provision import locks
+from bazelwheel.provision.provisioner import Provisioner
+from bazelwheel.target import TARGETS
 
 CI_LOCKS = Path(__file__).with_name("locks")
-PLATFORMS = {"x86_64": "linux-64", "aarch64": "linux-aarch64"}
 PYTHONS = {
     "3.10": "python=3.10",
     "3.11": "python=3.11",
@@ -17,78 +22,86 @@ PYTHONS = {
     "3.14t": "python 3.14.* *_cp314t",
     "3.15": "python 3.15.* *_cp315",
 }
-NOT_ON_CONDA_FORGE = [("3.15", "aarch64")]
-
-CONDA = {
-    locks.path("bazel-7.7.1"): ["bazel=7.7.1"],
-    locks.path("bazel-9.0.0"): ["bazel=9.0.0"],
-    locks.path("binutils"): ["binutils_impl_linux-64"],
-    locks.path("gdb"): ["gdb"],
-    CI_LOCKS / "actionlint.lock": ["actionlint", "shellcheck"],
-    CI_LOCKS / "bubblewrap.lock": ["bubblewrap"],
-    CI_LOCKS / "buildifier.lock": ["buildifier"],
-    CI_LOCKS / "clang.lock": ["clang-22", "lld=22", "libcxx-devel=22"],
-    CI_LOCKS / "nodejs.lock": ["nodejs=22"],
-}
+NOT_ON_CONDA_FORGE = [("manylinux_aarch64", "3.15")]
+GLIBC_VERSIONS = ("2.17", "2.28")
 BAZEL_8 = {
     "linux-64/bazel-8.7.0-hb33958a_0.conda": (
         "cb32bacf5b59a04d0a58bf9917e67d416eb2789ba3e120d6466281db29744045"
     )
 }
-PYPI = {
-    locks.path("actions"): "actions",
-    locks.path("cython"): "cython",
-    locks.path("migrate"): "migrate",
-    locks.path("reading"): "reading",
-    locks.path("rattler"): "rattler",
-    locks.path("stubs"): "stubs",
-    CI_LOCKS / "bench.lock": "bench",
-    CI_LOCKS / "lint.lock": "lint",
-    CI_LOCKS / "nox.lock": "nox",
-    CI_LOCKS / "runtime-bench.lock": "runtime-bench",
-    CI_LOCKS / "runtime-test.lock": "runtime-test",
-    CI_LOCKS / "test.lock": "test",
+CI_PROGRAMS = {
+    "actionlint": ["actionlint", "shellcheck"],
+    "bubblewrap": ["bubblewrap"],
+    "buildifier": ["buildifier"],
+    "clang": ["clang-22", "lld=22", "libcxx-devel=22"],
+    "nodejs": ["nodejs=22"],
 }
+PROVISIONED_GROUPS = ("actions", "bootstrap", "cython", "rattler", "stubs")
+CI_GROUPS = ("nox", "runtime-bench", "runtime-test")
+CI_GROUPS_WITH_PROJECT = ("bench", "frontend", "lint", "test")
 
 
-def lock_group(group: str, lock: Path) -> None:
-    """Keeps the pins that `lock` has, so delete it to upgrade."""
+def lock_group(group: str, lock: Path, *sources: str) -> None:
     options = ["--quiet", "--generate-hashes", "--no-annotate", "--no-header"]
     target = ["--python-version=3.11", "--universal"]
-    subprocess.run(
-        ["uv", "pip", "compile", f"--group={group}", *options, *target, "-o", lock], check=True
-    )
+    command = ["uv", "pip", "compile", *sources, f"--group={group}", *options, *target]
+    subprocess.run([*command, "-o", lock], check=True)
 
 
-def lock_conda(specs: list[str], lock: Path, platform: str = "linux-64") -> None:
+def lock_conda(specs: list[str], subdir: str, lock: Path) -> None:
     if not lock.exists():
-        lock.write_text(locks.format_conda(conda.solve(specs, console.say, platform)))
+        packages = Provisioner(Host.current(), console.say).conda().solve(specs, subdir)
+        lock.parent.mkdir(parents=True, exist_ok=True)
+        lock.write_text(locks.format_conda(packages))
 
 
-def lock_bazel_8() -> None:
-    """Bazel 8 runs on the same libraries as Bazel 9.
+def lock_host(host: Host) -> None:
+    """Locks the programs that run on that host, with a compiler for each target."""
+    subdir = host.native_target.conda_subdir
+    programs = {
+        "bazel-7.7.1": "bazel=7.7.1",
+        "bazel-9.0.0": "bazel=9.0.0",
+        "binutils": f"binutils_impl_{subdir}",
+        "gdb": "gdb",
+    }
+    for name, spec in programs.items():
+        lock_conda([spec], subdir, locks.of_program(host, name))
+    lock_bazel_8(host)
+    for target in TARGETS:
+        for glibc in GLIBC_VERSIONS:
+            specs = [
+                f"gxx_impl_{target.conda_subdir}=14.3.0",
+                f"sysroot_{target.conda_subdir}={glibc}",
+            ]
+            lock_conda(specs, subdir, locks.of_gcc(host, target, glibc))
 
-    It cannot be solved where a mirror lacks its ijar and singlejar, which serve only Java rules.
+
+def lock_bazel_8(host: Host) -> None:
+    """Locks Bazel 8 with the libraries of Bazel 9, which are the same.
+
+    It cannot be solved on a mirror that lacks its ijar and singlejar, which serve only Java rules.
     """
-    newer = locks.parse_conda(locks.path("bazel-9.0.0").read_text())
+    newer = locks.read_conda(locks.of_program(host, "bazel-9.0.0"))
     libraries = {file: digest for file, digest in newer.items() if "-9.0.0-" not in file}
-    locks.path("bazel-8.7.0").write_text(locks.format_conda(libraries | BAZEL_8))
+    locks.of_program(host, "bazel-8.7.0").write_text(locks.format_conda(libraries | BAZEL_8))
 
 
 def main() -> None:
-    for lock, group in PYPI.items():
-        lock_group(group, lock)
-    for lock, specs in CONDA.items():
-        lock_conda(specs, lock)
-    lock_bazel_8()
-    for architecture, platform in PLATFORMS.items():
+    for group in PROVISIONED_GROUPS:
+        lock_group(group, locks.of_wheels(group))
+    for group in CI_GROUPS:
+        lock_group(group, CI_LOCKS / f"{group}.lock")
+    for group in CI_GROUPS_WITH_PROJECT:
+        lock_group(group, CI_LOCKS / f"{group}.lock", "pyproject.toml")
+    for name, specs in CI_PROGRAMS.items():
+        lock_conda(specs, "linux-64", CI_LOCKS / f"{name}.lock")
+    for host in HOSTS:
+        lock_host(host)
+    for target in TARGETS:
         for version, spec in PYTHONS.items():
-            if (version, architecture) not in NOT_ON_CONDA_FORGE:
-                lock = locks.path(locks.name(f"python-{version}", architecture))
-                lock_conda([spec], lock, platform)
-        for glibc in ("2.17", "2.28"):
-            compiler = [f"gxx_impl_{platform}=14.3.0", f"sysroot_{platform}={glibc}"]
-            lock_conda(compiler, locks.path(locks.name(f"gcc-glibc-{glibc}", architecture)))
+            if (target.name, version) not in NOT_ON_CONDA_FORGE:
+                lock = locks.of_python(target.with_python(version))
+                lock_conda([spec], target.conda_subdir, lock)
 
 
 if __name__ == "__main__":

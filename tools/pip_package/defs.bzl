@@ -1,4 +1,4 @@
-"""The rules of bazelwheel."""
+"""The rules that BUILD files load from bazelwheel."""
 
 load("//tools/pip_package/private:py_extension.bzl", _py_extension = "py_extension")
 load("//tools/pip_package/private:py_generate.bzl", _py_generate = "py_generate")

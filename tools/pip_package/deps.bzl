@@ -1,4 +1,4 @@
-"""What a WORKSPACE file calls."""
+"""The macros and repository rules that a WORKSPACE or MODULE.bazel file loads from bazelwheel."""
 
 load(
     "//tools/pip_package/private:native_repositories.bzl",

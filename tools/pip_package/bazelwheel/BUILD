@@ -8,7 +8,7 @@ exports_files(
     visibility = ["//tools/pip_package/private:__pkg__"],
 )
 
-# Only what actions import, so that a change elsewhere in the package keeps their results cached.
+# This holds only what actions import, so that a change elsewhere leaves their results cached.
 filegroup(
     name = "action_sources",
     srcs = glob([

@@ -1,4 +1,4 @@
-"""The build backend: PEP 517 and 660."""
+"""The build backend that a pyproject.toml names as "bazelwheel.backend" (PEP 517 and 660)."""
 
 from bazelwheel.frontend.pip_hooks import (
     build_editable,

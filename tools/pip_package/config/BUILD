@@ -55,7 +55,8 @@ config_setting(
     visibility = ["//visibility:private"],
 )
 
-# The command line sets rules_python's flags through these, whatever the workspace calls rules_python.
+# The command line sets rules_python's flags through these aliases, because it cannot know under
+# which name the workspace has rules_python.
 [
     alias(
         name = name,

@@ -1,13 +1,10 @@
-load("//tools/pip_package/private:versions.bzl", "ARCHITECTURES")
+load("//tools/pip_package/private:machines.bzl", "TARGETS")
 
 [
     platform(
-        name = "linux_" + architecture,
-        constraint_values = [
-            "@platforms//cpu:" + architecture,
-            "@platforms//os:linux",
-        ],
+        name = target.platform,
+        constraint_values = target.constraints,
         visibility = ["//visibility:public"],
     )
-    for architecture in ARCHITECTURES
+    for target in TARGETS
 ]

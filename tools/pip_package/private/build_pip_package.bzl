@@ -1,11 +1,13 @@
 """The rule that makes a wheel."""
 
+load(":action_toolchains.bzl", "PACKAGING_TOOLCHAIN")
 load(":compiler.bzl", "CC_TOOLCHAIN_TYPE", "describe_compiler")
 load(":contents.bzl", "contents")
 load(":contents_info.bzl", "listed", "merge")
 load(":debug_inputs.bzl", "debug_inputs")
 load(":dependencies.bzl", "dependencies", "write_dependencies")
 load(":groups.bzl", "group_files")
+load(":machines.bzl", "TARGETS")
 load(":paths.bzl", "is_shared_library", "shell_quote")
 load(":placement.bzl", "place")
 load(":provenance.bzl", "provenance")
@@ -20,12 +22,12 @@ visibility("//tools/pip_package")
 WheelInfo = provider(
     "A built wheel, and what its plugins need to know of it.",
     fields = {
-        "bases": "The WheelInfo of its base, and of that one's bases.",
-        "directory": "Holds the wheel and nothing else.",
+        "bases": "The WheelInfo of each wheel that this one is a plugin of, directly or not.",
+        "directory": "The directory that holds the wheel and nothing else.",
         "listing": "A file that lists its contents.",
-        "placed": "What ships in any case, from `place`.",
-        "planned": "The files that `plans` name.",
-        "plans": "Files that say where its binaries are.",
+        "placed": "The files that ship whatever linking decides, as `place` returns them.",
+        "planned": "The input files that `plans` refer to.",
+        "plans": "The files that say where its binaries lie in the wheel.",
         "project": "A file with its name and version.",
     },
 )
@@ -33,7 +35,7 @@ WheelInfo = provider(
 _ASPECTS = [contents, debug_inputs, dependencies, python_headers, provenance]
 _MANIFEST_FORMAT = 1
 
-def _graftable(ctx, target):
+def _libraries_to_graft(ctx, target):
     info = listed(target)
     files = depset(transitive = [bundle.files for bundle in info.own.to_list()] + [info.libraries])
     libraries = [file for file in files.to_list() if is_shared_library(file)]
@@ -49,19 +51,22 @@ def _groups(ctx, graph, placed, compiler):
     return group_files(
         placed = placed,
         libraries = graph.libraries.to_list(),
-        grafts = depset([file for target in ctx.attr.graft for file in _graftable(ctx, target)]).to_list(),
+        grafts = depset([file for target in ctx.attr.graft for file in _libraries_to_graft(ctx, target)]).to_list(),
         toolchain_libraries = compiler.libraries,
         executables = {file: None for file in ctx.files.executables},
         built = {file: None for file in built.to_list()},
         strips = bool(compiler.strip) and ctx.var["COMPILATION_MODE"] == "opt",
     )
 
-def _require_linux(ctx):
-    if not ctx.target_platform_has_constraint(ctx.attr._linux[platform_common.ConstraintValueInfo]):
-        fail("{}: the target platform is not Linux, and bazelwheel builds only manylinux wheels.".format(ctx.label))
+def _target_system(ctx):
+    """Returns the name of the member of `Platform` that the steps are to use."""
+    for system in ctx.attr._systems:
+        if ctx.target_platform_has_constraint(system[platform_common.ConstraintValueInfo]):
+            return system.label.name
+    fail("{}: the target platform is not Linux, and bazelwheel builds only manylinux wheels.".format(ctx.label))
 
 def _build_pip_package_impl(ctx):
-    _require_linux(ctx)
+    system = _target_system(ctx)
     bases = ctx.attr.base[WheelInfo].bases + [ctx.attr.base[WheelInfo]] if ctx.attr.base else []
     graph, placed = place(ctx, elsewhere = {entry.file: None for base in bases for entry in base.placed})
     compiler = describe_compiler(ctx, is_used = graph.built or ctx.attr.graft)
@@ -72,14 +77,14 @@ def _build_pip_package_impl(ctx):
     }
     metadata = read_metadata(ctx, bases)
     native_groups = [group for group in groups if group.may_be_native]
-    audit, plans = link(ctx, native_groups, manifests, metadata.link_settings, bases)
+    audit, plans = link(ctx, system, native_groups, manifests, metadata.link_settings, bases)
     fragments = [
         pack(ctx, group, plans.get(group.name, manifests[group.name]), metadata.compression, compiler)
         for group in groups
     ]
     built = [file for group in native_groups for file, entry in zip(group.files, group.entries) if "built" in entry]
     sbom, sbom_report = write_sbom(ctx, placed, plans.values(), metadata.project, compiler.files, built + compiler.libraries)
-    reports = find_copied_state(ctx, graph) + watch_debug_size(ctx) + [sbom_report]
+    reports = find_copied_state(ctx, system, graph) + watch_debug_size(ctx) + [sbom_report]
     wheel = assemble(ctx, metadata.project, audit, fragments, [metadata.fragment, sbom], reports, bases, write_dependencies(ctx), graph.distributions.to_list())
 
     script = ctx.actions.declare_file(ctx.label.name + ".copy.sh")
@@ -110,47 +115,48 @@ def _build_pip_package_impl(ctx):
 
 build_pip_package = rule(
     implementation = _build_pip_package_impl,
-    doc = "Makes a directory that holds one wheel. `bazel run :NAME -- DIR` copies the wheel to DIR. The output group `symbols` is a directory with its symbol bundle.",
+    doc = "Builds a wheel. The output is a directory that holds it, and `bazel run :NAME -- DIR` copies it to DIR. The output group `symbols` is a directory with its symbol bundle.",
     attrs = TOOL_ATTRS | {
-        "abi": attr.string(doc = 'The ABI of prebuilt extension modules: `"cp39-abi3"`, `"cp312"`, or `"abi3"` for the target Python and newer.'),
-        "base": attr.label(providers = [WheelInfo], doc = "The core wheel, if this one is a plugin of it."),
-        "data": attr.label_list(allow_files = True, doc = "Files that `pyproject.toml` names: readme, licences, version file. One from outside its folder goes by its base name."),
+        "abi": attr.string(doc = 'The ABI that prebuilt extension modules were compiled for, such as `"cp39-abi3"` or `"cp312"`. Plain `"abi3"` means the target Python and newer.'),
+        "base": attr.label(providers = [WheelInfo], doc = "The wheel that this one is a plugin of, if any."),
+        "data": attr.label_list(allow_files = True, doc = "The files that `pyproject.toml` names, such as the readme, licences and a version file. It refers to a file from outside its own folder by the base name alone."),
         "data_files": attr.label_keyed_string_dict(
             allow_files = True,
             aspects = _ASPECTS,
-            doc = "Like `files`, for what is installed outside site-packages. Each path starts with `scripts/`, `headers/` or `data/`.",
+            doc = "Like `files`, but for what is installed outside site-packages. Each path starts with `scripts/`, `headers/` or `data/`.",
         ),
-        "deps": attr.label_list(allow_files = True, aspects = _ASPECTS, doc = "What ships, followed transitively."),
+        "deps": attr.label_list(allow_files = True, aspects = _ASPECTS, doc = "The targets to ship. Their dependencies ship too."),
         "distribution": attr.string(doc = "The wheel's name, in place of the one in `pyproject.toml`."),
         "exclude": attr.string_list(doc = 'Files and folders to leave out, by their path in the wheel, such as `"absl"` or `"demo/tests"`.'),
-        "executables": attr.label_list(allow_files = True, aspects = _ASPECTS, doc = "Targets that ship, and are executable once installed."),
+        "executables": attr.label_list(allow_files = True, aspects = _ASPECTS, doc = "Targets to ship as files that are executable once installed."),
         "extra_requires": attr.string_list_dict(doc = "For each extra, requirements to add to those of `pyproject.toml`."),
         "files": attr.label_keyed_string_dict(
             allow_files = True,
             aspects = _ASPECTS,
-            doc = "For each target, its path in the wheel, or its folder if that ends with `/`. It overrides the default place.",
+            doc = "Maps a target to its path in the wheel, in place of the default one. A path that ends with `/` is a folder to put it in.",
         ),
         "graft": attr.label_list(
             allow_files = True,
             aspects = _ASPECTS,
-            doc = "Shared libraries that ship under a hashed name if a binary needs them.",
+            doc = "Shared libraries to copy into the wheel if a binary needs them. Each gets a hash in its name, so that it cannot clash with another wheel's copy.",
         ),
         "pyproject": attr.label(allow_single_file = True, mandatory = True, doc = "The project's `pyproject.toml`."),
         "requires": attr.string_list(doc = "Requirements to add to those of `pyproject.toml`."),
-        "strip_prefix": attr.string(doc = "A further import root, relative to `pyproject.toml`, in whole folder names. It may be a list."),
+        "strip_prefix": attr.string(doc = "A folder, relative to `pyproject.toml`, to remove from the start of paths in the wheel, such as `src`. It may also be a list of folders."),
+        # The macro in wheel_macro.bzl fills in `strip_prefixes` and `usual_licenses`.
         "strip_prefixes": attr.string_list(),
         "third_party_licenses": attr.label_keyed_string_dict(
             allow_files = True,
-            doc = 'Licence file → the library that it covers, as `"@zlib"` or `"//third_party:zlib"`.',
+            doc = 'Maps a licence file to the library that it covers, such as `"@zlib"` or `"//third_party:zlib"`.',
         ),
         "usual_licenses": attr.label_list(allow_files = True),
         "_copy_wheel": attr.label(default = ":copy_wheel.sh.tpl", allow_single_file = True),
         "_epoch": attr.label(default = "@bazelwheel_epoch//:epoch.txt", allow_single_file = True),
-        "_linux": attr.label(default = "@platforms//os:linux"),
+        "_systems": attr.label_list(default = {"@platforms//os:" + target.system: None for target in TARGETS}.keys()),
         "_python": attr.label(default = "//tools/pip_package/config:target_python"),
         "_registered_python": attr.label(default = "//tools/pip_package/config:registered_python"),
     },
     executable = True,
     fragments = ["cpp"],
-    toolchains = [config_common.toolchain_type(CC_TOOLCHAIN_TYPE, mandatory = False)],
+    toolchains = [PACKAGING_TOOLCHAIN, config_common.toolchain_type(CC_TOOLCHAIN_TYPE, mandatory = False)],
 )

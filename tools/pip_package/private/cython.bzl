@@ -1,17 +1,18 @@
 """Turns the .pyx source of an extension into C or C++."""
 
 load("@bazelwheel_rule_sets//:defs.bzl", "CcInfo", "cc_common")
-load(":py_generate.bzl", "PYTHON_ATTRS", "PypiToolsInfo", "run_python")
+load(":action_toolchains.bzl", "SCRIPT_TOOLCHAIN")
+load(":py_generate.bzl", "PypiToolsInfo", "run_python")
 
 visibility("private")
 
-CythonInfo = provider("Marks the rule that stands for the srcs of an extension with a .pyx among them.", fields = [])
+CythonInfo = provider("Marks the rule that replaces the srcs of an extension when they include a .pyx file.", fields = [])
 
-# Cython tells a package by its __init__.py, and reads the others for cimport and include.
+# Cython recognises a package by its __init__.py. It reads the other kinds for cimport and include.
 _FOR_CYTHON = ["pxd", "pxi", "py", "pyx"]
 
 def _package_root(pyx, module):
-    """The folder from which the module's own package can be cimported."""
+    """Returns the folder from which the module's own package can be cimported."""
     return "/".join(pyx.path.split("/")[:-1 - module.count(".")]) or "."
 
 def _main_source(ctx):
@@ -52,7 +53,7 @@ def _cython_sources_impl(ctx):
 
 cython_sources = rule(
     implementation = _cython_sources_impl,
-    attrs = PYTHON_ATTRS | {
+    attrs = {
         "cython": attr.label(default = "@bazelwheel_cython", providers = [PypiToolsInfo]),
         "deps": attr.label_list(allow_files = True),
         "flags": attr.string_list(),
@@ -60,4 +61,5 @@ cython_sources = rule(
         "srcs": attr.label_list(allow_files = True),
         "_runner": attr.label(default = "//tools/pip_package/bazelwheel:frontend/standalone/cythonize.py", allow_single_file = True),
     },
+    toolchains = [SCRIPT_TOOLCHAIN],
 )

@@ -1,9 +1,9 @@
-"""conda-forge's GCC and glibc sysroot as a C++ toolchain."""
+"""Makes a C++ toolchain of conda-forge's GCC and glibc sysroot."""
 
 load("@bazel_tools//tools/build_defs/cc:action_names.bzl", "ACTION_NAMES")
 load("@bazel_tools//tools/cpp:cc_toolchain_config_lib.bzl", "env_entry", "env_set", "feature", "flag_group", "flag_set", "tool_path")
 load("@bazelwheel_rule_sets//:defs.bzl", "CcToolchainConfigInfo", "cc_common", "cc_toolchain")
-load(":versions.bzl", "HOST_ARCHITECTURE")
+load(":machines.bzl", "HOSTS", "TARGETS", "named", "native_target")
 
 _COMPILE = [
     ACTION_NAMES.assemble,
@@ -31,7 +31,8 @@ _REPRODUCIBLE = [
 ]
 _OPTIMISED = ["-O2", "-DNDEBUG", "-ffunction-sections", "-fdata-sections"]
 
-# Functions, inlining and lines, for the symbol bundle. Giving -g1 again must not change the build id.
+# The symbol bundle needs functions, inlining and lines. The flags themselves are not recorded, so
+# that a config which repeats -g1 does not change the build id.
 _LINE_TABLES = ["-g1", "-gno-record-gcc-switches"]
 _HARDENED = [
     "-U_FORTIFY_SOURCE",
@@ -53,7 +54,7 @@ _LINKING = [
 _RUNTIME_LIBRARIES = [
     "-Wl,--exclude-libs=libstdc++.a:libgcc.a",
     "-lstdc++",
-    "-lpthread",  # libstdc++ refers to it weakly, which --as-needed does not count.
+    "-lpthread",  # libstdc++ refers to it only weakly, so --as-needed would drop it.
     "-Wl,--push-state,--as-needed",
     "-lm",
     "-ldl",
@@ -73,34 +74,35 @@ def _feature(name, flags_by_actions, enabled = True):
 def _mode(name, flags_by_actions):
     return _feature(name, flags_by_actions, enabled = False)
 
-def _triple(architecture):
-    return architecture + "-conda-linux-gnu"
+def _triple(machine):
+    return machine.architecture + "-conda-linux-gnu"
 
 def _config_impl(ctx):
-    architecture, target = ctx.attr.architecture, _triple(ctx.attr.architecture)
+    machine = named(TARGETS, ctx.attr.target)
+    target = _triple(machine)
     sysroot = "{}/{}/sysroot".format(ctx.label.workspace_root, target)
-    hardened = _HARDENED + [_CONTROL_FLOW[architecture]]
+    hardened = _HARDENED + [_CONTROL_FLOW[machine.architecture]]
 
-    # With -flto the link compiles too, and writes debug info.
+    # Links get these flags as well, because with -flto a link compiles code and writes debug info.
     relative_paths = ["-specs={}/relative_paths.specs".format(ctx.label.workspace_root)]
     return cc_common.create_cc_toolchain_config_info(
         ctx = ctx,
         toolchain_identifier = "{}-glibc-{}".format(target, ctx.attr.glibc),
         compiler = "gcc",
-        target_cpu = "k8" if architecture == "x86_64" else architecture,
+        target_cpu = machine.cpu,
         target_libc = "glibc_" + ctx.attr.glibc,
         target_system_name = target,
         builtin_sysroot = sysroot,
         tool_paths = [
             tool_path(name = tool, path = "bin/{}-{}".format(target, tool))
-            for tool in _TOOLS + ["dwp"]  # There is none, and split DWARF asks only for its name.
+            for tool in _TOOLS + ["dwp"]  # There is no dwp, but split DWARF needs it to have a path.
         ],
         features = [
             _feature("base_flags", [(_COMPILE, _REPRODUCIBLE + relative_paths + ["-fPIC", "-Wall"]), (_LINK, _LINKING + relative_paths)]),
             feature(name = "pwd_for_specs", enabled = True, env_sets = [env_set(_COMPILE + _LINK, [env_entry("PWD", "/proc/self/cwd")])]),
             _mode("opt", [(_COMPILE, _OPTIMISED + _LINE_TABLES + hardened), (_LINK, ["-Wl,--gc-sections"])]),
             _mode("dbg", [(_COMPILE, ["-O0", "-g", "-D_GLIBCXX_ASSERTIONS"])]),
-            feature(name = "fission_support"),  # Bazel's own passes --gdb-index, which GNU ld lacks.
+            feature(name = "fission_support"),  # This replaces Bazel's feature, whose --gdb-index GNU ld lacks.
             # Without this plugin, ar cannot index the objects that -flto makes.
             _feature("lto_archives", [([ACTION_NAMES.cpp_link_static_library], ["--plugin=" + ctx.file.lto_plugin.path])]),
             _feature("runtime_libraries", [(_LINK, _RUNTIME_LIBRARIES)]),
@@ -109,24 +111,26 @@ def _config_impl(ctx):
 
 _config = rule(
     implementation = _config_impl,
-    attrs = {"architecture": attr.string(), "glibc": attr.string(), "lto_plugin": attr.label(allow_single_file = True)},
+    attrs = {"glibc": attr.string(), "lto_plugin": attr.label(allow_single_file = True), "target": attr.string()},
     provides = [CcToolchainConfigInfo],
 )
 
-def gcc_toolchain(name, architecture, glibc):
+def gcc_toolchain(name, host, target, glibc):
     """Declares the toolchain, in the repository that holds the compiler.
 
     Args:
-      name: Of the cc_toolchain.
-      architecture: Of the target.
-      glibc: The sysroot's version.
+      name: The name of the cc_toolchain.
+      host: The name of the host that the compiler runs on.
+      target: The name of the target that it compiles for.
+      glibc: The version of glibc in its sysroot.
     """
-    target = _triple(architecture)
+    triple = _triple(named(TARGETS, target))
+    is_native = native_target(named(HOSTS, host)).name == target
 
     def files(name, patterns):
-        # Each action stages these, so each kind gets only what it reads.
-        patterns = [pattern.format(target = target) for pattern in patterns]
-        native.filegroup(name = name, srcs = native.glob(patterns + ["lib/libzstd.so.1", target + "/lib/libzstd.so.1"], allow_empty = True))
+        # Bazel stages these files for every action, so each kind of action gets only what it reads.
+        patterns = [pattern.format(target = triple) for pattern in patterns]
+        native.filegroup(name = name, srcs = native.glob(patterns + ["lib/libzstd.so.1", triple + "/lib/libzstd.so.1"], allow_empty = True))
         return name
 
     driver = ["bin/{target}-gcc", "lib/gcc/*/*/specs"]
@@ -140,9 +144,9 @@ def gcc_toolchain(name, architecture, glibc):
         "{target}/sysroot/usr/include/**",
     ])
 
-    # A cross compiler has the target's libraries in its own folder, and the host's here.
+    # In a cross compiler these are the host's libraries, and the target's lie under lib/gcc.
     beside = ["lib/lib*san.so.*", "lib/libatomic.so.1", "lib/libgomp.so.1", "lib/libquadmath.so.0"]
-    linker = files("linker", driver + (beside if architecture == HOST_ARCHITECTURE else []) + [
+    linker = files("linker", driver + (beside if is_native else []) + [
         "lib/gcc/*/*/*.a",
         "lib/gcc/*/*/*.o",
         "lib/gcc/*/*/*.so*",
@@ -166,7 +170,7 @@ def gcc_toolchain(name, architecture, glibc):
     licenses = files("licenses", ["share/licenses/*/RUNTIME.LIBRARY.EXCEPTION"])
     native.filegroup(name = "everything", srcs = [archiver, binutils, compiler, licenses, linker])
     native.filegroup(name = "nothing")
-    _config(name = "config", architecture = architecture, glibc = glibc, lto_plugin = lto_plugin)
+    _config(name = "config", glibc = glibc, lto_plugin = lto_plugin, target = target)
     cc_toolchain(
         name = name,
         all_files = "everything",

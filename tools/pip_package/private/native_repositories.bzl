@@ -1,8 +1,8 @@
 """Hash-pinned PyPI wheels and conda-forge packages as cc_library targets."""
 
+load(":machines.bzl", "TARGETS")
 load(":paths.bzl", "apparent_name")
 load(":provision.bzl", "PROVISION_ENVIRON", "provision")
-load(":versions.bzl", "ARCHITECTURES", "HOST_ARCHITECTURE")
 
 visibility("//tools/pip_package")
 
@@ -29,13 +29,15 @@ cc_library(
 )
 """
 
+_TARGET_OF_ARCHITECTURE = {target.architecture: target.name for target in TARGETS}
+
 _LIBRARY_ATTRS = {
-    "copts": attr.string_list(doc = "As for `cc_library`."),
-    "defines": attr.string_list(doc = "As for `cc_library`."),
-    "deps": attr.string_list(doc = "Labels of other `cc_library` targets, with their repository."),
+    "copts": attr.string_list(doc = "The same as in `cc_library`."),
+    "defines": attr.string_list(doc = "The same as in `cc_library`."),
+    "deps": attr.string_list(doc = "Labels of other `cc_library` targets. Each must name its repository."),
     "hdrs": attr.string_list(doc = "Glob patterns of headers."),
-    "includes": attr.string_list(doc = "As for `cc_library`."),
-    "linkopts": attr.string_list(doc = "As for `cc_library`."),
+    "includes": attr.string_list(doc = "The same as in `cc_library`."),
+    "linkopts": attr.string_list(doc = "The same as in `cc_library`."),
     "srcs": attr.string_list(doc = "Glob patterns of sources, static and shared libraries."),
 }
 
@@ -74,7 +76,7 @@ def _pypi_impl(repository_ctx):
         requirement = attrs.requirement,
         hashes = attrs.sha256,
         python = attrs.python,
-        architecture = attrs.arch,
+        target = _TARGET_OF_ARCHITECTURE[attrs.arch],
     )
     _write_build_file(repository_ctx)
 
@@ -84,24 +86,24 @@ def _conda_impl(repository_ctx):
 
 pypi_cc_library = repository_rule(
     _pypi_impl,
-    doc = "The headers and libraries of one wheel, as the `cc_library` `@NAME`.",
+    doc = "Makes the headers and libraries of one wheel available as the `cc_library` `@NAME`.",
     attrs = _LIBRARY_ATTRS | _LICENSE_ATTRS | {
-        "arch": attr.string(default = HOST_ARCHITECTURE, values = ARCHITECTURES, doc = 'The processor to choose the wheel for: `"x86_64"`, the default, or `"aarch64"`.'),
+        "arch": attr.string(default = "x86_64", values = _TARGET_OF_ARCHITECTURE.keys(), doc = 'The processor to choose the wheel for: `"x86_64"`, the default, or `"aarch64"`.'),
         "python": attr.string(default = "3.11", doc = "The Python version to choose the wheel for."),
-        "requirement": attr.string(mandatory = True, doc = "`NAME==VERSION`."),
-        "sha256": attr.string_list(mandatory = True, allow_empty = False, doc = "Allowed hashes."),
+        "requirement": attr.string(mandatory = True, doc = "The wheel to fetch, as `NAME==VERSION`."),
+        "sha256": attr.string_list(mandatory = True, allow_empty = False, doc = "The SHA-256 hashes that the wheel may have."),
     },
     environ = PROVISION_ENVIRON,
 )
 
 conda_cc_library = repository_rule(
     _conda_impl,
-    doc = "The headers and libraries of some conda-forge packages, as the `cc_library` `@NAME`.",
+    doc = "Makes the headers and libraries of conda-forge packages available as the `cc_library` `@NAME`.",
     attrs = _LIBRARY_ATTRS | _LICENSE_ATTRS | {
         "packages": attr.string_dict(
             mandatory = True,
             allow_empty = False,
-            doc = "`SUBDIR/NAME-VERSION-BUILD.conda` → its SHA-256. Dependencies are not followed.",
+            doc = "Maps each package, as `SUBDIR/NAME-VERSION-BUILD.conda`, to its SHA-256. Dependencies are not followed.",
         ),
     },
     environ = PROVISION_ENVIRON,

@@ -15,8 +15,12 @@ _TIMEOUT_SECONDS = 4 * 60 * 60
 
 PROVISION_ENVIRON = ["BAZELWHEEL_CACHE"]
 
+def python_lock(target_name, version):
+    """Names the lock of one Python, for `provision`."""
+    return "targets/{}/python-{}".format(target_name, version)
+
 def _host_python(repository_ctx):
-    # Read without declaring it: which Python does the fetching has no bearing on the result.
+    # We read this variable without declaring it, because the result is the same on any Python.
     chosen = repository_ctx.os.environ.get("BAZELWHEEL_PYTHON")
     for python in [chosen] if chosen else [repository_ctx.which(name) for name in _HOST_PYTHONS]:
         if python and repository_ctx.execute([python, "-I", "-c", _IS_RECENT]).return_code == 0:
@@ -24,12 +28,13 @@ def _host_python(repository_ctx):
     fail("bazelwheel: found no Python 3.11 or newer to fetch its tools with. " +
          "Put python3 on PATH, or set BAZELWHEEL_PYTHON.")
 
-def _expose(repository_ctx, entry):
+def _link_into_repository(repository_ctx, entry):
     if not str(entry).startswith("/tmp/"):
         repository_ctx.symlink(entry, entry.basename)
         return
 
-    # The sandbox has a /tmp of its own, where a symbolic link would dangle.
+    # The sandbox has a /tmp of its own, where a symbolic link would dangle. So we make hard links
+    # if we can, and else copies.
     for options in ["-al", "-a"]:
         result = repository_ctx.execute(["cp", options, entry, "."])
         if result.return_code == 0:
@@ -40,14 +45,14 @@ def provision(repository_ctx, locks = [], **request):
     """Fills a cache folder, unless it is there, and links its entries into the repository.
 
     Args:
-      repository_ctx: The repository to link into.
-      locks: Names of the lock files that the result depends on.
-      **request: Arguments of bazelwheel.frontend.run_provision.
+      repository_ctx: The context of the repository to link into.
+      locks: The lock files that the result depends on, below provision/locks and without the suffix.
+      **request: The request for bazelwheel.frontend.run_provision.
     """
     package = repository_ctx.path(_PACKAGE).dirname
-    repository_ctx.watch(package.get_child("provision", "environments.py"))
+    repository_ctx.watch(package.get_child("provision", "provisioner.py"))
     for lock in locks:
-        repository_ctx.watch(package.get_child("provision", "locks", lock + ".lock"))
+        repository_ctx.watch(package.get_child("provision/locks/{}.lock".format(lock)))
 
     repository_ctx.report_progress("provisioning")
     command = ["-I", "-B", "-c", _RUN, package.dirname, json.encode(request), _LINK]
@@ -61,6 +66,8 @@ def provision(repository_ctx, locks = [], **request):
 
     folder = repository_ctx.path(_LINK).realpath
     repository_ctx.delete(_LINK)
-    repository_ctx.watch(folder)  # Fetch again if the cache is cleared.
+
+    # Watching the folder makes Bazel fetch the repository again if the cache has been cleared.
+    repository_ctx.watch(folder)
     for entry in folder.readdir(watch = "no"):
-        _expose(repository_ctx, entry)
+        _link_into_repository(repository_ctx, entry)

@@ -1,16 +1,13 @@
 """Runs a pinned PyPI tool, or the project's own script, as a build step."""
 
 load("@bazelwheel_rule_sets//:defs.bzl", "PY_INFOS")
+load(":action_toolchains.bzl", "SCRIPT_TOOLCHAIN")
 load(":python_path.bzl", "import_folders", "py_infos")
-load(":target_python.bzl", "InterpreterInfo")
 
 PypiToolsInfo = provider(
     "Packages from PyPI, installed for the Python that build steps run on.",
     fields = {"folder": "The folder to import them from, relative to the execution root."},
 )
-
-# It is the same for every target Python, so that a build for several of them generates code once.
-PYTHON_ATTRS = {"_python": attr.label(default = "@bazelwheel_python_3_13//:interpreter")}
 
 def _installed_packages_impl(ctx):
     return [DefaultInfo(files = depset(ctx.files.srcs)), PypiToolsInfo(folder = ctx.label.workspace_root + "/site-packages")]
@@ -18,20 +15,20 @@ def _installed_packages_impl(ctx):
 installed_packages = rule(implementation = _installed_packages_impl, attrs = {"srcs": attr.label_list(allow_files = True)})
 
 def run_python(ctx, arguments, deps, inputs, outputs, mnemonic, env = {}, stdout = None, script_folder = None):
-    """Declares an action that sees no Python, and no package, of the machine that it runs on.
+    """Declares an action that runs the locked Python, and sees none of the machine's own packages.
 
     Args:
-      ctx: Of a rule with PYTHON_ATTRS.
-      arguments: For the interpreter.
+      ctx: The context of a rule that has SCRIPT_TOOLCHAIN.
+      arguments: The interpreter's arguments.
       deps: What may be imported: pypi_tools targets and Python libraries.
-      inputs: A depset of further files.
-      outputs: A list of files.
-      mnemonic: The action's kind.
+      inputs: A depset of the other files that it reads.
+      outputs: A list of the files that it writes.
+      mnemonic: The name under which Bazel reports the action.
       env: Further environment variables.
       stdout: The file to write standard output to, if any.
       script_folder: A folder to import from first, as Python would from a script's.
     """
-    python = ctx.attr._python[InterpreterInfo]
+    python = ctx.toolchains[SCRIPT_TOOLCHAIN].interpreter
     tools = [dep for dep in deps if PypiToolsInfo in dep]
     libraries = [dep for dep in deps if PypiToolsInfo not in dep]
     sources = [info.transitive_sources for dep in libraries for info in py_infos(dep)]
@@ -49,7 +46,7 @@ def run_python(ctx, arguments, deps, inputs, outputs, mnemonic, env = {}, stdout
         outputs = outputs + ([stdout] if stdout else []),
         mnemonic = mnemonic,
         progress_message = "Generating %{output}",
-        toolchain = None,
+        toolchain = SCRIPT_TOOLCHAIN,
     )
 
 def _expanded(ctx, text):
@@ -58,7 +55,7 @@ def _expanded(ctx, text):
     return ctx.expand_make_variables("args", with_paths, {"RULEDIR": folder})
 
 def _words(ctx, argument):
-    """$(locations ...) alone gives one word for each file. Anything else stays one word."""
+    """Expands one argument. A lone $(locations ...) gives a word for each file, and all else one word."""
     is_list = argument.startswith(("$(execpaths ", "$(locations ")) and argument.find(")") == len(argument) - 1
     if not is_list:
         return [_expanded(ctx, argument)]
@@ -87,11 +84,11 @@ def _py_generate_impl(ctx):
 py_generate = rule(
     implementation = _py_generate_impl,
     doc = "Makes files by running a Python script or module on a locked Python 3.13.",
-    attrs = PYTHON_ATTRS | {
-        "args": attr.string_list(doc = "Its arguments. `$(location LABEL)`, `$(locations LABEL)` and `$(RULEDIR)` are expanded, and `$$` is a dollar sign."),
+    attrs = {
+        "args": attr.string_list(doc = "The script's arguments. `$(location LABEL)`, `$(locations LABEL)` and `$(RULEDIR)` are expanded, and `$$` is a dollar sign."),
         "deps": attr.label_list(
             providers = [[PypiToolsInfo]] + [[info] for info in PY_INFOS],
-            doc = "What it imports: `pypi_tools`, and `py_library` targets with no extension modules.",
+            doc = "What the script imports: `pypi_tools` targets, and `py_library` targets that have no extension modules.",
         ),
         "env": attr.string_dict(doc = "Environment variables, expanded like `args`."),
         "module": attr.string(doc = "A module to run as `python -m` does."),
@@ -100,4 +97,5 @@ py_generate = rule(
         "srcs": attr.label_list(allow_files = True, doc = "The files that it reads."),
         "stdout": attr.output(doc = "A file that receives what it prints."),
     },
+    toolchains = [SCRIPT_TOOLCHAIN],
 )

@@ -1,22 +1,22 @@
-"""conda-forge's Pythons as toolchains of rules_python."""
+"""Offers conda-forge's Pythons as toolchains of rules_python."""
 
 load("@bazelwheel_rule_sets//:defs.bzl", "PY_CC_TOOLCHAIN_TYPE", "cc_library", "py_cc_toolchain", "py_exec_tools_toolchain", "py_runtime", "py_runtime_pair")
+load(":action_toolchains.bzl", "script_toolchain")
+load(":machines.bzl", "HOSTS", "TARGETS", "native_target", "python_repository")
 load(":target_python.bzl", "provisioned_interpreter")
-load(":versions.bzl", "ARCHITECTURES", "HOST_ARCHITECTURE", "PYTHON_VERSIONS", "python_repository")
-
-def _linux(architecture):
-    return ["@platforms//cpu:" + architecture, "@platforms//os:linux"]
+load(":versions.bzl", "PYTHON_VERSIONS")
 
 # buildifier: disable=unnamed-macro
 def python_targets(version):
     """Declares one Python's targets, in the repository that holds its files.
 
     Args:
-      version: Such as "3.12" or "3.14t".
+      version: The version of Python, such as "3.12" or "3.14t".
     """
     program, number = "bin/python" + version, version.removesuffix("t")
     files = native.glob(["lib/*.so*", "lib/python{}/**".format(version)], exclude = ["**/__pycache__/**"])
     provisioned_interpreter(name = "interpreter", files = files, program = program)
+    script_toolchain(name = "script_toolchain", interpreter = "interpreter")
     cc_library(
         name = "headers",
         hdrs = native.glob(["include/python{}/**/*.h".format(version)]),
@@ -25,7 +25,8 @@ def python_targets(version):
     if not py_runtime:
         return
 
-    # rules_python names precompiled files by the version, which its older py_runtime does not take.
+    # rules_python needs the version to name precompiled files. Its older releases refuse these
+    # attributes, and they are the ones without py_exec_tools_toolchain.
     details = {
         "implementation_name": "cpython",
         "interpreter_version_info": {"major": "3", "minor": number.removeprefix("3.")},
@@ -48,21 +49,21 @@ def python_toolchains():
     for version in PYTHON_VERSIONS:
         setting = "requested_" + version
         native.config_setting(name = setting, flag_values = {"//tools/pip_package/config:python": version})
-        for architecture in ARCHITECTURES:
-            repository = python_repository(version, architecture)
+        for machine in TARGETS:
+            repository = python_repository(machine, version)
             for target, toolchain_type in types.items():
                 native.toolchain(
                     name = "{}_{}".format(repository, target),
-                    target_compatible_with = _linux(architecture),
+                    target_compatible_with = machine.constraints,
                     target_settings = [setting],
                     toolchain = "@{}//:{}".format(repository, target),
                     toolchain_type = toolchain_type,
                 )
-        if py_exec_tools_toolchain:
+        for host in HOSTS if py_exec_tools_toolchain else []:
             native.toolchain(
-                name = "exec_tools_" + version,
-                exec_compatible_with = _linux(HOST_ARCHITECTURE),
+                name = "exec_tools_{}_{}".format(version, host.name),
+                exec_compatible_with = host.constraints,
                 target_settings = [setting],
-                toolchain = "@{}//:exec_tools".format(python_repository(version, HOST_ARCHITECTURE)),
+                toolchain = "@{}//:exec_tools".format(python_repository(native_target(host), version)),
                 toolchain_type = "@rules_python//python:exec_tools_toolchain_type",
             )

@@ -1,20 +1,24 @@
-"""The repositories that the rules need. Bazel fetches each on first use."""
+"""Declares the repositories that the rules need. Bazel fetches each one on first use."""
 
 load("@bazel_tools//tools/build_defs/repo:utils.bzl", "maybe")
 load(":git_tags.bzl", "git_tags")
-load(":provision.bzl", "PROVISION_ENVIRON", "provision")
+load(":machines.bzl", "HOSTS", "TARGETS", "gcc_repository", "named", "native_target", "python_repository", "this_host", "tools_repository")
+load(":provision.bzl", "PROVISION_ENVIRON", "provision", "python_lock")
 load(":pypi_tools.bzl", "pypi_tools")
 load(":rule_sets.bzl", "rule_sets")
-load(":versions.bzl", "ARCHITECTURES", "GLIBC_VERSIONS", "PYTHON_VERSIONS", "gcc_repository", "lock_name", "python_repository")
+load(":versions.bzl", "ACTION_PYTHON", "GLIBC_VERSIONS", "PYTHON_VERSIONS")
 
 visibility("//tools/pip_package")
 
 _TOOLS_BUILD = """\
-package(default_visibility = ["//visibility:public"])
+load("{rules}", "packaging_toolchain")
 
-exports_files(["bin/python"])
-
-filegroup(name = "files", srcs = glob(["bin/*", "lib/**", "packages/**"]))
+packaging_toolchain(
+    name = "toolchain",
+    files = glob(["bin/*", "lib/**", "packages/**"]),
+    python = "bin/python",
+    visibility = ["//visibility:public"],
+)
 """
 
 _STUB_GENERATORS_BUILD = """\
@@ -32,82 +36,101 @@ python_targets(version = "{version}")
 _GCC_BUILD = """\
 load("{rules}", "gcc_toolchain")
 
-gcc_toolchain(name = "toolchain", architecture = "{architecture}", glibc = "{glibc}")
+gcc_toolchain(name = "toolchain", host = "{host}", target = "{target}", glibc = "{glibc}")
 """
 
-# Debug info names the working directory. Bazel hides it behind PWD=/proc/self/cwd, but a remote
-# worker may set PWD again, and only a specs file can read that. The assembler maps the result once
-# more, so the second map keeps it whole where PWD is the root.
+# Debug info records the working directory, which would make builds differ. Bazel hides it by setting
+# PWD=/proc/self/cwd, but a remote worker may set PWD again, so we map whatever PWD holds. Only a specs
+# file can read that variable. The assembler applies the maps a second time, and the second map keeps
+# that from changing the result when PWD is "/".
 _RELATIVE_PATHS_SPECS = "*self_spec:\n+ -fdebug-prefix-map=%:getenv(PWD =/proc/self/cwd) -fdebug-prefix-map=/proc/self/cwd=/proc/self/cwd\n"
 
 def _tools_impl(repository_ctx):
-    provision(repository_ctx, locks = ["actions", "python-3.13"], kind = "tools")
-    repository_ctx.file("BUILD.bazel", _TOOLS_BUILD)
+    host = named(HOSTS, repository_ctx.attr.host)
+    locks = ["pypi/actions", python_lock(native_target(host).name, ACTION_PYTHON)]
+    provision(repository_ctx, locks = locks, kind = "packaging_tools", host = host.name)
+    repository_ctx.file("BUILD.bazel", _TOOLS_BUILD.format(rules = Label(":action_toolchains.bzl")))
 
 def _stub_generators_impl(repository_ctx):
-    provision(repository_ctx, locks = ["stubs"], kind = "stub_generators")
+    provision(repository_ctx, locks = ["pypi/stubs"], kind = "stub_generators")
     repository_ctx.file("BUILD.bazel", _STUB_GENERATORS_BUILD)
 
 def _python_impl(repository_ctx):
-    version, architecture = repository_ctx.attr.version, repository_ctx.attr.architecture
-    lock = lock_name("python-" + version, architecture)
-    provision(repository_ctx, locks = [lock], kind = "python", version = version, architecture = architecture)
+    target, version = repository_ctx.attr.target, repository_ctx.attr.version
+    provision(repository_ctx, locks = [python_lock(target, version)], kind = "python", target = target, python = version)
     repository_ctx.file("BUILD.bazel", _PYTHON_BUILD.format(rules = Label(":python_toolchains.bzl"), version = version))
 
 def _gcc_impl(repository_ctx):
-    glibc, architecture = repository_ctx.attr.glibc, repository_ctx.attr.architecture
-    lock = lock_name("gcc-glibc-" + glibc, architecture)
-    provision(repository_ctx, locks = [lock], kind = "gcc", glibc = glibc, architecture = architecture)
+    compiler = {key: getattr(repository_ctx.attr, key) for key in ["glibc", "host", "target"]}
+    provision(repository_ctx, locks = ["hosts/{host}/gcc-{target}-{glibc}".format(**compiler)], kind = "gcc", **compiler)
     repository_ctx.file("relative_paths.specs", _RELATIVE_PATHS_SPECS, executable = False)
-    rules = Label(":gcc_toolchain.bzl")
-    repository_ctx.file("BUILD.bazel", _GCC_BUILD.format(rules = rules, architecture = architecture, glibc = glibc))
+    repository_ctx.file("BUILD.bazel", _GCC_BUILD.format(rules = Label(":gcc_toolchain.bzl"), **compiler))
+
+def _this_host_impl(repository_ctx):
+    repository_ctx.file("defs.bzl", "THIS_HOST = %r\n" % this_host(repository_ctx))
+    repository_ctx.file("BUILD.bazel")
 
 def _epoch_impl(repository_ctx):
     repository_ctx.file("epoch.txt", repository_ctx.getenv("SOURCE_DATE_EPOCH", ""))
     repository_ctx.file("BUILD.bazel", 'exports_files(["epoch.txt"])\n')
 
-_TARGET = {"architecture": attr.string()}
+def _strings(*names):
+    return {name: attr.string() for name in names}
 
-_tools = repository_rule(_tools_impl, environ = PROVISION_ENVIRON)
+_tools = repository_rule(_tools_impl, attrs = _strings("host"), environ = PROVISION_ENVIRON)
 _stub_generators = repository_rule(_stub_generators_impl, environ = PROVISION_ENVIRON)
-_python = repository_rule(_python_impl, attrs = _TARGET | {"version": attr.string()}, environ = PROVISION_ENVIRON)
-_gcc = repository_rule(_gcc_impl, attrs = _TARGET | {"glibc": attr.string()}, environ = PROVISION_ENVIRON)
+_python = repository_rule(_python_impl, attrs = _strings("target", "version"), environ = PROVISION_ENVIRON)
+_gcc = repository_rule(_gcc_impl, attrs = _strings("glibc", "host", "target"), environ = PROVISION_ENVIRON)
 
-# As a file, the time reaches the one action that needs it; --action_env would rebuild everything.
+# BUILD and .bzl files cannot ask which machine Bazel runs on, so this repository tells them.
+_this_host = repository_rule(_this_host_impl)
+
+# As a file, SOURCE_DATE_EPOCH reaches only the actions that need it. With --action_env, a new value
+# would rebuild everything.
 _epoch = repository_rule(_epoch_impl)
 
 def declare_tools(declare):
-    """Declares all but the compilers.
+    """Declares every repository except the compilers.
 
     Args:
-      declare: Takes a repository rule and its attributes.
+      declare: A function that takes a repository rule and its attributes.
     """
     declare(rule_sets, name = "bazelwheel_rule_sets")
-    declare(_tools, name = "bazelwheel_tools")
+    declare(_this_host, name = "bazelwheel_host")
     declare(_stub_generators, name = "bazelwheel_stub_generators")
-    declare(pypi_tools, name = "bazelwheel_cython", requirements = Label("//tools/pip_package/bazelwheel:provision/locks/cython.lock"))
+    declare(pypi_tools, name = "bazelwheel_cython", requirements = Label("//tools/pip_package/bazelwheel:provision/locks/pypi/cython.lock"))
     declare(git_tags, name = "bazelwheel_git")
     declare(_epoch, name = "bazelwheel_epoch")
-    for architecture in ARCHITECTURES:
+    for host in HOSTS:
+        declare(_tools, name = tools_repository(host), host = host.name)
+    for target in TARGETS:
         for version in PYTHON_VERSIONS:
-            declare(_python, name = python_repository(version, architecture), architecture = architecture, version = version)
+            declare(_python, name = python_repository(target, version), target = target.name, version = version)
 
 def declare_compilers(declare):
-    for architecture in ARCHITECTURES:
-        for glibc in GLIBC_VERSIONS:
-            declare(_gcc, name = gcc_repository(glibc, architecture), architecture = architecture, glibc = glibc)
+    """Declares a compiler for each host, target and version of glibc.
 
+    Args:
+      declare: A function that takes a repository rule and its attributes.
+    """
+    for host in HOSTS:
+        for target in TARGETS:
+            for glibc in GLIBC_VERSIONS:
+                declare(_gcc, name = gcc_repository(host, target, glibc), glibc = glibc, host = host.name, target = target.name)
+
+# buildifier: disable=unnamed-macro
 def bazelwheel_dependencies():
     """Declares the packaging tools and the target Pythons. Each is fetched on first use."""
     declare_tools(maybe)
+    native.register_toolchains(str(Label("//tools/pip_package/toolchains/actions:all")))
 
 # buildifier: disable=unnamed-macro
 def bazelwheel_register_toolchains():
-    """Registers GCC with an old-glibc sysroot. Leave it out to keep your own C++ toolchain."""
+    """Registers a GCC that links against an old glibc. Leave it out to keep your own C++ toolchain."""
     declare_compilers(maybe)
     native.register_toolchains(str(Label("//tools/pip_package/toolchains:all")))
 
 # buildifier: disable=unnamed-macro
 def bazelwheel_register_python_toolchains():
-    """Registers our Pythons with rules_python. Leave it out if you register your own."""
+    """Registers the Pythons that bazelwheel provisions with rules_python. Leave it out if you register your own."""
     native.register_toolchains(str(Label("//tools/pip_package/toolchains/python:all")))

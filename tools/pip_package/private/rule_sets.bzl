@@ -17,7 +17,7 @@ _CC_GLOBALS = {
     "cc_common": Label("@rules_cc//cc/common:cc_common.bzl"),
 }
 
-# Each is None where the workspace's rules_python is too old to have it.
+# Each of these names is defined as None if the workspace's rules_python is too old to have it.
 _PYTHON_FILES = {
     "PyInfo": "python/py_info.bzl",
     "py_cc_toolchain": "python/cc/py_cc_toolchain.bzl",
@@ -59,7 +59,7 @@ def _write_definitions(repository_ctx, rules_python):
     values["PY_INFOS"] = "[info for info in [PyInfo, BuiltInPyInfo] if info]"
     values["PY_CC_TOOLCHAIN_TYPE"] = "Label(%r)" % str(_rules_python_label("python/cc/toolchain_type")) if "py_cc_toolchain" in files else "None"
 
-    # A file cannot read a built-in name that it also defines, so those come from a file apart.
+    # A file cannot read a built-in name that it also defines, so those come from a second file.
     repository_ctx.file("built_in.bzl", "".join(["%s = %s\n" % pair for pair in built_in.items()]))
     lines = ['load(":built_in.bzl", "{}")'.format(name) for name in built_in]
     lines += [_loaded(name, file) for name, file in files.items()]
@@ -67,7 +67,10 @@ def _write_definitions(repository_ctx, rules_python):
     repository_ctx.file("defs.bzl", "\n".join(lines))
 
 def _write_flags(repository_ctx, rules_python):
-    """Before 0.39, which added py_freethreaded, rules_python refused versions that it did not know."""
+    """Declares aliases of rules_python's flags, or stand-ins for them if it is older than 0.39.
+
+    That release added py_freethreaded. Earlier ones also refused versions that they did not know.
+    """
     settings = rules_python.get_child("python/config_settings/BUILD.bazel")
     has_flags = settings.exists and "py_freethreaded" in repository_ctx.read(settings)
     lines = [
@@ -86,5 +89,5 @@ def _rule_sets_impl(repository_ctx):
     _write_definitions(repository_ctx, rules_python)
     _write_flags(repository_ctx, rules_python)
 
-# It is local so that it is made again when another Bazel starts.
+# A local repository is written again whenever a server starts, which may be another Bazel's.
 rule_sets = repository_rule(_rule_sets_impl, local = True)

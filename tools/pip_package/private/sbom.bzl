@@ -8,7 +8,7 @@ load(":tools.bzl", "run", "scratch_file", "write_json")
 visibility("private")
 
 def _compiler(toolchain_files):
-    """The run-time libraries of a GCC whose files include their licence, as the provisioned one's do."""
+    """Declares GCC's run-time libraries if the toolchain has their licence file, as ours does."""
     files = [file for file in toolchain_files if file.basename == "RUNTIME.LIBRARY.EXCEPTION"]
     versions = [file.dirname.rpartition("/")[2] for file in toolchain_files if file.basename == "cc1"]
     if not files or not versions:
@@ -28,14 +28,14 @@ def _as_json(declaration):
     return fields | {"files": [file.path for file in declaration.files]}
 
 def write_sbom(ctx, placed, plans, project, toolchain_files, binaries):
-    """Declares the action.
+    """Declares the action that writes the SBOM and gathers third-party licences.
 
     Args:
-      ctx: Of a build_pip_package rule.
-      placed: The files that ship in any case, from `place`.
+      ctx: The context of a build_pip_package rule.
+      placed: The files that ship whatever linking decides, as `place` returns them.
       plans: The files that say which binaries ship.
       project: The file with the wheel's name and version.
-      toolchain_files: Of the compiler that linked the binaries.
+      toolchain_files: The files of the compiler that linked the binaries.
       binaries: The files that this build linked, and the toolchain's shared libraries.
 
     Returns:

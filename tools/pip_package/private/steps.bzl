@@ -1,4 +1,4 @@
-"""The actions of build_pip_package. docs/architecture.md has a picture of them."""
+"""Declares the main actions of build_pip_package. docs/architecture.md has a picture of them."""
 
 load(":paths.bzl", "below", "origin")
 load(":python_headers.bzl", "headers_by_binary")
@@ -9,10 +9,10 @@ load(":versions.bzl", "python_abi")
 visibility("private")
 
 def project_files(ctx, more = []):
-    """What an action needs to read pyproject.toml and the files that it names.
+    """Gathers what an action needs to read pyproject.toml and the files that it names.
 
     Args:
-      ctx: Of a rule with the attributes `pyproject` and `data`.
+      ctx: The context of a rule with the attributes `pyproject` and `data`.
       more: Files to add to `data`.
 
     Returns:
@@ -28,14 +28,17 @@ def project_files(ctx, more = []):
     return struct(arguments = arguments, inputs = [ctx.file.pyproject, ctx.info_file] + data)
 
 def read_metadata(ctx, bases):
-    """Splits pyproject.toml by reader, so that a new version, say, disturbs only the last actions.
+    """Declares the action that reads pyproject.toml.
+
+    It writes one file for each later step. So a change of the version alone, for example, leaves
+    the steps that link and compress cached.
 
     Args:
-      ctx: Of a build_pip_package rule.
-      bases: The WheelInfo of each of its bases.
+      ctx: The context of a build_pip_package rule.
+      bases: The WheelInfo of each wheel that this one is a plugin of.
 
     Returns:
-      A struct of the parts.
+      A struct of those files.
     """
     outputs = {name: scratch_file(ctx, name) for name in ["compression", "fragment", "link_settings", "project"]}
     outputs["prepared"] = ctx.actions.declare_directory(ctx.label.name + ".parts/prepared")
@@ -55,18 +58,20 @@ def read_metadata(ctx, bases):
     )
     return struct(**outputs)
 
-def link(ctx, groups, manifests, settings, bases):
+def link(ctx, system, groups, manifests, settings, bases):
     """Declares the action that decides where libraries go, and audits the result.
 
     Args:
-      ctx: Of a build_pip_package rule.
-      groups: Those that may hold binaries.
+      ctx: The context of a build_pip_package rule.
+      system: The name of the target's operating system.
+      groups: The groups of files that may hold binaries.
       manifests: The manifest of each group, by name.
       settings: The file with the settings that bear on linking.
-      bases: The WheelInfo of each of the wheel's bases.
+      bases: The WheelInfo of each wheel that this one is a plugin of.
 
     Returns:
-      The file with the tags, and each group's plan: its manifest, with the linking decided.
+      The file with the wheel's tags, and each group's plan by its name. A plan is the group's
+      manifest with the decisions of linking added.
     """
     plans = {group.name: scratch_file(ctx, group.name + ".plan.json") for group in groups}
     audit = scratch_file(ctx, "audit.json")
@@ -87,7 +92,7 @@ def link(ctx, groups, manifests, settings, bases):
                 "registered": registered.version and python_abi(registered.version),
             },
             "settings": settings.path,
-            "system": "linux",
+            "system": system,
         },
         inputs = [settings] +
                  [file for files in headers.values() for file in files] +
@@ -99,6 +104,18 @@ def link(ctx, groups, manifests, settings, bases):
     return audit, plans
 
 def pack(ctx, group, manifest, compression, compiler):
+    """Declares the action that strips, patches and compresses one group of files.
+
+    Args:
+      ctx: The context of a build_pip_package rule.
+      group: The group of files.
+      manifest: The group's plan, or its manifest if it holds no binaries.
+      compression: The file that names the compression preset.
+      compiler: The result of `describe_compiler`.
+
+    Returns:
+      The fragment, which is a file of compressed data for `assemble` to copy.
+    """
     fragment = scratch_file(ctx, group.name + ".fragment")
     strips = any(["strip" in entry for entry in group.entries])
     run(
@@ -116,15 +133,16 @@ def pack(ctx, group, manifest, compression, compiler):
     )
     return fragment
 
-def find_copied_state(ctx, graph):
-    """Examines the libraries that several shared objects link statically.
+def find_copied_state(ctx, system, graph):
+    """Declares the action that warns of global variables which several binaries each have a copy of.
 
     Args:
-      ctx: Of a build_pip_package rule.
-      graph: The merged ContentsInfo.
+      ctx: The context of a build_pip_package rule.
+      system: The name of the target's operating system.
+      graph: The merged ContentsInfo of all that ships.
 
     Returns:
-      A list of reports.
+      A list with its report. It is empty if no library is linked statically into two binaries.
     """
     users = {}
     for link in graph.links.to_list():
@@ -147,7 +165,7 @@ def find_copied_state(ctx, graph):
                 for archive, links in shared.items()
             ],
             "report": report.path,
-            "system": "linux",
+            "system": system,
         },
         inputs = [file for archive, links in shared.items() for file in list(archive.files) + [link.file for link in links]],
         outputs = [report],
@@ -156,6 +174,22 @@ def find_copied_state(ctx, graph):
     return [report]
 
 def assemble(ctx, project, audit, fragments, dist_info, reports, bases, dependencies, distributions):
+    """Declares the action that joins the fragments into the wheel.
+
+    Args:
+      ctx: The context of a build_pip_package rule.
+      project: The file with the wheel's name and version.
+      audit: The file with the wheel's tags.
+      fragments: The fragments of the packed groups.
+      dist_info: The fragments that go in the dist-info folder.
+      reports: The files with the warnings of earlier actions.
+      bases: The WheelInfo of each wheel that this one is a plugin of.
+      dependencies: The file with the dependency graph, for `bazelwheel inspect --why`.
+      distributions: The PyPI distributions that the shipped targets depend on.
+
+    Returns:
+      A struct with the wheel's `directory`, the `listing` of its files, and its warnings as `notes`.
+    """
     directory = ctx.actions.declare_directory(ctx.label.name + ".dist")
     notes, listing = scratch_file(ctx, "notes.txt"), scratch_file(ctx, "listing.json")
     run(

@@ -1,4 +1,4 @@
-"""Which Python the build is for.
+"""Decides which Python the build is for.
 
 The answer comes in two steps, because our own Python toolchains must be chosen by a setting that
 does not itself depend on a toolchain:
@@ -16,13 +16,13 @@ PythonInfo = provider(
     "A version of CPython.",
     fields = {
         "is_demanded": "Whether bazelwheel's own flag asks for it, so that no other version will do.",
-        "version": 'Such as "3.12" or "3.14t". It is empty if there is no such Python.',
+        "version": 'The version, such as "3.12" or "3.14t". It is empty if there is no such Python.',
     },
 )
 
 InterpreterInfo = provider(
     "A Python that actions and tests can run.",
-    fields = {"files": "A depset of all that it needs.", "program": "The File to run."},
+    fields = {"files": "A depset of all the files that it needs.", "program": "The File to run."},
 )
 
 _RUNTIME_TOOLCHAIN_TYPE = "@bazel_tools//tools/python:toolchain_type"
@@ -45,7 +45,7 @@ def _python_flag_impl(ctx):
 
 python_flag = rule(
     implementation = _python_flag_impl,
-    doc = "Our flag. As a dependency it gives the requested Python.",
+    doc = "bazelwheel's own flag. A rule that depends on it gets the requested Python.",
     attrs = {
         "is_free_threaded": attr.bool(),
         "_version": attr.label(default = "@bazelwheel_rule_sets//:python_version"),
@@ -59,7 +59,7 @@ def _registered_python_impl(ctx):
 
 registered_python = rule(
     implementation = _registered_python_impl,
-    doc = "The Python whose headers the workspace's py_cc toolchain has.",
+    doc = "Gives the Python whose headers the workspace's py_cc toolchain has.",
     attrs = {"is_free_threaded": attr.bool()},
     toolchains = _PY_CC_TOOLCHAIN,
 )
@@ -70,7 +70,7 @@ def _target_python_impl(ctx):
 
 target_python = rule(
     implementation = _target_python_impl,
-    doc = "The Python that the build is for.",
+    doc = "Gives the Python that the build is for.",
     attrs = {"registered": attr.label(), "requested": attr.label()},
 )
 
@@ -80,7 +80,7 @@ def _is_registered_impl(ctx):
 
 is_registered = rule(
     implementation = _is_registered_impl,
-    doc = "Whether the workspace's toolchains are those of the target Python.",
+    doc = "Tells, as a flag, whether the workspace's toolchains have the target Python's version.",
     attrs = {"registered": attr.label(), "target": attr.label()},
 )
 
@@ -89,7 +89,7 @@ def _provisioned_interpreter_impl(ctx):
 
 provisioned_interpreter = rule(
     implementation = _provisioned_interpreter_impl,
-    doc = "One of our own Pythons.",
+    doc = "Describes one of the Pythons that bazelwheel provisions.",
     attrs = {"files": attr.label_list(allow_files = True), "program": attr.label(allow_single_file = True)},
 )
 
@@ -103,7 +103,7 @@ def _registered_interpreter_impl(ctx):
 
 registered_interpreter = rule(
     implementation = _registered_interpreter_impl,
-    doc = "The interpreter of the workspace's toolchain. As a flag, it says whether the build has its files.",
+    doc = "Gives the interpreter of the workspace's toolchain. As a flag, it tells whether that interpreter is among Bazel's inputs, rather than a path on the machine.",
     toolchains = [config_common.toolchain_type(_RUNTIME_TOOLCHAIN_TYPE, mandatory = False)],
 )
 
@@ -112,6 +112,6 @@ def _registered_headers_impl(ctx):
 
 registered_headers = rule(
     implementation = _registered_headers_impl,
-    doc = "The headers of the workspace's py_cc toolchain, as a library.",
+    doc = "Gives the headers of the workspace's py_cc toolchain as a library.",
     toolchains = _PY_CC_TOOLCHAIN,
 )

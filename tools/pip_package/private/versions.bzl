@@ -1,26 +1,14 @@
-"""The Python versions, glibc versions and processors that have lock files, and their repositories."""
+"""The versions of Python and glibc that have lock files."""
 
 visibility("//tools/pip_package/...")
 
 PYTHON_VERSIONS = ["3.10", "3.11", "3.12", "3.13", "3.14", "3.14t", "3.15"]
 DEFAULT_PYTHON = "3.11"
 GLIBC_VERSIONS = ["2.17", "2.28"]
-ARCHITECTURES = ["x86_64", "aarch64"]
-HOST_ARCHITECTURE = "x86_64"
 
-def lock_name(name, architecture):
-    return name if architecture == HOST_ARCHITECTURE else architecture + "-" + name
-
-def _repository(name, architecture):
-    suffix = "" if architecture == HOST_ARCHITECTURE else "_" + architecture
-    return "bazelwheel_" + name.replace(".", "_") + suffix
-
-def python_repository(version, architecture):
-    return _repository("python_" + version, architecture)
-
-def gcc_repository(glibc, architecture):
-    return _repository("gcc_glibc_" + glibc, architecture)
+# Actions run on this Python whatever the target is, so a build for several Pythons shares them.
+ACTION_PYTHON = "3.13"
 
 def python_abi(version):
-    """The ABI tag of a version: "3.14t" gives "cp314t"."""
+    """Returns the ABI tag of a version of Python: "3.14t" gives "cp314t"."""
     return "cp" + version.replace(".", "")

@@ -1,5 +1,6 @@
-"""Tests that run against the installed wheel."""
+"""The rule that runs tests against the installed wheel."""
 
+load("@bazelwheel_host//:defs.bzl", "THIS_HOST")
 load(":build_pip_package.bzl", "WheelInfo")
 load(":paths.bzl", "shell_quote")
 load(":target_python.bzl", "InterpreterInfo")
@@ -7,7 +8,7 @@ load(":tools.bzl", "write_json")
 
 visibility("//tools/pip_package")
 
-# How pip finds its index.
+# The test inherits these variables, through which pip finds its index.
 _PIP_ENVIRON = [
     "HTTPS_PROXY",
     "HTTP_PROXY",
@@ -72,19 +73,19 @@ def wheel_test(name, wheel, srcs = [], requirements = [], tags = [], **kwargs):
     """Installs a wheel in a new environment of the target Python, and runs tests there.
 
     Args:
-      name: Of the test.
+      name: The name of the test.
       wheel: A `build_pip_package` target.
-      srcs: Test files. pytest runs them if it is among the requirements, else unittest. With none,
-        the tests that the wheel itself ships are run.
+      srcs: The test files. pytest runs them if it is among the requirements, and otherwise unittest
+        does. If there are none, the tests that the wheel itself ships are run.
       requirements: A list of requirements, or the label of a requirements file.
-      tags: As for any test.
+      tags: The same as in any test.
       **kwargs: `data`, `env`, and the attributes of any test.
     """
     key = "requirements_file" if type(requirements) in ["Label", "string"] else "requirements"
     kwargs[key] = requirements
 
-    # The wheel is installed on this machine.
-    kwargs["target_compatible_with"] = [Label("@platforms//cpu:x86_64")] + kwargs.get("target_compatible_with", [])
+    # The wheel is installed on this machine, so Bazel skips the test in a cross build.
+    kwargs["target_compatible_with"] = [Label(each) for each in THIS_HOST.constraints] + kwargs.get("target_compatible_with", [])
 
-    # pip needs this machine's way to its index.
+    # The test runs locally, because only this machine's pip settings are known to reach an index.
     _wheel_test(name = name, wheel = wheel, srcs = srcs, tags = tags + ["no-remote-exec", "requires-network"], **kwargs)

@@ -1,8 +1,9 @@
+load("//tools/pip_package/private:machines.bzl", "TARGETS", "python_repository")
 load("//tools/pip_package/private:target_python.bzl", "is_registered", "registered_headers", "registered_interpreter")
-load("//tools/pip_package/private:versions.bzl", "ARCHITECTURES", "HOST_ARCHITECTURE", "PYTHON_VERSIONS", "python_repository")
+load("//tools/pip_package/private:versions.bzl", "PYTHON_VERSIONS")
 
-# The target Python's headers and interpreter come from the workspace's toolchains where those are
-# of that version. An alias fetches only the repository of the branch that it takes.
+# The target Python's headers and interpreter come from the workspace's own toolchains if those have
+# the right version, and else from a provisioned Python. Bazel fetches only the one that is chosen.
 
 alias(
     name = "headers",
@@ -48,34 +49,45 @@ config_setting(
     },
 )
 
-alias(
-    name = "provisioned_headers",
-    actual = select(
-        {"@platforms//cpu:" + architecture: "headers_" + architecture for architecture in ARCHITECTURES},
-        no_match_error = "bazelwheel builds only for Linux on x86-64 and aarch64.",
-    ),
-)
+_PARTS = [
+    "headers",
+    "interpreter",
+]
+
+[
+    config_setting(
+        name = target.name,
+        constraint_values = target.constraints,
+    )
+    for target in TARGETS
+]
 
 [
     alias(
-        name = name,
+        name = "provisioned_" + part,
+        actual = select(
+            {target.name: part + "_" + target.name for target in TARGETS},
+            no_match_error = "bazelwheel builds only for Linux on x86-64 and aarch64.",
+        ),
+    )
+    for part in _PARTS
+]
+
+[
+    alias(
+        name = part + "_" + target.name,
         actual = select(
             {
                 "//tools/pip_package/config:python_" + version: "@%s//:%s" % (
-                    python_repository(version, architecture),
-                    target,
+                    python_repository(target, version),
+                    part,
                 )
                 for version in PYTHON_VERSIONS
             },
             no_match_error = "bazelwheel has no Python of this version. Register a rules_python toolchain for it.",
         ),
+        tags = ["manual"],
     )
-    for name, target, architecture in [("provisioned_interpreter", "interpreter", HOST_ARCHITECTURE)] + [
-        (
-            "headers_" + architecture,
-            "headers",
-            architecture,
-        )
-        for architecture in ARCHITECTURES
-    ]
+    for part in _PARTS
+    for target in TARGETS
 ]

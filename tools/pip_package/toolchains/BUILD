@@ -1,20 +1,17 @@
-load("//tools/pip_package/private:versions.bzl", "ARCHITECTURES", "GLIBC_VERSIONS", "HOST_ARCHITECTURE", "gcc_repository")
+load("//tools/pip_package/private:machines.bzl", "HOSTS", "TARGETS", "gcc_repository")
+load("//tools/pip_package/private:versions.bzl", "GLIBC_VERSIONS")
 
 [
     toolchain(
-        name = gcc_repository(glibc, architecture).removeprefix("bazelwheel_"),
-        exec_compatible_with = [
-            "@platforms//cpu:" + HOST_ARCHITECTURE,
-            "@platforms//os:linux",
-        ],
-        target_compatible_with = [
-            "@platforms//cpu:" + architecture,
-            "@platforms//os:linux",
-        ],
+        name = repository.removeprefix("bazelwheel_"),
+        exec_compatible_with = host.constraints,
+        target_compatible_with = target.constraints,
         target_settings = ["//tools/pip_package/config:glibc_" + glibc],
-        toolchain = "@%s//:toolchain" % gcc_repository(glibc, architecture),
+        toolchain = "@%s//:toolchain" % repository,
         toolchain_type = "@bazel_tools//tools/cpp:toolchain_type",
     )
+    for host in HOSTS
+    for target in TARGETS
     for glibc in GLIBC_VERSIONS
-    for architecture in ARCHITECTURES
+    for repository in [gcc_repository(host, target, glibc)]
 ]

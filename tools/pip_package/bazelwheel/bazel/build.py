@@ -1,9 +1,10 @@
-"""Builds a project's wheels and copies them out. The command line and the backend share this.
+"""Builds a project's wheels or its metadata, and copies the result out of Bazel's output tree.
 
-A project's metadata, which the rule gives without compiling anything.
+The command line and the pip backend share this, so both give the same wheel.
 """
 
 import dataclasses
+import itertools
 import json
 import os
 import re
@@ -14,27 +15,33 @@ from bazelwheel import atomic
 from bazelwheel.bazel import defaults, events, target_python
 from bazelwheel.bazel.project import Groups, Project
 from bazelwheel.errors import BazelwheelError, UsageError
+from bazelwheel.target import Target
 
 WHEEL_GROUPS = ("default", "notes")
 _SYMBOL_GROUPS = ("symbols", "bazelwheel_symbols_notes")
+_METADATA_GROUP = "bazelwheel_metadata"
 _ABI3_OR_NONE = re.compile(r"-(?:cp3(\d+)-abi3|py3-none)-[^-]+$")
 
 
+@dataclasses.dataclass(frozen=True)
+class Prepared:
+    """A wheel's metadata, which the rule can give without compiling anything."""
+
+    name_and_version: str
+    files: Mapping[str, bytes]
+    """The contents of each file, by its path inside the dist-info folder."""
+    stamp: Mapping[str, str]
+    """The workspace status values that the version was made from, if any."""
+
+
 def build_wheel(project: Project, output: Path, symbols: Path | None = None) -> Path:
+    """Builds one wheel into `output`, and its symbol bundle into `symbols` if that is given."""
     for folder in filter(None, (output, symbols)):
-        if folder.exists() and not folder.is_dir():
-            raise UsageError(folder, "is not a folder", "Choose another place for the wheel.")
-        nearest = next(each for each in (folder, *folder.absolute().parents) if each.exists())
-        if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
-            raise BazelwheelError(
-                nearest,
-                "is no folder that can be written to",
-                "Choose another place for the wheel.",
-            )
+        _require_writable(folder)
 
     def copy_out(groups: Groups) -> Path:
         wheel = the_wheel(project, groups)
-        # Neither file is replaced until both are whole, and the symbols come first.
+        # The wheel appears last, so that there is never a new wheel without its symbols.
         with atomic.replacing(output / wheel.path.name) as copy:
             copy.writelines(wheel.chunks())
             if symbols:
@@ -44,74 +51,85 @@ def build_wheel(project: Project, output: Path, symbols: Path | None = None) -> 
     return project.build(WHEEL_GROUPS, copy_out, optional=_SYMBOL_GROUPS if symbols else ())
 
 
-def build_matrix(
-    project: Project, output: Path, pythons: Sequence[str], architectures: Sequence[str]
-) -> Iterator[Path]:
-    """Oldest Python first, since an abi3 wheel spares the builds for the later ones."""
+def build_matrix(project: Project, output: Path, targets: Sequence[Target]) -> Iterator[Path]:
+    """Builds the fewest wheels that cover `targets`, and yields each as soon as it is in `output`.
+
+    Symbol bundles go in a sibling folder whose name ends in "-symbols".
+    """
     named = output if output.name not in ("", "..") else output.resolve()
     symbols = Path(f"{named}-symbols")
-    for platform in [defaults.platform_flags(each) for each in architectures] or [[]]:
+    for _, same_machine in itertools.groupby(targets, lambda target: target.name):
         built: list[Path] = []
-        for python in sorted(pythons) or [""]:
-            if wheel := next((wheel for wheel in built if _serves(wheel, python)), None):
-                project.progress(f"{wheel.name} also serves Python {python}.")
+        # The oldest Python goes first, because its wheel may be abi3 and serve the later ones.
+        for target in sorted(same_machine, key=lambda target: target.python):
+            if wheel := next((wheel for wheel in built if _serves(wheel, target.python)), None):
+                project.progress(f"{wheel.name} also serves Python {target.python}.")
                 continue
-            choice = target_python.demanding(project.root, python) if python else []
-            flags = [*platform, *choice, *project.flags]
+            flags = [*_flags_for(project, target), *project.flags]
             built.append(build_wheel(dataclasses.replace(project, flags=flags), output, symbols))
             yield built[-1]
 
 
+def prepare_metadata(project: Project) -> Prepared:
+    """Builds only the wheel's metadata."""
+    return project.build([_METADATA_GROUP], _read_prepared)
+
+
 def the_wheel(project: Project, groups: Groups) -> events.Output:
-    """Also repeats its warnings, which Bazel shows only when an action runs."""
+    """Picks the wheel from a build's outputs, and shows the warnings that were saved with it.
+
+    Bazel itself shows an action's warnings only when the action runs, and not when it is cached.
+    """
     wheels = [file for file in groups["default"] if file.path.suffix == ".whl"]
     if len(wheels) != 1:
         remedy = "Set `target` in [tool.bazelwheel] to a build_pip_package rule."
         raise BazelwheelError(project.settings.target, "did not give one wheel", remedy)
-    _repeat(project, groups["notes"])
+    _show_notes(project, groups["notes"])
     return wheels[0]
+
+
+def _require_writable(folder: Path) -> None:
+    """Fails before the build, so that a wrong path does not cost the user a long wait."""
+    remedy = "Choose another place for the wheel."
+    if folder.exists() and not folder.is_dir():
+        raise UsageError(folder, "is not a folder", remedy)
+    nearest = next(each for each in (folder, *folder.absolute().parents) if each.exists())
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise BazelwheelError(nearest, "is not a folder that can be written to", remedy)
+
+
+def _flags_for(project: Project, target: Target) -> list[str]:
+    python = target_python.demanding(project.root, target.python) if target.python else []
+    return [*defaults.platform_flags(project.provisioner.host, target), *python]
 
 
 def _copy_symbols(project: Project, groups: Groups, folder: Path) -> None:
     bundles, notes = (groups.get(name, ()) for name in _SYMBOL_GROUPS)
-    _repeat(project, notes)
+    _show_notes(project, notes)
     for bundle in (file for file in bundles if file.path.suffix == ".zip"):
         with atomic.replacing(folder / bundle.path.name) as copy:
             copy.writelines(bundle.chunks())
         project.progress(f"Its symbols are in {folder / bundle.path.name}")
 
 
-def _repeat(project: Project, notes: Sequence[events.Output]) -> None:
+def _show_notes(project: Project, notes: Sequence[events.Output]) -> None:
     for file in notes:
         for line in file.read().decode().splitlines():
             project.progress(line)
 
 
 def _serves(wheel: Path, python: str) -> bool:
+    """Whether the wheel's tags also cover that version of Python."""
     tags = _ABI3_OR_NONE.search(wheel.name)
     if not tags or not tags[1]:
         return bool(tags)
     return not python.endswith("t") and int(tags[1]) <= int(python.removeprefix("3."))
 
 
-_GROUP = "bazelwheel_metadata"
-
-
-@dataclasses.dataclass(frozen=True)
-class Prepared:
-    name_and_version: str
-    files: Mapping[str, bytes]
-    """By path in the dist-info folder."""
-    stamp: Mapping[str, str]
-
-
-def prepare_metadata(project: Project) -> Prepared:
-    return project.build([_GROUP], _read_prepared)
-
-
 def _read_prepared(groups: Groups) -> Prepared:
     found = {
-        str(file.path).partition(".parts/prepared/")[2]: file.read() for file in groups[_GROUP]
+        str(file.path).partition(".parts/prepared/")[2]: file.read()
+        for file in groups[_METADATA_GROUP]
     }
     stamp = json.loads(found.pop("stamp.json", b"{}"))
     files = {path.partition("/")[2]: data for path, data in sorted(found.items())}

@@ -13,16 +13,19 @@ from bazelwheel.bazel import events
 from bazelwheel.bazel.project import Project
 from bazelwheel.errors import BazelwheelError
 
-# Only for Bazel's own bookkeeping, and clang refuses some of them.
+# These flags serve only Bazel's own bookkeeping, and clang refuses some of them.
 _DROPPED = re.compile(r"-fno-canonical-system-headers|-specs=.*|-frandom-seed=.*|-MD")
-# The format has no room for a mark: clang refuses unknown keys.
+# clang refuses unknown keys, so the file cannot be marked as ours. We know it by its layout.
 _OUR_LAYOUT = re.compile(rb'\[\]$|\[\n  {\n    "directory": .*\n    "file": .*\n    "arguments"')
 _DROPPED_WITH_VALUE = ("-MF", "-o")
 _OUTSIDE = re.compile(r"^(-I|-iquote|-isystem|--sysroot=|)(external/|bazel-out/)")
 
 
 def write(project: Project, output: Path) -> int:
-    """Covers the wheel and every target below the project's folder. Returns the number of files."""
+    """Writes the commands for the wheel and for every target below the project's folder.
+
+    It returns the number of source files.
+    """
     if output.exists() and not _OUR_LAYOUT.match(output.read_bytes()):
         raise BazelwheelError(output, "was written by another tool", "Move or delete it.")
     expression = f'mnemonic("CppCompile", deps("{project.settings.target}" + "..."))'
@@ -31,11 +34,14 @@ def write(project: Project, output: Path) -> int:
     execution_root = project.info("execution_root")
     places = {"bazel-out/": execution_root, "external/": execution_root.parents[1]}
     entries = {}
-    # Last wins, and the wheel's own way to compile a file matters more than a build tool's.
+    # A file may be compiled both for a build tool and for the wheel. The wheel's command is the
+    # one to keep, so it comes last.
     for action in sorted(graph.get("actions", ()), key=lambda a: a["configurationId"] not in tools):
         words = [
             _OUTSIDE.sub(lambda found: f"{found[1]}{places[found[2]]}/{found[2]}", word)
-            for word in _kept([events.repaired(word) for word in action["arguments"]])
+            for word in _without_bazel_flags(
+                [events.repaired(word) for word in action["arguments"]]
+            )
         ]
         if "-c" in words[:-1]:
             file = words[words.index("-c") + 1]
@@ -46,7 +52,7 @@ def write(project: Project, output: Path) -> int:
     return len(entries)
 
 
-def _kept(words: Sequence[str]) -> list[str]:
+def _without_bazel_flags(words: Sequence[str]) -> list[str]:
     return [
         word
         for before, word in zip(["", *words], words, strict=False)
@@ -56,7 +62,7 @@ def _kept(words: Sequence[str]) -> list[str]:
 
 @functools.cache
 def _library_headers(compiler: str) -> list[str]:
-    """clang would look for libstdc++ on the machine or in the sysroot, and it is in neither."""
+    """Returns flags that lead clang to this compiler's C++ headers, which it would not find."""
     if not os.path.isfile(compiler):
         return []
     command = [compiler, "-xc++", "-E", "-v", os.devnull]

@@ -1,7 +1,4 @@
-"""Bazel's flags for the settings that shape debug info, and for the sanitizers.
-
-The options that bazelwheel adds to a workspace's own, which win wherever they speak.
-"""
+"""The options that bazelwheel gives to Bazel. Where the workspace has its own, those win."""
 
 import os
 import re
@@ -9,21 +6,23 @@ import shlex
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from bazelwheel import host
 from bazelwheel.bazel import rules, target_python, workspace
 from bazelwheel.errors import BazelwheelError
+from bazelwheel.host import Host
 from bazelwheel.provision import cache
 from bazelwheel.settings.table import Settings
+from bazelwheel.target import Target
 
 _SANITIZERS = {"asan": "address", "tsan": "thread", "ubsan": "undefined"}
 DEBUG_CONFIGS = ("dbg", *_SANITIZERS)
 
 
-def sanitizer_configs() -> dict[str, list[str]]:
+def _sanitizer_configs() -> dict[str, list[str]]:
     return {
         name: [
             "--compilation_mode=dbg",
-            f"--platform_suffix={name}",  # Outputs of their own, so that those of dbg stay cached.
+            # Each sanitizer gets its own output folder, so that the dbg outputs stay cached.
+            f"--platform_suffix={name}",
             *(f"--copt={flag}" for flag in ("-O1", "-fno-omit-frame-pointer")),
             *(["--copt=-fno-sanitize-recover=all"] if name == "ubsan" else []),
             *(f"--{stage}=-fsanitize={kind}" for stage in ("copt", "linkopt")),
@@ -33,8 +32,41 @@ def sanitizer_configs() -> dict[str, list[str]]:
     }
 
 
+CONFIG_NAME = re.compile(r"[\w.+-]+")
+# A symbol bundle needs line tables and build ids, and not every compiler gives them unasked.
+_BUILD_ID = "--linkopt=-Wl,--build-id=sha1"
+CONFIGS = {
+    "dbg": ["--compilation_mode=dbg", _BUILD_ID],
+    "release": ["--compilation_mode=opt", "--copt=-g1", _BUILD_ID],
+    **_sanitizer_configs(),
+}
+# A user adds one of these to a config from above. docs/remote.md explains each flag.
+_REMOTE_CACHE = (
+    "--experimental_guard_against_concurrent_changes",
+    "--experimental_remote_cache_eviction_retries=3",
+    "--remote_timeout=10m",
+)
+REMOTE_CONFIGS = {
+    "remote-cache": _REMOTE_CACHE,
+    "remote": (*_REMOTE_CACHE, "--jobs=64", "--spawn_strategy=remote,worker,sandboxed,local"),
+}
+# Without this flag PATH is part of each action's cache key, and pip changes it for every build.
+STRICT_ENVIRONMENT = "--incompatible_strict_action_env"
+# If the cache lies below /tmp, the sandbox's private /tmp would hide the rules and Bazel's helpers.
+SHARED_TMP = "--sandbox_add_mount_pair=/tmp"
+
+
+def platform_flags(host: Host, target: Target) -> list[str]:
+    """Returns the flags that build for `target`. A native build needs none."""
+    if host.runs(target):
+        return []
+    # --cpu gives the outputs a folder of their own, and many BUILD files still select on it.
+    return [f"--platforms={target.bazel_platform}", f"--cpu={target.architecture}"]
+
+
 def debug_flags(settings: Settings, query: Callable[[str], bytes]) -> Iterator[str]:
-    """Of several --per_file_copt flags that match, the last one wins."""
+    """Turns the settings that shape debug info into flags. `query` runs `bazel query`."""
+    # Of several --per_file_copt flags that match a file, the last one wins.
     if patterns := settings.debug_info:
         yield f"--per_file_copt=.*@{'-g' if patterns[0].startswith('-') else '-g0'}"
     for pattern in patterns:
@@ -46,68 +78,8 @@ def debug_flags(settings: Settings, query: Callable[[str], bytes]) -> Iterator[s
         yield from ("--copt=-gz", "--linkopt=-gz")
 
 
-def _regexes(pattern: str, query: Callable[[str], bytes]) -> list[str]:
-    """Bazel matches them against the label in `srcs`, and not against the rule's."""
-    # `src` leads from a py_extension to the binary that it names.
-    rules = 'kind("^cc_", $it + labels(src, $it))'
-    found = query(f'let it = "{pattern}" in kind(" file", $it) + labels(srcs, {rules}) + {rules}')
-    if not found:
-        remedy = "Correct it in [tool.bazelwheel]. For a whole package, end it with :all."
-        raise BazelwheelError("debug-info", f"{pattern} matches no target of C or C++", remedy)
-    package, _, name = pattern.partition(":")
-    if package.endswith("//..."):
-        return [_start(package.removesuffix("..."))]
-    if package.endswith("/..."):
-        return [_start(package.removesuffix("/...")) + "[/:]"]
-    if name in ("all", "*"):
-        return [_start(f"{package}:")]
-    return [_start(label) + "$" for label in found.decode().splitlines()]
-
-
-def _start(label: str) -> str:
-    """Also under Bzlmod's name for the repository. In that flag, "," and "@" are separators."""
-    repository, _, rest = label.lstrip("@").partition("//")
-    named = rf"([^/]*[~+])?{_literal(repository)}[~+]?" if repository else ""
-    return rf"^\x40*{named}//{_literal(rest)}"
-
-
-def _literal(text: str) -> str:
-    return re.sub(r"[^\w/\x80-\U0010ffff]", lambda match: rf"\x{ord(match[0]):02x}", text)
-
-
-CONFIG_NAME = re.compile(r"[\w.+-]+")
-# A symbol bundle needs line tables and build ids, and not every compiler gives them unasked.
-_BUILD_ID = "--linkopt=-Wl,--build-id=sha1"
-CONFIGS = {
-    "dbg": ["--compilation_mode=dbg", _BUILD_ID],
-    "release": ["--compilation_mode=opt", "--copt=-g1", _BUILD_ID],
-    **sanitizer_configs(),
-}
-# Added to one of the above. docs/remote.md gives the reason for each flag.
-_REMOTE_CACHE = (
-    "--experimental_guard_against_concurrent_changes",
-    "--experimental_remote_cache_eviction_retries=3",
-    "--remote_timeout=10m",
-)
-REMOTE_CONFIGS = {
-    "remote-cache": _REMOTE_CACHE,
-    "remote": (*_REMOTE_CACHE, "--jobs=64", "--spawn_strategy=remote,worker,sandboxed,local"),
-}
-# Otherwise PATH, which pip changes for every build, is part of each action's cache key.
-STRICT_ENVIRONMENT = "--incompatible_strict_action_env"
-# For a cache below /tmp. The sandbox's private /tmp would hide the rules, and Bazel's own helpers.
-SHARED_TMP = "--sandbox_add_mount_pair=/tmp"
-
-
-def platform_flags(architecture: str) -> list[str]:
-    if architecture == host.ARCHITECTURE:
-        return []
-    # --cpu gives the outputs a folder of their own, and many BUILD files still select on it.
-    platform = f"@bazelwheel//tools/pip_package/platforms:linux_{architecture}"
-    return [f"--platforms={platform}", f"--cpu={architecture}"]
-
-
 def bazelrc(root: Path, common: Sequence[str] = ()) -> Path:
+    """Returns an rc file for the workspace at `root`. `common` adds flags for every command."""
     lines = [*_lines(root), *([["common", *common]] if common else [])]
     text = "".join(f"{shlex.join(words)}\n" for words in lines)
 
@@ -119,16 +91,18 @@ def bazelrc(root: Path, common: Sequence[str] = ()) -> Path:
 
 def _lines(root: Path) -> Iterator[list[str]]:
     own = list(workspace.rc_lines(root / ".bazelrc", root))
-    # A config adds up over all rc files, so the workspace's can only win if ours is left out.
+    # Bazel joins the lines of a config from all rc files. For the workspace's definition to win,
+    # ours has to be left out.
     defined = {words[0] for words in own}
     for name, flags in CONFIGS.items():
         if not defined & {f"{command}:{name}" for command in ("always", "build", "common")}:
             yield [f"build:{name}", *flags]
-    # Users put their server's address in these configs, often in their home folder.
+    # Users extend the remote configs with their server's address, often in ~/.bazelrc. So we
+    # always define them, and leave out only the flags that the user sets.
     personal = workspace.rc_lines(Path(os.path.expanduser("~/.bazelrc")), root)
-    spoken = " ".join(" ".join(words) for words in [*own, *personal])
+    users_flags = " ".join(" ".join(words) for words in [*own, *personal])
     for name, remote in REMOTE_CONFIGS.items():
-        yield [f"build:{name}", *(flag for flag in remote if _bare_name(flag) not in spoken)]
+        yield [f"build:{name}", *(flag for flag in remote if _bare_name(flag) not in users_flags)]
 
     if not any("_strict_action_env" in word for word in workspace.flags_always_on(root)):
         yield ["build", STRICT_ENVIRONMENT]
@@ -137,7 +111,8 @@ def _lines(root: Path) -> Iterator[list[str]]:
     if cache.root().resolve().is_relative_to("/tmp"):
         yield ["build", SHARED_TMP]
 
-    # A workspace may name us in both files, and leave the choice to Bazel's version or a config.
+    # A workspace may name bazelwheel in both MODULE.bazel and WORKSPACE, and leave the choice
+    # between them to Bazel's version or to a config.
     is_module, snapshot = workspace.depends_on_module(root), rules.snapshot()
     if is_module:
         yield ["common", f"--override_module=bazelwheel={snapshot}"]
@@ -147,3 +122,38 @@ def _lines(root: Path) -> Iterator[list[str]]:
 
 def _bare_name(flag: str) -> str:
     return flag.partition("=")[0].removeprefix("--").removeprefix("experimental_")
+
+
+def _regexes(pattern: str, query: Callable[[str], bytes]) -> list[str]:
+    """Turns a target pattern into the regular expressions that --per_file_copt takes.
+
+    Bazel matches them against each source file's label, and not against the rule's.
+    """
+    # A py_extension is a thin rule whose `src` is the cc_binary that does the compiling.
+    rules = 'kind("^cc_", $it + labels(src, $it))'
+    found = query(f'let it = "{pattern}" in kind(" file", $it) + labels(srcs, {rules}) + {rules}')
+    if not found:
+        remedy = "Correct it in [tool.bazelwheel]. For a whole package, end it with :all."
+        raise BazelwheelError("debug-info", f"{pattern} matches no target of C or C++", remedy)
+    package, _, name = pattern.partition(":")
+    if package.endswith("//..."):
+        return [_regex_from_start(package.removesuffix("..."))]
+    if package.endswith("/..."):
+        return [_regex_from_start(package.removesuffix("/...")) + "[/:]"]
+    if name in ("all", "*"):
+        return [_regex_from_start(f"{package}:")]
+    return [_regex_from_start(label) + "$" for label in found.decode().splitlines()]
+
+
+def _regex_from_start(label: str) -> str:
+    """Matches labels that start with `label`, also under Bzlmod's name for the repository.
+
+    An "@" is written as an escape, because --per_file_copt splits its value at "@" and ",".
+    """
+    repository, _, rest = label.lstrip("@").partition("//")
+    named = rf"([^/]*[~+])?{_literal(repository)}[~+]?" if repository else ""
+    return rf"^\x40*{named}//{_literal(rest)}"
+
+
+def _literal(text: str) -> str:
+    return re.sub(r"[^\w/\x80-\U0010ffff]", lambda match: rf"\x{ord(match[0]):02x}", text)

@@ -15,19 +15,24 @@ _CHUNK_SIZE = 1 << 20
 
 
 class OutputReplacedError(Exception):
-    """Bazel's lock ends with its command, so another build may get at an output first."""
+    """Another build replaced an output before we had read it.
+
+    That can happen because Bazel releases its lock as soon as its command ends.
+    """
 
 
 @dataclasses.dataclass(frozen=True)
 class Output:
+    """One file that a build reported."""
+
     path: Path
     digest: str | None
-    """By Bazel's digest function, which is usually SHA-256. The events do not say which it is."""
+    """Bazel's digest of it. That is usually SHA-256, but the events do not name the function."""
     finished_ns: int
-    """When the build that reported this file ended."""
+    """The time at which the build that reported this file ended."""
 
     def chunks(self) -> Iterator[bytes]:
-        """Ends with OutputReplacedError unless these were the bytes that Bazel reported."""
+        """Yields the contents, and then raises OutputReplacedError if they were another build's."""
         sha256 = hashlib.sha256()
         with self._open() as file:
             while chunk := file.read(_CHUNK_SIZE):
@@ -36,20 +41,24 @@ class Output:
             self._require_ours(file, sha256.hexdigest())
 
     def read(self) -> bytes:
+        """Returns the whole contents, checked as `chunks` checks them."""
         return b"".join(self.chunks())
 
     @contextlib.contextmanager
     def opened(self) -> Iterator[BinaryIO]:
-        """Checked first. Bazel replaces a file and never rewrites it, so it stays as it is."""
+        """Opens the file once it is known to be this build's.
+
+        It cannot change after that, because Bazel replaces files and never rewrites them.
+        """
         with self._open() as file:
             self._require_ours(file, hashlib.file_digest(file, "sha256").hexdigest())
             yield file
 
     def _require_ours(self, file: BinaryIO, sha256: str) -> None:
-        """Either sign is enough: the file has Bazel's digest, or is older than the build's end.
+        """Raises unless the file has Bazel's digest, or is older than the end of the build.
 
-        The time serves any digest function, however it was chosen. The digest serves a file
-        system whose clock runs ahead of this machine's.
+        The time helps when Bazel uses another digest function. The digest helps on a file system
+        whose clock runs ahead of this machine's.
         """
         if sha256 != self.digest and os.fstat(file.fileno()).st_ctime_ns > self.finished_ns:
             raise OutputReplacedError
@@ -62,12 +71,13 @@ class Output:
 
 
 def read(events_file: Path) -> list[Any]:
+    """Parses the file that --build_event_json_file names."""
     with events_file.open("rb") as lines:
         return [json.loads(line) for line in lines]
 
 
 def output_groups(events: Sequence[Any]) -> dict[str, list[Output]]:
-    """The files of each output group, with directories expanded."""
+    """Returns the files of each output group, with directories expanded."""
     (root,) = (Path(e["workspaceInfo"]["localExecRoot"]) for e in events if "workspaceInfo" in e)
     sets = {
         e["id"]["namedSet"]["id"]: e["namedSetOfFiles"] for e in events if "namedSetOfFiles" in e
@@ -95,7 +105,7 @@ def _path(file: Mapping[str, Any], root: Path) -> Path:
 
 
 def repaired(name: str) -> str:
-    """Some Bazel versions send each byte of a UTF-8 name as a character."""
+    """Decodes a name from Bazel. Some versions send each byte of UTF-8 as a character."""
     try:
         return name.encode("latin-1").decode()
     except UnicodeError:

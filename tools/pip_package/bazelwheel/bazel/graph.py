@@ -1,6 +1,6 @@
-"""Labels of the main repository, and the files that they stand for.
+"""The labels and targets of the main repository, as `bazel query` reports them.
 
-The targets of the main repository, as `query` gives them: with every branch of each select.
+Unlike `cquery`, it reports the inputs in every branch of a select.
 """
 
 import dataclasses
@@ -12,15 +12,21 @@ from typing import Any, NamedTuple
 from bazelwheel.bazel import events
 
 BUILD_NAMES = ("BUILD.bazel", "BUILD")
+AS_JSON = ["--output=streamed_jsonproto", "--noproto:locations"]
+"""The options that make `query` print what `parse` reads."""
+SOURCE = "source"
+"""The `kind` of a source file."""
 
 
 class Label(NamedTuple):
+    """A label in the main repository."""
+
     package: str
     name: str
 
     @classmethod
     def parse(cls, text: str, package: str = "") -> "Label | None":
-        """None for a label of another repository, and for other text."""
+        """Reads a label as it stands in `package`. Any other text gives None."""
         if text.startswith(":"):
             return cls(package, text[1:])
         if not text.lstrip("@").startswith("//"):
@@ -33,44 +39,47 @@ class Label(NamedTuple):
 
     @property
     def path(self) -> Path:
+        """The file that it would name, relative to the workspace."""
         return Path(self.package, self.name)
 
     def build_file(self, root: Path) -> Path | None:
+        """Returns its package's BUILD file, relative to `root`, or None if there is none."""
         files = (Path(self.package, name) for name in BUILD_NAMES)
         return next((file for file in files if is_file(root, file)), None)
 
 
 def is_file(root: Path, path: Path) -> bool:
-    """False too for text that is no path, or leads out of the workspace."""
+    """Whether `path` is a file inside the workspace. It may be any text from a set-up file."""
     try:
         return not path.is_absolute() and ".." not in path.parts and (root / path).is_file()
     except (OSError, ValueError):
         return False
 
 
-AS_JSON = ["--output=streamed_jsonproto", "--noproto:locations"]
-SOURCE = "source"
-
-
 @dataclasses.dataclass(frozen=True)
 class Target:
+    """A rule, file or package group in Bazel's graph."""
+
     label: Label
     kind: str
-    """Its rule's, or SOURCE, or empty."""
+    """The name of its rule class, or SOURCE. It is empty for anything else."""
     inputs: list[Label]
     loads: list[Label]
-    """Of a BUILD file: the .bzl files, however indirectly."""
+    """For a BUILD file, the .bzl files that it loads, directly or not."""
     attributes: Mapping[str, Any]
 
     def strings(self, attribute: str) -> list[str]:
+        """Returns the value of an attribute that is a list of strings or labels."""
         return list(self.attributes.get(attribute, {}).get("stringListValue", ()))
 
 
 def parse(output: bytes) -> list[Target]:
+    """Reads the output of a query that was run with AS_JSON."""
     return [_target(json.loads(line)) for line in output.splitlines()]
 
 
 def labels(texts: Iterable[str]) -> list[Label]:
+    """Parses those of the texts that are labels in the main repository."""
     return list(filter(None, (Label.parse(events.repaired(text)) for text in texts)))
 
 

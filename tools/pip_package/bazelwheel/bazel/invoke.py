@@ -6,28 +6,30 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from bazelwheel import host
 from bazelwheel.bazel import defaults
-from bazelwheel.bazel import locate as version
-from bazelwheel.bazel.locate import locate
+from bazelwheel.bazel.locate import chosen_version, locate
 from bazelwheel.errors import BazelwheelError
 from bazelwheel.provision import cache
-from bazelwheel.provision.cache import Progress
+from bazelwheel.provision.provisioner import Provisioner
 
 _BAZEL_LOCALE = "en_US.ISO-8859-1"
 
 
 def command(
-    root: Path, arguments: Sequence[str], progress: Progress, if_known: Sequence[str] = ()
+    root: Path, arguments: Sequence[str], provisioner: Provisioner, if_known: Sequence[str] = ()
 ) -> tuple[list[str], dict[str, str]]:
-    """`if_known` has flags that apply only if this command of Bazel's has them."""
-    host.require_supported()
+    """Returns the command line and the environment that run Bazel with these arguments.
+
+    The flags in `if_known` are passed so that a Bazel command which lacks them ignores them.
+    """
+    provisioner.host.require_supported()
     _require_readable_paths(root)
-    bazel = locate(root, progress)
+    bazel = locate(root, provisioner)
     environment = {"BAZELWHEEL_PYTHON": sys.executable, **os.environ, **bazel.environment}
     if locale.nl_langinfo(locale.CODESET) != "UTF-8" and _has_locale("C.UTF-8"):
-        environment["LC_ALL"] = "C.UTF-8"  # Or Bazel cannot open files with other names than ASCII.
-    if arguments[:1] == ["--version"]:  # Bazel takes it only on its own.
+        # In other locales, Bazel cannot open a file whose name is not ASCII.
+        environment["LC_ALL"] = "C.UTF-8"
+    if arguments[:1] == ["--version"]:  # Bazel refuses this flag beside startup options.
         return [bazel.command[0], *arguments], environment
     return [
         *bazel.command,
@@ -37,11 +39,11 @@ def command(
 
 
 def _require_readable_paths(root: Path) -> None:
-    """Bazel 7 reads paths byte for byte through one locale, and garbles them if that is absent."""
+    """Refuses paths that Bazel 7 would garble, for want of the one locale that it reads them in."""
     for path in (root, cache.root()):
         if str(path).isascii() or _has_locale(_BAZEL_LOCALE):
             continue
-        if not (choice := version.chosen_version(root)) or choice.major == 7:
+        if not (choice := chosen_version(root)) or choice.major == 7:
             raise BazelwheelError(
                 path,
                 f"is not ASCII, which Bazel 7 can handle only with the locale {_BAZEL_LOCALE}",

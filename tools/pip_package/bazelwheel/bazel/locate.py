@@ -1,6 +1,6 @@
-"""Which version of Bazel a workspace asks for, by the rules of Bazelisk.
+"""Chooses the Bazel to run: the one that the user names, else one on PATH, else conda-forge's.
 
-Chooses the Bazel to run: the user's setting, then PATH, then conda-forge.
+The version that a workspace asks for is found by the same rules as in Bazelisk.
 """
 
 import dataclasses
@@ -13,27 +13,39 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bazelwheel.errors import BazelwheelError, UsageError
-from bazelwheel.provision import environments, locks
-from bazelwheel.provision.cache import Progress
+from bazelwheel.provision import locks
+from bazelwheel.provision.provisioner import Provisioner
 from bazelwheel.settings.document import read_text
 
 DEFAULT_VERSION = "7.7.1"
+_EXACT_VERSION = re.compile(r"\d+\.\d+\.\d+")
+
+
+@dataclasses.dataclass(frozen=True)
+class Bazel:
+    """The start of a command line that runs Bazel, and the variables that it needs."""
+
+    command: tuple[str, ...]
+    environment: Mapping[str, str] = dataclasses.field(default_factory=dict)
 
 
 class VersionChoice(NamedTuple):
+    """The version of Bazel that someone has asked for."""
+
     version: str
-    """Whatever Bazelisk takes: "8.7.0", "8.x", "latest", or the path of a program."""
+    """Anything that Bazelisk accepts: "8.7.0", "8.x", "latest", or the path of a program."""
     source: str
-    """The file or the variable that says so."""
+    """The file or the environment variable in which the version stands."""
 
     @property
     def major(self) -> int | None:
+        """The major version, or None if the choice does not tell it."""
         match = re.match(r"(?:[\w-]+/)?(\d+)(?:\.|$)", self.version)
         return int(match[1]) if match else None
 
 
 def chosen_version(root: Path) -> VersionChoice | None:
-    """None if nothing speaks. Bazelisk would then take the latest release, and we take DEFAULT."""
+    """Returns the version that the workspace or the user asks for, or None if neither does."""
     if choice := _setting(root, "USE_BAZEL_VERSION"):
         return choice
     file = root / ".bazelversion"
@@ -44,12 +56,16 @@ def chosen_version(root: Path) -> VersionChoice | None:
     mode, _, version = fallback.version.rpartition(":")
     if mode == "error":
         remedy = f"Write a version such as {DEFAULT_VERSION} in {file}."
-        raise BazelwheelError(fallback.source, "forbids a Bazel that nobody chose", remedy)
+        raise BazelwheelError(
+            fallback.source,
+            "forbids a default version of Bazel, and the workspace names none",
+            remedy,
+        )
     return VersionChoice(version or "latest", fallback.source)
 
 
 def _setting(root: Path, name: str) -> VersionChoice | None:
-    """The environment wins over the workspace's .bazeliskrc, and that over the user's."""
+    """Reads a Bazelisk setting from the environment, the workspace or the home folder, in turn."""
     if value := os.environ.get(name):
         return VersionChoice(value, name)
     for file in (root / ".bazeliskrc", Path(os.path.expanduser("~/.bazeliskrc"))):
@@ -60,45 +76,39 @@ def _setting(root: Path, name: str) -> VersionChoice | None:
     return None
 
 
-_EXACT_VERSION = re.compile(r"\d+\.\d+\.\d+")
-
-
-@dataclasses.dataclass(frozen=True)
-class Bazel:
-    command: tuple[str, ...]
-    environment: Mapping[str, str] = dataclasses.field(default_factory=dict)
-
-
-def locate(root: Path, progress: Progress) -> Bazel:
+def locate(root: Path, provisioner: Provisioner) -> Bazel:
+    """Returns the Bazel for the workspace at `root`, and provisions one if the machine has none."""
     if chosen := os.environ.get("BAZELWHEEL_BAZEL"):
         if found := shutil.which(chosen):
-            return _at(Path(found))
+            return _from_program(Path(found))
         raise UsageError(f"BAZELWHEEL_BAZEL={chosen}", "is not a program", "Correct or unset it.")
     if bazelisk := shutil.which("bazelisk"):
-        return _at(Path(bazelisk))
+        return _from_program(Path(bazelisk))
     choice = chosen_version(root)
     if choice and (program := Path(os.path.expanduser(choice.version))).is_absolute():
         if shutil.which(program):
-            return _at(program)
+            return _from_program(program)
         raise UsageError(choice.source, f"names {program}, which is not a program", "Correct it.")
-    if (found := shutil.which("bazel")) and _suits(Path(found), choice and choice.version, root):
-        return _at(Path(found))
+    if (found := shutil.which("bazel")) and _has_version(
+        Path(found), choice and choice.version, root
+    ):
+        return _from_program(Path(found))
     if not choice:
-        return from_conda(environments.bazel(DEFAULT_VERSION, progress))
-    return from_conda(_provisioned(choice, progress))
+        return from_conda(provisioner.bazel(DEFAULT_VERSION))
+    return from_conda(_provisioned(choice, provisioner))
 
 
-def _provisioned(choice: VersionChoice, progress: Progress) -> Path:
-    locked = locks.bazel_versions()
+def _provisioned(choice: VersionChoice, provisioner: Provisioner) -> Path:
+    locked = locks.bazel_versions(provisioner.host)
     in_series = [each for each in locked if _is_in_series(each, choice.version)]
     if choice.version in locked or in_series:
-        return environments.bazel((in_series or [choice.version])[-1], progress)
+        return provisioner.bazel((in_series or [choice.version])[-1])
     remedy = f"Install Bazelisk, or set USE_BAZEL_VERSION to one of {', '.join(locked)}."
     if not _EXACT_VERSION.fullmatch(choice.version):
         cause = f"asks for {choice.version!r}, and only an exact version can be provisioned"
         raise BazelwheelError(choice.source, cause, remedy)
     try:
-        return environments.bazel(choice.version, progress)
+        return provisioner.bazel(choice.version)
     except BazelwheelError as error:
         reason = str(error).partition("\n")[0]
         cause = f"asks for Bazel {choice.version}, which conda-forge did not supply ({reason})"
@@ -109,7 +119,7 @@ def _is_in_series(exact: str, wanted: str) -> bool:
     return wanted.endswith((".x", ".*")) and exact.startswith(wanted[:-1])
 
 
-def _at(program: Path) -> Bazel:
+def _from_program(program: Path) -> Bazel:
     prefix = program.resolve().parent.parent
     is_conda = program.name == "bazel" and (prefix / "bin" / "bazel-real").is_file()
     return (
@@ -124,14 +134,15 @@ def _install_bases(prefix: Path) -> list[Path]:
 
 
 def from_conda(prefix: Path) -> Bazel:
-    # conda's own wrapper splits arguments at spaces, and only the install base that the package
-    # ships can find the package's shared libraries.
+    """Returns the Bazel that is installed in a conda prefix."""
+    # conda's wrapper script splits arguments at spaces, so the real program is run directly. It
+    # needs the package's own install base, as a fresh one cannot find conda's shared libraries.
     options = [f"--install_base={base}" for base in _install_bases(prefix)[:1]]
     command = (str(prefix / "bin" / "bazel-real"), *options)
     return Bazel(command, {"JAVA_HOME": str(prefix / "lib" / "jvm")})
 
 
-def _suits(program: Path, wanted: str | None, root: Path) -> bool:
+def _has_version(program: Path, wanted: str | None, root: Path) -> bool:
     if wanted is None or "bazelisk" in program.resolve().name:
         return True
     # A Bazelisk that was copied to this name answers with the workspace's version.

@@ -1,18 +1,12 @@
-"""This installation's copy of the rules, in a folder that Bazel can keep using.
-
-Checks [project] before Bazel starts, so that a mistake there is reported at once and alone.
-"""
+"""Gives Bazel this installation's copy of the rules, in a folder that outlives the command."""
 
 import functools
 import hashlib
-import json
-import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 
 import bazelwheel
-from bazelwheel.errors import BazelwheelError
-from bazelwheel.provision import cache, environments
+from bazelwheel.provision import cache
 
 _PACKAGE = Path(bazelwheel.__file__).parent
 _PARTS = (
@@ -29,7 +23,11 @@ _PARTS = (
 
 
 def snapshot() -> Path:
-    """The folder is named by content, so pip's temporary environments all arrive at the same."""
+    """Returns a folder in the cache that holds the rules as a Bazel repository.
+
+    The folder is named by its contents. So each of pip's temporary build environments arrives at
+    the same path, and Bazel's cache stays valid from one install to the next.
+    """
     files = repository_files()
     listing = "".join(
         f"{hashlib.sha256(data).hexdigest()} {name}\n" for name, data in files.items()
@@ -45,7 +43,10 @@ def snapshot() -> Path:
 
 @functools.cache
 def repository_files() -> Mapping[str, bytes]:
-    """From the wheel's `repository` folder, or from the checkout that this package is in."""
+    """Returns the contents of each file of that repository, by its path.
+
+    They come from the installed wheel's `repository` folder, or from the checkout that we run in.
+    """
     shipped = _PACKAGE / "repository" / "tools" / "pip_package"
     source = shipped if shipped.is_dir() else _PACKAGE.parent
     found = (file for part in _PARTS for file in (source / part, *(source / part).rglob("*")))
@@ -56,39 +57,3 @@ def repository_files() -> Mapping[str, bytes]:
     }
     module = (source.parents[1] / "MODULE.bazel").read_bytes()
     return {"MODULE.bazel": module, "WORKSPACE": b"", "tools/pip_package/BUILD": b"", **files}
-
-
-class _RelayedError(BazelwheelError):
-    """The message that the action printed."""
-
-    def __init__(self, printed: str) -> None:
-        Exception.__init__(self, printed.removeprefix("error: ").rstrip())
-
-
-def precheck(pyproject: Path, progress: cache.Progress) -> None:
-    """Runs on the actions' interpreter, which has the libraries. A pass is remembered."""
-    code = snapshot()
-
-    def validate(scratch: Path) -> None:
-        tools, request = environments.tools(progress), scratch / "request"
-        request.write_text(json.dumps(["validate", {"pyproject": str(pyproject)}]))
-        result = subprocess.run(
-            [
-                tools / "bin" / "python",
-                "-S",
-                "-B",
-                "-P",
-                "-Xutf8",
-                "-m",
-                "bazelwheel.frontend.run_action",
-                f"@{request}",
-            ],
-            env={"PYTHONPATH": f"{tools / 'packages'}:{code / 'tools' / 'pip_package'}"},
-            stderr=subprocess.PIPE,
-            encoding="utf-8",
-        )
-        if result.returncode:
-            raise _RelayedError(result.stderr)
-        request.unlink()
-
-    cache.ensure(cache.folder("valid/project", code.name + pyproject.read_bytes().hex()), validate)

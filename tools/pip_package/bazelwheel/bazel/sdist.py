@@ -1,9 +1,7 @@
-"""Writes an sdist whose bytes depend on nothing but its files.
+"""Writes an sdist, whose bytes depend on nothing but the files in it.
 
-What goes where in an sdist.
-
-A front end looks for pyproject.toml at the top. If the project lies deeper in its workspace, the
-workspace moves to a folder, and the top gets copies of what a front end reads.
+An installer looks for pyproject.toml at the top of an sdist. If the project lies deeper in its
+workspace, the workspace moves into a subfolder, and the top gets copies of what installers read.
 """
 
 import glob
@@ -17,18 +15,20 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from bazelwheel import atomic
-from bazelwheel.bazel import build as metadata
 from bazelwheel.bazel import setup_files, sources
-from bazelwheel.bazel.build import Prepared
+from bazelwheel.bazel.build import Prepared, prepare_metadata
 from bazelwheel.bazel.project import Project
 from bazelwheel.errors import BazelwheelError
 from bazelwheel.settings import document, sdist_record
 from bazelwheel.wheel import zip_writer
 
+_NESTED = Path("workspace")
+
 
 def build(project: Project, output: Path) -> Path:
+    """Writes the project's sdist into the folder `output`, and returns its path."""
     timestamp = zip_writer.parse_epoch(os.environ.get("SOURCE_DATE_EPOCH", ""))
-    prepared = metadata.prepare_metadata(project)
+    prepared = prepare_metadata(project)
     files = _collect_contents(project, prepared)
     _warn_if_renamed(project, prepared)
     sdist = output / f"{prepared.name_and_version}.tar.gz"
@@ -42,7 +42,7 @@ def build(project: Project, output: Path) -> Path:
     return sdist
 
 
-def _warn_if_renamed(project: Project, prepared: metadata.Prepared) -> None:
+def _warn_if_renamed(project: Project, prepared: Prepared) -> None:
     built = prepared.name_and_version.partition("-")[0]
     name = document.read(project.folder / "pyproject.toml").get("project", {}).get("name", built)
     if re.sub(r"[-_.]+", "_", name).lower() != built:
@@ -66,15 +66,12 @@ def _add(archive: tarfile.TarFile, name: str, content: Path | bytes, timestamp: 
         archive.addfile(info, file)
 
 
-_NESTED = Path("workspace")
-
-
 def _collect_contents(project: Project, metadata: Prepared) -> dict[Path, Path | bytes]:
-    """Each path in the sdist, and its file or its contents."""
+    """Maps each path in the sdist to the file to copy, or to its bytes."""
     found, inner = sources.find(project), project.folder.relative_to(project.root)
     for path in sorted(found.outside):
         project.progress(
-            f"warning: the repository at {path} is outside the workspace, and so the sdist\n"
+            f"warning: the repository at {path} is outside the workspace, so the sdist lacks it\n"
             "  Move it into the workspace, or fetch it by URL."
         )
     for_front_end = [inner / "pyproject.toml", *_in_tree_backend(project)]
@@ -96,7 +93,7 @@ def _collect_contents(project: Project, metadata: Prepared) -> dict[Path, Path |
 
 
 def _in_tree_backend(project: Project) -> Iterator[Path]:
-    """Of the project's own folder only the modules count, or all of it would ship."""
+    """Yields the files of `backend-path`. From the project's own folder it takes only modules."""
     table = document.read(project.folder / "pyproject.toml").get("build-system", {})
     for entry in table.get("backend-path", ()):
         folder = _in_workspace(project, entry, "backend-path")

@@ -1,7 +1,7 @@
-"""The files that set a workspace up, and what they name.
+"""Finds the files that set a workspace up, such as MODULE.bazel, and all that they refer to.
 
-No query tells what a repository rule or an rc file reads, so they are searched as text. A string
-counts only if there is such a file or package.
+No query tells what a repository rule or an rc file reads, so these files are searched as text. A
+string in them counts as a reference only if there is such a file or package.
 """
 
 import dataclasses
@@ -25,19 +25,22 @@ _MAY_LOAD = re.compile(r"\.(bzl|bazel|tpl|BUILD)$|^BUILD(\.|$)")
 
 @dataclasses.dataclass
 class Setup:
+    """The set-up files, relative to the workspace, and the targets that they name."""
+
     files: set[Path] = dataclasses.field(default_factory=set)
     targets: set[Label] = dataclasses.field(default_factory=set)
     outside: set[str] = dataclasses.field(default_factory=set)
-    """Local repositories that lie outside the workspace."""
+    """The paths of local repositories that lie outside the workspace."""
 
 
 def find(root: Path) -> Setup:
+    """Reads the set-up of the workspace at `root`."""
     setup = Setup({Path(name) for name in _OTHERS if (root / name).is_file()})
     pending = [Path(name) for name in _STARLARK if (root / name).is_file()]
     own_names = {name for file in pending for name in _OWN_NAME.findall(_text(root / file))}
     for word in _rc_words(root, setup):
         _add(setup, root, word, "")
-    foreign: set[Path] = set()
+    in_local_repositories: set[Path] = set()
     while pending:
         file = pending.pop()
         setup.files.add(file)
@@ -45,21 +48,21 @@ def find(root: Path) -> Setup:
         for _, string in _STRING.findall(text):
             repository, _, rest = string.partition("//")
             string = f"//{rest}" if repository.lstrip("@") in own_names else string
-            if file in foreign and not repository.startswith("@"):
+            if file in in_local_repositories and not repository.startswith("@"):
                 continue
-            is_new = _add(setup, root, string, _package_of(root, file))
-            if is_new and _may_load(is_new):
-                pending.append(is_new)
+            new_file = _add(setup, root, string, _package_of(root, file))
+            if new_file and _may_load(new_file):
+                pending.append(new_file)
         for path in _LOCAL_PATH.findall(text):
-            # Its own BUILD files may name targets of the workspace.
+            # A local repository's BUILD files may in turn name targets of the workspace.
             inner = list(filter(_may_load, _add_repository(setup, root, path)))
-            foreign.update(inner)
+            in_local_repositories.update(inner)
             pending += inner
     return setup
 
 
 def files_below(root: Path, folder: Path) -> Iterator[Path]:
-    """Leaves out version control, byte code and the links to Bazel's outputs."""
+    """Yields a folder's files, without version control, byte code or links to Bazel's outputs."""
     for parent, folders, names in os.walk(root / folder, followlinks=True):
         folders[:] = [name for name in folders if _is_worth_entering(Path(parent, name))]
         yield from (
@@ -88,7 +91,10 @@ def _package_of(root: Path, file: Path) -> str:
 
 
 def _rc_words(root: Path, setup: Setup) -> Iterator[str]:
-    """Not those of a `try-import`, which is for one machine and may hold credentials."""
+    """Yields the words of .bazelrc and its imports that may be labels, and records those files.
+
+    A `try-import` is skipped, because such a file is for one machine and may hold credentials.
+    """
     for file, lines in workspace.rc_files(root / ".bazelrc", root, optional=False):
         if file.is_relative_to(root) and file.is_file():
             setup.files.add(file.relative_to(root))
@@ -98,7 +104,7 @@ def _rc_words(root: Path, setup: Setup) -> Iterator[str]:
 
 
 def _add(setup: Setup, root: Path, text: str, package: str) -> Path | None:
-    """Gives the file that `text` names, if that is new."""
+    """Records what the label `text` names. Returns the file if it is one that we had not seen."""
     label = Label.parse(text, package)
     if not label or not (build_file := label.build_file(root)):
         return None
@@ -112,7 +118,7 @@ def _add(setup: Setup, root: Path, text: str, package: str) -> Path | None:
 
 
 def _add_repository(setup: Setup, root: Path, path: str) -> set[Path]:
-    """Gives those of its files that are new."""
+    """Records the files of a local repository, and returns those that we had not seen."""
     folder = Path(os.path.normpath(root / path))
     if folder == root or not folder.is_dir() or (folder / "tools/pip_package/defs.bzl").is_file():
         return set()  # bazelwheel gives Bazel its own copy of itself.

@@ -1,7 +1,7 @@
 """The files of the workspace that a project's wheel is built from, in any configuration.
 
 `cquery` sees one branch of each select, and `query deps(...)` would download every branch's
-repositories. So the main repository's packages are read in rounds, and the edges followed here.
+repositories. So this module queries the main repository's packages, and follows the edges itself.
 """
 
 import dataclasses
@@ -16,7 +16,7 @@ from bazelwheel.bazel.graph import BUILD_NAMES, Label
 from bazelwheel.bazel.project import Project
 from bazelwheel.errors import BazelwheelError
 
-# These hand their files on unchanged.
+# These rules pass their files on unchanged, so an editable install can link to those files.
 _CARRIERS = {"alias", "build_pip_package", "filegroup", "py_library"}
 _STRICT_GLOB = re.compile(rb"allow_empty\s*=\s*False")
 _PATTERN = re.compile(r"""["']([^"'\s]*\*[^"'\s]*)["']""")
@@ -25,18 +25,19 @@ _WITHOUT_ATTRIBUTES = [*graph.AS_JSON, "--proto:output_rule_attrs="]
 
 @dataclasses.dataclass(frozen=True)
 class Sources:
-    """Paths are relative to the workspace."""
+    """What a wheel is built from. All paths are relative to the workspace."""
 
     files: set[Path]
     processed: set[Path]
-    """Those that a rule reads to make something else."""
+    """The files that a rule reads in order to make something else."""
     globbed: dict[Path, tuple[str, ...]]
     """The folders in which a glob could find a new name, and how such a name would end."""
     outside: set[str]
-    """Local repositories that lie outside the workspace."""
+    """The paths of local repositories that lie outside the workspace."""
 
 
 def find(project: Project) -> Sources:
+    """Asks Bazel for the sources of the project's wheel."""
     root, setup = project.root, setup_files.find(project.root)
     lines = project.cquery(f'filter("^@*//", deps("{project.settings.target}"))').splitlines()
     configured = graph.labels(line.decode().rpartition(" (")[0] for line in lines)
@@ -60,7 +61,7 @@ def find(project: Project) -> Sources:
             }
             inside = (folder for folder in folders if folder.is_relative_to(package))
             # A folder that is empty now may get its first match later.
-            below = _plain_folders(root, Path(package)) if "/" in endings else ()
+            below = _globbed_subfolders(root, Path(package)) if "/" in endings else ()
             globbed |= dict.fromkeys([Path(package), *inside, *below], endings)
     readers = (label for label in needed if packages.kind(label) not in {*_CARRIERS, graph.SOURCE})
     return Sources(
@@ -72,6 +73,7 @@ def find(project: Project) -> Sources:
 
 
 def _glob_endings(root: Path, definition: Iterable[Path]) -> tuple[str, ...]:
+    """Returns how the names that a package's globs match can end. "/" stands for subfolders."""
     starlark = (file for file in definition if file.name.endswith((".bzl", *BUILD_NAMES)))
     text = "\n".join((root / file).read_text("utf-8", errors="replace") for file in starlark)
     patterns = _PATTERN.findall(text) if "glob(" in text else []
@@ -79,13 +81,13 @@ def _glob_endings(root: Path, definition: Iterable[Path]) -> tuple[str, ...]:
     return tuple(sorted(endings | {"/" for pattern in patterns if "*/" in pattern}))
 
 
-def _plain_folders(root: Path, folder: Path) -> Iterator[Path]:
-    """Those below it that a glob enters, but for environments, caches and outputs."""
+def _globbed_subfolders(root: Path, folder: Path) -> Iterator[Path]:
+    """Yields the subfolders that a glob would enter, except environments, caches and outputs."""
     for child in (folder / entry.name for entry in os.scandir(root / folder) if entry.is_dir()):
         is_litter = child.name.startswith((".", "__pycache__", "dist-")) or child.name == "dist"
         is_apart = any((root / child / sign).exists() for sign in (*BUILD_NAMES, "pyvenv.cfg"))
         if not (is_litter or is_apart or (root / child).is_symlink()):
-            yield from (child, *_plain_folders(root, child))
+            yield from (child, *_globbed_subfolders(root, child))
 
 
 def _files(root: Path, labels: Iterable[Label], kind: Callable[[Label], str]) -> set[Path]:
@@ -95,6 +97,8 @@ def _files(root: Path, labels: Iterable[Label], kind: Callable[[Label], str]) ->
 
 
 class _Graph:
+    """The main repository's targets. Each package is queried when it is first reached."""
+
     def __init__(self, project: Project) -> None:
         self._project = project
         self._packages: dict[str, dict[str, graph.Target]] = {}
@@ -117,7 +121,7 @@ class _Graph:
         return reached
 
     def definition(self, package: str) -> Iterator[Path]:
-        """What Bazel needs to load the package."""
+        """Yields the files that Bazel needs in order to load the package."""
         root, loads = self._project.root, self._loads.get(package, [])
         build_files = (label.build_file(root) for label in [Label(package, ""), *loads])
         files = [*filter(None, build_files), *(label.path for label in loads)]

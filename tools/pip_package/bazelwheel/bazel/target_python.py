@@ -20,7 +20,7 @@ _READS_HERMETIC_VERSION = re.compile(r"\bpython_init_repositories\(|HERMETIC_PYT
 
 
 def demanding(root: Path, version: str) -> list[str]:
-    """Flags with which the build is for that Python, or fails."""
+    """Returns flags with which the build is for that version of Python, or else fails."""
     flags = [f"{_CONFIG}:python={version}", *_for_rules_python(version)]
     if _READS_HERMETIC_VERSION.search(_setup_text(root)):
         flags.append(f"--repo_env=HERMETIC_PYTHON_VERSION={version.replace('t', '-ft')}")
@@ -28,7 +28,7 @@ def demanding(root: Path, version: str) -> list[str]:
 
 
 def by_default(root: Path) -> list[str]:
-    """Flags for the running Python, unless the workspace has made a choice of its own."""
+    """Returns flags that choose the running Python, unless the workspace chooses its own."""
     if pinned := _pinned(root):
         return _for_rules_python(pinned)
     running = _running()
@@ -36,7 +36,7 @@ def by_default(root: Path) -> list[str]:
 
 
 def for_installer(root: Path) -> list[str]:
-    """What pip's build needs beyond the default: its wheel has to suit the Python that runs it."""
+    """Returns the further flags for a build by pip, whose wheel must suit the running Python."""
     running = _running()
     is_settled = _takes_our_default(root) or _pinned(root)
     return demanding(root, running) if running and not is_settled else []
@@ -58,7 +58,7 @@ def _setup_text(root: Path) -> str:
 
 
 def _pinned(root: Path) -> str | None:
-    """The version that .bazelrc gives to our own flag."""
+    """Returns the version that the workspace's .bazelrc gives to bazelwheel's own flag."""
     return next(reversed(_OUR_FLAG.findall(" ".join(workspace.flags_always_on(root)))), None)
 
 

@@ -17,6 +17,7 @@ _COMMENT = re.compile(r"(?m)^\s*#.*")
 
 
 def enclosing(folder: Path) -> Path | None:
+    """Returns the root of the workspace that `folder` is in, or None if it is in none."""
     folder = folder.resolve()
     roots = (
         root for root in (folder, *folder.parents) if any((root / m).is_file() for m in MARKERS)
@@ -25,6 +26,7 @@ def enclosing(folder: Path) -> Path | None:
 
 
 def require(folder: Path) -> Path:
+    """Returns the root of the workspace that `folder` is in, and fails if it is in none."""
     if root := enclosing(folder):
         return root
     raise UsageError(
@@ -33,12 +35,12 @@ def require(folder: Path) -> Path:
 
 
 def module_text(root: Path) -> str:
-    """MODULE.bazel and the files that it includes, without comment lines."""
+    """Returns the text of MODULE.bazel and the files that it includes, without comment lines."""
     return _text_with_loads(root, ["MODULE.bazel"])
 
 
 def workspace_text(root: Path) -> str:
-    """The WORKSPACE files and the workspace's own macros that they load, without comment lines."""
+    """Returns the text of WORKSPACE and the local macros that it loads, without comment lines."""
     return _text_with_loads(root, ["WORKSPACE.bazel", "WORKSPACE", "WORKSPACE.bzlmod"])
 
 
@@ -69,19 +71,22 @@ def calls_our_macro(root: Path) -> bool:
 
 
 def is_set_up(root: Path) -> bool:
-    """Whether the workspace declares bazelwheel's repositories, in either way."""
+    """Whether MODULE.bazel or WORKSPACE declares bazelwheel's repositories."""
     return depends_on_module(root) or calls_our_macro(root)
 
 
 def flags_always_on(root: Path) -> list[str]:
-    """The flags that the workspace's .bazelrc gives unasked, with their configs expanded."""
+    """Returns the flags that .bazelrc applies without any --config, with their configs expanded."""
     lines = list(rc_lines(root / ".bazelrc", root))
     always = [word for command, *words in lines if ":" not in command for word in words]
     return list(_expand_configs(always, lines))
 
 
 def build_flags(root: Path, flags: Sequence[str]) -> list[str]:
-    """The workspace's `build` lines and `flags`, with configs expanded. `query` reads neither."""
+    """Returns the `build` flags of .bazelrc followed by `flags`, with all configs expanded.
+
+    `bazel query` would read neither the `build` lines nor their configs by itself.
+    """
     lines = list(rc_lines(root / ".bazelrc", root))
     always = [word for line in lines if line[0] == "build" for word in line[1:]]
     return list(_expand_configs([*always, *flags], lines))
@@ -100,12 +105,15 @@ def _expand_configs(
 
 
 def rc_lines(bazelrc: Path, root: Path) -> Iterator[list[str]]:
-    """The words of each line of an rc file and of the files that it imports."""
+    """Yields the words of each line of an rc file and of the files that it imports."""
     return (words for _, lines in rc_files(bazelrc, root, optional=True) for words in lines)
 
 
 def rc_files(bazelrc: Path, root: Path, optional: bool) -> Iterator[tuple[Path, list[list[str]]]]:
-    """`optional` says whether to follow `try-import`. An absent file has no lines."""
+    """Yields an rc file and each file that it imports, with their lines split into words.
+
+    `optional` says whether to follow `try-import` too. A file that is absent has no lines.
+    """
     pending, seen = [bazelrc], set()
     while pending:
         file = Path(os.path.normpath(pending.pop()))

@@ -1,4 +1,4 @@
-"""Parses the command line. Results go to stdout, progress to stderr."""
+"""The `bazelwheel` command. Results go to stdout, and progress and errors to stderr."""
 
 import argparse
 import os
@@ -8,12 +8,14 @@ from collections.abc import Sequence
 import bazelwheel
 from bazelwheel.frontend import cli_build, cli_debug, cli_examine, cli_review, console
 
+# These commands pass the words after `--` on to another program.
 _TAKE_FURTHER_WORDS = ("build", "compile-commands", "debug", "review")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Runs one command, and returns its exit status."""
     words = list(sys.argv[1:] if argv is None else argv)
-    if words[:1] == ["bazel"]:  # Every word after it is Bazel's, --help included.
+    if words[:1] == ["bazel"]:  # All further words go to Bazel, even --help.
         return console.exit_status(lambda: cli_build.bazel(words[1:]))
     end = words.index("--") if "--" in words and words[0] in _TAKE_FURTHER_WORDS else len(words)
     options = _parser().parse_args(words[:end], argparse.Namespace(further=words[end + 1 :]))
@@ -33,7 +35,7 @@ def _run(options: argparse.Namespace) -> int | None:
     try:
         status: int | None = options.run(options)
         sys.stdout.flush()
-    except BrokenPipeError:  # The reader, such as `head`, has seen enough.
+    except BrokenPipeError:  # The reader of our output, such as `head`, has closed the pipe.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     return status

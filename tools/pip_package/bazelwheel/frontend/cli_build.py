@@ -1,4 +1,7 @@
-"""`init`, `migrate`, `build`, `compile-commands` and `bazel`."""
+"""The commands that set a project up or run Bazel on it.
+
+They are `init`, `migrate`, `build`, `compile-commands` and `bazel`.
+"""
 
 import argparse
 import os
@@ -11,19 +14,24 @@ from bazelwheel.bazel.build import build_matrix
 from bazelwheel.bazel.project import Project
 from bazelwheel.errors import UsageError
 from bazelwheel.frontend import cli_shared, console
-from bazelwheel.provision import environments, locks
+from bazelwheel.host import Host
+from bazelwheel.provision import locks
+from bazelwheel.provision.provisioner import Provisioner
+from bazelwheel.target import TARGETS, Target
 
+_BY_ARCHITECTURE = {each.architecture: each for each in TARGETS if each.libc == "glibc"}
 _DEBUG_FLAG = re.compile(r"(^| )(-c|--compilation_mode|--config)[= ](dbg|asan|tsan|ubsan)( |$)")
 
 
 def add_commands(add: cli_shared.AddParser) -> None:
+    """Declares these commands and their arguments."""
     init = add("init", help="start a project, or add bazelwheel to one")
     cli_shared.add_project(init)
     _add_origin(init)
     init.add_argument("--ci", choices=["github"], help="also write workflows")
     init.set_defaults(run=_init)
 
-    migrate = add("migrate", help="carry over a py_wheel, setup.py or setup.cfg")
+    migrate = add("migrate", help="convert a py_wheel, setup.py or setup.cfg")
     cli_shared.add_project(migrate)
     migrate.add_argument(
         "--like", metavar="WHEEL", type=Path, help="take the metadata from a published wheel"
@@ -32,7 +40,7 @@ def add_commands(add: cli_shared.AddParser) -> None:
         "--from",
         dest="source",
         metavar="SOURCE",
-        help="where DIR has several: the name of a py_wheel, or setuptools",
+        help="which one to carry over if DIR has several: the name of a py_wheel, or setuptools",
     )
     _add_origin(migrate)
     migrate.set_defaults(run=_migrate)
@@ -56,7 +64,7 @@ def add_commands(add: cli_shared.AddParser) -> None:
     )
     build.add_argument(
         "--arch",
-        type=_choices(locks.ARCHITECTURES),
+        type=_choices(list(_BY_ARCHITECTURE)),
         default=[],
         help="target processors, such as aarch64 or x86_64,aarch64 (default: this machine's)",
     )
@@ -104,7 +112,7 @@ def _init(options: argparse.Namespace) -> None:
     source = pin.parse(options.origin) if options.origin else pin.installed()
     outcome = init.initialize(options.project, source)
     if options.ci:
-        workflows.add(outcome, options.project, source, console.say)
+        workflows.add(outcome, options.project, source)
         if source.url.startswith("file:"):
             console.say(f"warning: GitHub cannot install bazelwheel from {source.url}")
             console.say("  Put a git+https URL with a commit in ORIGIN of each workflow.")
@@ -117,8 +125,6 @@ def _init(options: argparse.Namespace) -> None:
 
 
 def _migrate(options: argparse.Namespace) -> None:
-    for libraries in ("migrate", "reading"):
-        environments.use_libraries(libraries, console.say)
     from bazelwheel.migrate import carry_over, summary
     from bazelwheel.scaffold import pin
 
@@ -133,18 +139,31 @@ def _build(options: argparse.Namespace) -> None:
     if folder == "dist" and not options.output and _DEBUG_FLAG.search(" ".join(options.further)):
         remedy = "Put --config dbg before the --, or choose a folder with -o."
         raise UsageError(output, "is for release wheels, and Bazel's flags ask for dbg", remedy)
-    project = Project.open(options.project, options.config, options.further, console.say)
-    for wheel in build_matrix(project, output, options.python, options.arch):
+    project = _open(options)
+    targets = _targets(project.provisioner.host, options.arch, options.python)
+    for wheel in build_matrix(project, output, targets):
         print(wheel, flush=True)
 
 
+def _targets(host: Host, architectures: Sequence[str], pythons: Sequence[str]) -> list[Target]:
+    machines = [_BY_ARCHITECTURE[each] for each in architectures] or [host.native_target]
+    return [machine.with_python(python) for machine in machines for python in pythons or [""]]
+
+
+def _open(options: argparse.Namespace) -> Project:
+    provisioner = Provisioner(Host.current(), console.say)
+    return Project.open(options.project, options.config, options.further, provisioner)
+
+
 def _compile_commands(options: argparse.Namespace) -> None:
-    project = Project.open(options.project, options.config, options.further, console.say)
+    project = _open(options)
     output = project.root / "compile_commands.json"
     console.say(f"{compile_commands.write(project, output)} source files")
     print(output)
 
 
 def bazel(arguments: list[str]) -> None:
-    command, environment = invoke.command(workspace.require(Path()), arguments, console.say)
+    """Replaces this process with the workspace's Bazel."""
+    provisioner = Provisioner(Host.current(), console.say)
+    command, environment = invoke.command(workspace.require(Path()), arguments, provisioner)
     os.execve(command[0], command, environment)

@@ -1,4 +1,4 @@
-"""What every entry point shares: progress, expected failures on stderr, and a tidy end."""
+"""What every entry point shares: progress lines, short error messages, and a clean exit."""
 
 import contextlib
 import signal
@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from bazelwheel.errors import BazelwheelError, from_os_error
 
 _KILLED_BY_SIGNAL = 128
-# What `kill`, a cancelled CI job and a closed terminal send. Windows has no SIGHUP.
+# These come from `kill`, a cancelled CI job or a closed terminal. Windows has no SIGHUP.
 _REQUESTS_TO_END = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP")]
 
 
@@ -18,11 +18,12 @@ class _Terminated(KeyboardInterrupt):
 
 
 def say(message: str) -> None:
+    """Prints one line of progress, or a warning, to stderr."""
     print(message, file=sys.stderr, flush=True)
 
 
 def exit_status(work: Callable[[], int | None]) -> int:
-    """Runs `work`, and turns an expected failure into a short message."""
+    """Runs `work` and returns the exit status. An expected failure becomes a short message."""
     try:
         with _cleaning_up_before_ending():
             return work() or 0
@@ -37,7 +38,10 @@ def exit_status(work: Callable[[], int | None]) -> int:
 
 @contextlib.contextmanager
 def _cleaning_up_before_ending() -> Iterator[None]:
-    """The process still dies of the signal, as its parent expects, but only after the block."""
+    """Lets the block clean up when a signal asks the process to end.
+
+    The process then still dies of that signal, as its parent expects.
+    """
     received: list[int] = []
 
     def unwind(number: int, _frame: object) -> None:
@@ -46,7 +50,7 @@ def _cleaning_up_before_ending() -> Iterator[None]:
             received.append(number)
             raise _Terminated
 
-    # Only the main thread may handle signals. One that is ignored, as under nohup, stays so.
+    # Only the main thread may set handlers. A signal that is ignored, as under nohup, stays so.
     is_main = threading.current_thread() is threading.main_thread()
     handled = [
         each for each in _REQUESTS_TO_END if is_main and signal.getsignal(each) is signal.SIG_DFL

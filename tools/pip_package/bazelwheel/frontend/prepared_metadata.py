@@ -1,4 +1,4 @@
-"""Metadata that a front end gets ahead of the wheel. PEP 517 requires the wheel to match it."""
+"""The metadata that an installer gets ahead of the wheel, which PEP 517 says must match it."""
 
 import email
 import json
@@ -15,13 +15,14 @@ from bazelwheel.frontend import console
 from bazelwheel.settings.sdist_record import SdistRecord
 
 Build = Callable[[Path, Sequence[str]], Path]
-"""Builds a wheel into a folder, with further flags for Bazel."""
+"""A function that builds a wheel into a folder, given further flags for Bazel."""
 
-# PEP 517 has the front end keep any further file in the dist-info folder, and hand it back.
+# PEP 517 makes the installer keep any further file in the dist-info folder, and hand it back to us.
 _STAMP = "bazelwheel-stamp.json"
 
 
 def write(project: Project, output: Path) -> Path:
+    """Writes the project's dist-info folder into `output`, and returns its path."""
     prepared = build.prepare_metadata(project)
     files = dict(prepared.files)
     # An empty stamp is recorded too, since the version would change if the key appeared later.
@@ -59,7 +60,7 @@ def build_to_match(metadata_directory: str | None, output: Path, build: Build) -
 
 
 def _dist_info(given: Path) -> Path | None:
-    """Some front ends, such as tox, pass the folder above, and older ones an empty folder."""
+    """Finds the dist-info folder. tox passes its parent, and older installers an empty folder."""
     folders = [given, *given.glob("*.dist-info")]
     return next((folder for folder in folders if (folder / "METADATA").is_file()), None)
 
@@ -73,7 +74,7 @@ def _stamp_flags(file: Path) -> list[str]:
 
 
 def _differences(folder: Path, wheel: Path) -> list[str]:
-    """Names the files that differ, and for METADATA the fields."""
+    """Lists the files that differ. For METADATA it lists the fields instead."""
     licences = (file for file in (folder / "licenses").rglob("*") if file.is_file())
     names = ["METADATA", "entry_points.txt", *(str(file.relative_to(folder)) for file in licences)]
     built_folder = "{}-{}.dist-info/".format(*wheel.name.split("-"))

@@ -55,7 +55,7 @@ def serve() -> NoReturn:
 def _listen(requests: queue.SimpleQueue[bytes]) -> NoReturn:
     for line in sys.stdin.buffer:
         requests.put(line)
-    # Bazel is gone. A step that went on could overwrite the outputs of the next build.
+    # Bazel has gone away. A step that kept running could overwrite the outputs of the next build.
     os._exit(0)
 
 

@@ -1,28 +1,50 @@
-"""Run by repository rules on the host's Python: a JSON request in, a link to a folder out."""
+"""The program that repository rules run to fill a folder of the cache.
+
+Its first argument is a request in JSON, from private/provision.bzl. The second is the path at which
+it leaves a link to the folder.
+"""
 
 import json
 import sys
-from collections.abc import Callable
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
+from bazelwheel import target
+from bazelwheel.errors import BazelwheelError
 from bazelwheel.frontend import console
-from bazelwheel.provision import environments
-
-_KINDS: dict[str, Callable[..., Path]] = {
-    "conda": environments.conda_packages,
-    "gcc": environments.gcc,
-    "pypi": environments.pypi_wheel,
-    "pypi_tools": environments.pypi_tools,
-    "python": environments.python,
-    "stub_generators": environments.stub_generators,
-    "tools": environments.tools,
-}
+from bazelwheel.host import Host
+from bazelwheel.provision.provisioner import Provisioner
 
 
 def main() -> None:
-    request = json.loads(sys.argv[1])
-    folder = _KINDS[request.pop("kind")](**request, progress=console.say)
-    Path(sys.argv[2]).symlink_to(folder)
+    request, provisioner = json.loads(sys.argv[1]), Provisioner(Host.current(), console.say)
+    provisioner.bootstrap()
+    # Setting the tools up runs some of them, so it has to happen on their own kind of machine.
+    if (host := request.get("host", provisioner.host.name)) != provisioner.host.name:
+        cause = f"cannot be provisioned on {provisioner.host.name}"
+        raise BazelwheelError(f"the tools for {host}", cause, f"Run Bazel on {host}.")
+    Path(sys.argv[2]).symlink_to(_provision(provisioner, request))
+
+
+def _provision(provisioner: Provisioner, request: Mapping[str, Any]) -> Path:
+    match request:
+        case {"kind": "conda", "packages": packages}:
+            return provisioner.conda_packages(packages)
+        case {"kind": "gcc", "target": name, "glibc": glibc}:
+            return provisioner.gcc(target.named(name), glibc)
+        case {"kind": "packaging_tools"}:
+            return provisioner.packaging_tools()
+        case {"kind": "pypi", "target": name, "python": python, "requirement": requirement}:
+            chosen = target.named(name).with_python(python)
+            return provisioner.pypi_wheel(requirement, request["hashes"], chosen)
+        case {"kind": "pypi_tools", "requirements": requirements}:
+            return provisioner.pypi_tools(Path(requirements))
+        case {"kind": "python", "target": name, "python": python}:
+            return provisioner.python(target.named(name).with_python(python))
+        case {"kind": "stub_generators"}:
+            return provisioner.stub_generators()
+    raise ValueError(f"unknown request: {request}")
 
 
 if __name__ == "__main__":

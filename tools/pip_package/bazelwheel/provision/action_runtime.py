@@ -1,7 +1,8 @@
-"""A small relocatable Python for packaging actions.
+"""Cuts a conda Python down to a small one that packaging actions can run from any folder.
 
-Bazel stages every tool file for every action, so the standard library and every package that
-can run from a zip become one zip of byte code, and what no action imports stays out.
+Bazel stages every file of a tool for every action, so the fewer files the better. The standard
+library, and each package that can run from a zip, become one zip of byte code. What no action
+imports is left out.
 """
 
 import shutil
@@ -9,9 +10,10 @@ import subprocess
 import zipfile
 from pathlib import Path
 
-from bazelwheel.provision import cache, pypi
-
 PYTHON = "3.13"
+PACKAGES = "packages"
+"""The subfolder for the libraries that cannot run from the zip."""
+
 _UNUSED_MODULES = shutil.ignore_patterns(
     *("__pycache__", "config-*", "ensurepip", "idlelib", "lib-dynload", "pydoc_data"),
     *("site-packages", "test", "tkinter", "turtledemo"),
@@ -23,11 +25,15 @@ _UNUSED_EXTENSIONS = shutil.ignore_patterns(
 _LIBRARIES = ["libbz2.so.1.0", "libcrypto.so.3", "libgcc_s.so.1", "liblzma.so.5", "libz.so.1"]
 # email-validator needs dnspython only to ask whether mail can be delivered, which no action does.
 _UNUSED_PACKAGES = ["dns"]
-# auditwheel opens its policies by their paths.
+# auditwheel opens its policy files by path, which does not work inside a zip.
 _PACKAGES_WITH_DATA = ["auditwheel"]
 
 
-def assemble(interpreter: Path, lock: Path, target: Path, progress: cache.Progress) -> None:
+def assemble(interpreter: Path, target: Path) -> None:
+    """Completes the runtime in `target`, whose PACKAGES subfolder has the libraries already.
+
+    `interpreter` is the conda prefix to take Python from.
+    """
     python = interpreter / "bin" / f"python{PYTHON}"
     library = Path("lib", f"python{PYTHON}")
     shutil.copytree(
@@ -40,7 +46,7 @@ def assemble(interpreter: Path, lock: Path, target: Path, progress: cache.Progre
     (target / "bin").mkdir()
     shutil.copy(python, target / "bin" / "python")
     modules = shutil.copytree(interpreter / library, target / "modules", ignore=_UNUSED_MODULES)
-    packages = _install_packages(lock, target, progress)
+    packages = _trim_packages(target)
     for package in list(filter(_runs_from_zip, packages.iterdir())):
         package.rename(modules / package.name)
     _compile(python, packages)
@@ -48,11 +54,10 @@ def assemble(interpreter: Path, lock: Path, target: Path, progress: cache.Progre
     _zip_byte_code(modules, target / "lib" / f"python{PYTHON.replace('.', '')}.zip")
 
 
-def _install_packages(lock: Path, target: Path, progress: cache.Progress) -> Path:
-    packages = target / "packages"
-    pypi.install(lock, packages, PYTHON, progress)
+def _trim_packages(target: Path) -> Path:
+    packages = target / PACKAGES
     (packages / "bin" / "patchelf").rename(target / "bin" / "patchelf")
-    # Scripts and RECORD files name the Python that ran pip.
+    # Scripts and RECORD files name the Python that ran pip, which differs between machines.
     for folder in [packages / "bin", *packages.glob("*.dist-info")]:
         shutil.rmtree(folder)
     for name in _UNUSED_PACKAGES:

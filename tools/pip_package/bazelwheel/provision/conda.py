@@ -1,12 +1,11 @@
-"""conda-forge packages, installed by py-rattler with no conda and no root.
+"""Solves and installs conda-forge packages with py-rattler, which needs neither conda nor root.
 
-Runs py-rattler in a child process.
-
-Its threads can still be calling Python when the interpreter shuts down, which crashes it now and
-then. A forked child leaves without shutting down.
+py-rattler runs in a forked child. Its threads can still be calling into Python when the interpreter
+shuts down, which crashes it now and then, and a forked child exits without shutting down.
 """
 
 import asyncio
+import dataclasses
 import importlib
 import multiprocessing
 import os
@@ -20,50 +19,98 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from bazelwheel.errors import BazelwheelError
-from bazelwheel.provision import cache, locks, pypi
+from bazelwheel.provision import cache
 
-# "linux-64/zlib-1.3.1-hb9d3cd8_2.conda"
+_Result = TypeVar("_Result")
+_Task = Callable[[Any], Coroutine[None, None, _Result]]
+"""Work for the child process. Its argument is the `rattler` module."""
+
+# This matches a name such as "linux-64/zlib-1.3.1-hb9d3cd8_2.conda".
 _PACKAGE = re.compile(r"([\w-]+)/(([\w.+-]+)-([\w.+!]+)-([\w.+]+)\.(?:conda|tar\.bz2))")
 _SHA256 = re.compile(r"[0-9a-f]{64}")
+# Locks are solved for an old system, so that they work on every newer one.
 _OLDEST_HOST = {"__glibc": "2.28", "__linux": "4.18", "__unix": "0"}
+_REMEDY = (
+    "Check the network and the pinned names and hashes, or set BAZELWHEEL_CONDA_CHANNEL to a "
+    "mirror of conda-forge."
+)
 
 
-def install(
-    packages: Mapping[str, str], target: Path, prefix: Path, progress: cache.Progress
-) -> None:
-    """Installs exactly `packages` (file → SHA-256) in `target`, as if that were `prefix`."""
-    pinned = [(_parse(file, digest), digest) for file, digest in packages.items()]
+@dataclasses.dataclass(frozen=True)
+class Client:
+    """Talks to conda-forge. A set of packages is a map from each file's name to its SHA-256."""
 
-    async def task(rattler: Any) -> None:
-        await rattler.install(
-            [_record(rattler, *package) for package in pinned],
-            target,
-            cache_dir=cache.root() / "conda-packages",
-            alternative_target_prefix=prefix,
-            execute_link_scripts=False,
-            client=rattler.Client.default_client(),
-            reporter=_reporter(rattler, progress),
+    rattler_folder: Path
+    """The folder to import py-rattler from."""
+    progress: cache.Progress
+
+    def install(self, packages: Mapping[str, str], folder: Path, prefix: Path) -> None:
+        """Installs exactly `packages` in `folder`. Files that name their place say `prefix`."""
+        pinned = [(_parse(file, digest), digest) for file, digest in packages.items()]
+
+        async def task(rattler: Any) -> None:
+            await rattler.install(
+                [_record(rattler, *package) for package in pinned],
+                folder,
+                cache_dir=cache.root() / "conda-packages",
+                alternative_target_prefix=prefix,
+                execute_link_scripts=False,
+                client=rattler.Client.default_client(),
+                reporter=_reporter(rattler, self.progress),
+            )
+
+        self._run_in_child(task, "conda-forge download")
+
+    def solve(self, specs: Sequence[str], subdir: str) -> dict[str, str]:
+        """Returns the packages that satisfy `specs` on the platform `subdir`, such as linux-64."""
+
+        async def task(rattler: Any) -> dict[str, str]:
+            records = await rattler.solve(
+                [_channel(rattler)],
+                specs,
+                platforms=[subdir, "noarch"],
+                virtual_packages=_oldest_host(rattler),
+                gateway=rattler.Gateway(cache_dir=cache.root() / "conda-index"),
+            )
+            return {f"{each.subdir}/{each.file_name}": each.sha256.hex() for each in records}
+
+        return self._run_in_child(task, " ".join(specs))
+
+    def _run_in_child(self, task: _Task[_Result], subject: str) -> _Result:
+        receiver, sender = multiprocessing.Pipe(duplex=False)
+        child = multiprocessing.get_context("fork").Process(
+            target=_child_main, args=(task, self.rattler_folder, sender), daemon=True
         )
+        with receiver:
+            with sender:
+                child.start()
+            try:
+                result: _Result
+                failure, result = receiver.recv()
+            except EOFError as error:
+                raise BazelwheelError(subject, "py-rattler was killed", "Try again.") from error
+            finally:
+                child.kill()
+                child.join()
+        if failure is not None:
+            raise BazelwheelError(subject, failure, _REMEDY)
+        return result
 
-    _run_with_rattler(task, "conda-forge download", progress)
+
+def _child_main(task: _Task[_Result], rattler_folder: Path, sender: Connection) -> None:
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    sys.path.insert(0, str(rattler_folder))
+    try:
+        sender.send((None, asyncio.run(task(importlib.import_module("rattler")))))
+    except BaseException as error:  # py-rattler's exceptions share no other base class.
+        sender.send((str(error).strip(), None))
 
 
-def solve(
-    specs: Sequence[str], progress: cache.Progress, platform: str = "linux-64"
-) -> dict[str, str]:
-    """The packages (file → SHA-256) that satisfy `specs` on an old Linux host."""
-
-    async def task(rattler: Any) -> dict[str, str]:
-        records = await rattler.solve(
-            [_channel(rattler)],
-            specs,
-            platforms=[platform, "noarch"],
-            virtual_packages=_oldest_host(rattler),
-            gateway=rattler.Gateway(cache_dir=cache.root() / "conda-index"),
-        )
-        return {f"{record.subdir}/{record.file_name}": record.sha256.hex() for record in records}
-
-    return _run_with_rattler(task, " ".join(specs), progress)
+def _exit_with_parent() -> None:
+    """Ends this child if its parent is killed, so that it stops writing to the cache."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
 
 
 def _oldest_host(rattler: Any) -> list[object]:
@@ -101,7 +148,7 @@ def _record(rattler: Any, file: re.Match[str], digest: str) -> Any:
 
 def _reporter(rattler: Any, progress: cache.Progress) -> object:
     class Reporter(rattler.InstallerReporter):  # type: ignore[misc]
-        """Whole lines, once a second at most: a terminal, Bazel and a CI log all show them."""
+        """Prints at most one line a second. Unlike a progress bar, that shows in any log."""
 
         def __init__(self) -> None:
             self._names: list[str] = []
@@ -121,57 +168,3 @@ def _reporter(rattler: Any, progress: cache.Progress) -> object:
                 progress(f"Downloading {self._names[package]}: {done / 1e6:.1f}{of_total} MB")
 
     return Reporter()
-
-
-Result = TypeVar("Result")
-Task = Callable[[Any], Coroutine[None, None, Result]]
-"""It is given the `rattler` module."""
-
-_REMEDY = (
-    "Check the network and the pinned names and hashes, or set BAZELWHEEL_CONDA_CHANNEL to a "
-    "mirror of conda-forge."
-)
-
-
-def _run_with_rattler(task: Task[Result], subject: str, progress: cache.Progress) -> Result:
-    receiver, sender = multiprocessing.Pipe(duplex=False)
-    arguments = (task, _locked_rattler(progress), sender)
-    child = multiprocessing.get_context("fork").Process(target=_serve, args=arguments, daemon=True)
-    with receiver:
-        with sender:
-            child.start()
-        try:
-            result: Result
-            failure, result = receiver.recv()
-        except EOFError as error:
-            raise BazelwheelError(subject, "py-rattler was killed", "Try again.") from error
-        finally:
-            child.kill()
-            child.join()
-    if failure is not None:
-        raise BazelwheelError(subject, failure, _REMEDY)
-    return result
-
-
-def _locked_rattler(progress: cache.Progress) -> Path:
-    lock = locks.path("rattler")
-    return cache.ensure(
-        cache.folder("rattler", lock.read_text()),
-        lambda target: pypi.install(lock, target, "3.11", progress),
-    )
-
-
-def _serve(task: Task[Result], rattler: Path, sender: Connection) -> None:
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
-    sys.path.insert(0, str(rattler))
-    try:
-        sender.send((None, asyncio.run(task(importlib.import_module("rattler")))))
-    except BaseException as error:  # py-rattler's exceptions share no other base class.
-        sender.send((str(error).strip(), None))
-
-
-def _exit_with_parent() -> None:
-    """An orphan would keep the cache's lock."""
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)

@@ -1,4 +1,7 @@
-"""Records what a fetched folder holds, as attributes of package_declaration.bzl."""
+"""Records the name, version and licence of each package in a fetched folder, for the SBOM.
+
+The result is the file provenance.json. Its keys are the attributes of package_declaration.bzl.
+"""
 
 import email
 import json
@@ -12,7 +15,7 @@ _MAX_LICENSE_NAME = 100
 
 
 def record_conda(folder: Path) -> None:
-    """Also copies each package's licence files to licenses/NAME, as installing does not."""
+    """Records conda packages, and copies their licence files, which conda does not install."""
     packages = []
     for file in sorted(folder.glob("conda-meta/*.json")):
         info = Path(json.loads(file.read_bytes())["extracted_package_dir"], "info")
@@ -24,25 +27,26 @@ def record_conda(folder: Path) -> None:
         where = f"build={index['build']}&channel=conda-forge&subdir={index['subdir']}"
         purl = f"pkg:conda/{name}@{version}?{where}"
         terms = index.get("license", "")
-        packages.append(_facts(name, version, purl, terms, licenses.rglob("*"), folder))
+        packages.append(_declaration(name, version, purl, terms, licenses.rglob("*"), folder))
     _write(folder, packages)
 
 
 def record_wheel(folder: Path) -> None:
+    """Records the one wheel that was unzipped into `folder`."""
     dist_info = min(folder.glob("*.dist-info"))
     headers = email.message_from_string((dist_info / "METADATA").read_text("utf-8", "replace"))
     name, version = re.sub(r"[-_.]+", "-", headers["Name"]).lower(), headers["Version"]
-    # The older field often holds the whole text.
+    # The older License field often holds the licence's whole text, so only its first line counts.
     terms = headers.get("License-Expression") or headers.get("License", "").partition("\n")[0]
     files = [
         *dist_info.glob("licenses/**/*"),
         *(file for file in dist_info.iterdir() if _LICENSE_FILE.match(file.name)),
     ]
     purl = f"pkg:pypi/{name}@{version.replace('+', '%2B')}"
-    _write(folder, [_facts(name, version, purl, terms[:_MAX_LICENSE_NAME], files, folder)])
+    _write(folder, [_declaration(name, version, purl, terms[:_MAX_LICENSE_NAME], files, folder)])
 
 
-def _facts(
+def _declaration(
     name: str, version: str, purl: str, terms: str, files: Iterable[Path], folder: Path
 ) -> Mapping[str, object]:
     return {

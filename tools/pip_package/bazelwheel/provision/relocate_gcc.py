@@ -7,18 +7,21 @@ _LINKER_SCRIPT_LIMIT = 1024
 
 
 def relocate(prefix: Path) -> None:
-    # The specs add the compiler's own lib folder to the search path of all that it links.
+    """Edits the compiler that is installed at `prefix`."""
+    # conda's specs would put the compiler's own lib folder in the search path of every binary.
     for specs in prefix.glob("lib/gcc/*/*/specs"):
         _substitute(specs, rb"%\{!static:-rpath [^}]*\}")
-    # ld puts the sysroot before a script's absolute paths only if the script's real path lies in
-    # it, which in a sandbox of symlinks it does not. It would then link the host's glibc.
+    # ld looks up a linker script's absolute paths in the sysroot only if the script really lies
+    # there. In a sandbox of symbolic links it does not, and ld would link the host's glibc.
     for library in prefix.glob("*/sysroot/usr/lib64/lib*"):
         if _is_linker_script(library):
             _substitute(library, rb"(/usr)?/lib(64)?/")
-    # Many BUILD files say -lstdc++, which must find the archive: manylinux's library is older.
+    # Many BUILD files say -lstdc++. That has to find the static library, because the shared one
+    # that manylinux promises is too old for this compiler.
     for library in list(prefix.glob("lib/**/libstdc++.so")):
         library.unlink()
-    # as and ld are links. A remote worker gets copies, which look for their library beside them.
+    # The assembler and the linker are symbolic links. A remote worker gets copies of them, which
+    # look for their library relative to the copy.
     for folder in prefix.glob("*-linux-gnu/lib"):
         (folder / "libzstd.so.1").symlink_to("../../lib/libzstd.so.1")
 
@@ -30,5 +33,6 @@ def _is_linker_script(file: Path) -> bool:
 
 def _substitute(file: Path, unwanted: bytes) -> None:
     text = file.read_bytes()
-    file.unlink()  # It is a hard link into the package cache.
+    # The file is a hard link into the package cache, which must stay as it is.
+    file.unlink()
     file.write_bytes(re.sub(unwanted, b"", text))

@@ -8,7 +8,7 @@ import pytest
 from bazelwheel.bazel import defaults
 from bazelwheel.settings.sdist_record import SdistRecord
 from bazelwheel.settings.table import Settings
-from support.commands import bazelwheel, shared_library
+from support.commands import AARCH64, PROVISIONER, bazelwheel, shared_library
 from support.modules import REAL_BAZELRC, bzlmod_workspace
 from support.sample import define_sample
 from support.wheels import built
@@ -31,7 +31,7 @@ def assert_knows_our_options(root):
             for flag in flags
         ),
         *defaults.debug_flags(debugging, None),
-        *defaults.platform_flags("aarch64"),
+        *defaults.platform_flags(PROVISIONER.host, AARCH64),
         *SdistRecord(".", {}).bazel_flags(),
         defaults.SHARED_TMP,
     ]

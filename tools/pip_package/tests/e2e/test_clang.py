@@ -3,8 +3,7 @@
 import json
 import shutil
 
-from bazelwheel.provision import environments, locks
-from support.commands import CHECKOUT, bazelwheel, compiler_prefix, run
+from support.commands import CHECKOUT, PROVISIONER, bazelwheel, compiler_prefix, run
 from support.workspace import COMMON, Project
 
 TARGETS = """
@@ -37,8 +36,7 @@ VALUE = """\
 
 
 def test_wheel_symbols_and_sbom(bazel_8, environment):
-    packages = locks.parse_conda((CHECKOUT / "ci/locks/clang.lock").read_text())
-    clang = environments.programs("clang", packages, print)
+    clang = PROVISIONER.programs("clang", CHECKOUT / "ci/locks/clang.lock")
     project = Project(shutil.copytree(COMMON.parent / "clang", bazel_8 / "clang"))
     libraries = ["libc++.a", "libc++.so.1", "libc++abi.a", "libc++abi.so.1"]
     files = {f"lib/{name}": (clang / "lib" / name).read_bytes() for name in libraries}

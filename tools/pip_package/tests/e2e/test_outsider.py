@@ -5,9 +5,16 @@ from pathlib import Path
 
 import pytest
 
-from bazelwheel.provision import environments
 from support.bazelisk import plain_bazel
-from support.commands import CHECKOUT, copy_checkout, module, on_sysroot_loader, require, run
+from support.commands import (
+    CHECKOUT,
+    PROVISIONER,
+    copy_checkout,
+    module,
+    on_sysroot_loader,
+    require,
+    run,
+)
 from support.wheels import Environment, Wheel, judge
 from support.workspace import cleaned_up
 
@@ -59,6 +66,6 @@ def test_init_and_build(tmp_path, origin):
             bazel("run", "--config=release", python, ":wheel", "--", "plain", cwd=demo)
         assert (demo / "plain" / wheel.path.name).read_bytes() == wheel.path.read_bytes()
 
-    interpreter = Path(environments.python("3.12", print), "bin", "python3.12")
+    interpreter = Path(PROVISIONER.host_python("3.12"), "bin", "python3.12")
     code = f"import sys; sys.path.append({str(user.site_packages)!r})\n{ADD}"
     assert on_sysroot_loader("2.28", interpreter, "-I", "-c", code).stdout == "2.28 5\n"

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from bazelwheel.provision import environments
+from support.commands import PROVISIONER
 from support.wheels import Environment, provisioned_python
 from support.workspace import Project
 
@@ -52,7 +52,7 @@ def test_workspaces_own_toolchain_decides_unless_another_is_demanded(project, tm
     """This toolchain follows no flag, like one that a workspace makes from a local Python."""
     project.define(LOADS + EXTENSIONS, 'deps = [":ours", ":plain.so"]', MINOR)
     shutil.copytree(
-        environments.python("3.12", print) / "include/python3.12", project.folder / "include"
+        PROVISIONER.host_python("3.12") / "include/python3.12", project.folder / "include"
     )
     own = ["--", f"--extra_toolchains=//{project.folder.name}:own"]
 

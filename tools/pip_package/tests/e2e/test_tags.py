@@ -5,8 +5,7 @@ import sys
 
 import pytest
 
-from bazelwheel.provision import environments
-from support.commands import shared_library
+from support.commands import PROVISIONER, shared_library
 from support.wheels import Environment, provisioned_python
 
 THIS_PYTHON = f"cp3{sys.version_info.minor}"
@@ -60,7 +59,7 @@ def test_limited_api_applies_where_it_can(project, tmp_path, python, tags, suffi
     wheel = project.build("--python", python)
 
     assert (wheel.tags, wheel.payload) == (f"{tags}-{OLDEST}", [f"pkg/ext.{suffix}.so"])
-    interpreter = environments.python(python, print) / "bin" / f"python{python}"
+    interpreter = PROVISIONER.host_python(python) / "bin" / f"python{python}"
     installed = Environment(tmp_path / "environment", interpreter).install(wheel)
     assert installed.output("import pkg.ext; print(pkg.ext.value())") == "42"
 

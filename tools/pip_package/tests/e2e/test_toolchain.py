@@ -7,8 +7,15 @@ import zipfile
 
 from elftools.elf.elffile import ELFFile
 
-from bazelwheel.provision import environments
-from support.commands import binutil, compile_c, on_sysroot_loader, require, run
+from support.commands import (
+    PROVISIONER,
+    X86_64,
+    binutil,
+    compile_c,
+    on_sysroot_loader,
+    require,
+    run,
+)
 from support.wheels import dynamic
 from support.workspace import BAZELRC, Project, new_workspace
 
@@ -73,7 +80,7 @@ def test_cxx_built_for_glibc_2_17_runs_on_it(project, environment, tmp_path):
     assert "libstdc++.so.6" not in dynamic(wheel.elf("pkg.libs/libshared.so"), "needed")
     assert "__cxa_throw" not in dynamic_symbols(wheel.elf("pkg.libs/libshared.so"), defined=True)
     # Every manylinux machine has a libgcc_s, but the sysroot does not.
-    shutil.copy(environments.gcc("2.17", print) / "lib/libgcc_s.so.1", tmp_path)
+    shutil.copy(PROVISIONER.gcc(X86_64, "2.17") / "lib/libgcc_s.so.1", tmp_path)
     loader = compile_c(tmp_path / "loader", LOADER, "-ldl", "-lpthread", glibc="2.17")
     library = environment.install(wheel).site_packages / "pkg/libcatcher.so"
     assert on_sysroot_loader("2.17", loader, library, libraries=[tmp_path]).stdout == "2.17 42"

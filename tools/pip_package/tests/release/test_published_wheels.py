@@ -5,8 +5,7 @@ import zipfile
 
 import pytest
 
-from bazelwheel.provision import environments
-from support.commands import bazelwheel, module
+from support.commands import PROVISIONER, bazelwheel, module
 from support.wheels import Environment, Wheel
 
 pytestmark = pytest.mark.release
@@ -73,7 +72,7 @@ def repackage(project, folder, name, version, settings=""):
 
 @pytest.fixture
 def python_3_11(tmp_path):
-    return Environment(tmp_path / "environment", environments.python("3.11", print) / "bin/python3")
+    return Environment(tmp_path / "environment", PROVISIONER.host_python("3.11") / "bin/python3")
 
 
 def test_jaxlib(project, tmp_path, python_3_11):

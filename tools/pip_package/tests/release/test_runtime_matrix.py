@@ -5,7 +5,7 @@ import tarfile
 import pytest
 
 from bazelwheel.provision import locks
-from support.commands import CHECKOUT, bazelwheel, module
+from support.commands import AARCH64, CHECKOUT, bazelwheel, module
 from support.emulation import output_on_aarch64
 from support.runtime_kernels import KERNELS
 from support.wheels import Environment, built, provisioned_python
@@ -38,7 +38,7 @@ def wheels():
         "--python",
         ",".join(PYTHONS),
         "--arch",
-        ",".join(locks.ARCHITECTURES),
+        "x86_64,aarch64",
     ]
     found = built(bazelwheel("build", CHECKOUT / "runtime", "-o", DIST, *matrix))
     assert [wheel.tags.rpartition("-")[0] for wheel in found] == ABIS * 2
@@ -52,12 +52,12 @@ def test_each_python_computes_on_both_processors(wheels, version, tmp_path):
     environment = Environment(tmp_path / "native", provisioned_python(version)).install(native)
 
     assert environment.output(COMPUTE) == PRODUCT
-    if locks.path(locks.name(f"python-{version}", "aarch64")).exists():
+    if locks.of_python(AARCH64.with_python(version)).exists():
         assert output_on_aarch64(cross, version, COMPUTE, tmp_path / "cross") == PRODUCT
 
 
 def test_one_wheel_of_each_plugin_serves_every_python(wheels, tmp_path):
-    options = ["-o", DIST, "--arch", ",".join(locks.ARCHITECTURES)]
+    options = ["-o", DIST, "--arch", "x86_64,aarch64"]
     native = [
         built(bazelwheel("build", folder, *options), excludes_libraries=True)[0]
         for folder in (CHECKOUT / "runtime" / "plugins" / name for name in ("memory", "optimizer"))

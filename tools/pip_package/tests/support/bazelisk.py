@@ -7,8 +7,8 @@ import shlex
 import tarfile
 
 from bazelwheel.bazel.locate import from_conda
-from bazelwheel.provision import cache, environments
-from support.commands import require, run
+from bazelwheel.provision import cache
+from support.commands import PROVISIONER, require, run
 from support.servers import serving
 
 _PACKAGE = "@bazel/bazelisk@1.28.1"
@@ -31,7 +31,7 @@ def program():
 
 
 def _launcher():
-    bazel = from_conda(environments.bazel(_VERSION, print))
+    bazel = from_conda(PROVISIONER.bazel(_VERSION))
     return f"""#!/bin/sh
 export JAVA_HOME={shlex.quote(bazel.environment["JAVA_HOME"])}
 [ "$1" = --version ] && exec {shlex.quote(bazel.command[0])} --version

@@ -6,9 +6,13 @@ from pathlib import Path
 
 import pytest
 
-from bazelwheel.provision import environments
+from bazelwheel import target
+from bazelwheel.host import Host
+from bazelwheel.provision.provisioner import Provisioner
 
 CHECKOUT = Path(__file__).parents[4]
+PROVISIONER = Provisioner(Host.current(), print)
+X86_64, AARCH64 = target.named("manylinux_x86_64"), target.named("manylinux_aarch64")
 
 
 def run(*command, check=True, env=None, **options):
@@ -52,7 +56,7 @@ def copy_checkout(folder):
 
 
 def compiler_prefix(glibc="2.28"):
-    return environments.gcc(glibc, print)
+    return PROVISIONER.gcc(X86_64, glibc)
 
 
 def binutil(name, *arguments, glibc="2.28", **options):

@@ -8,8 +8,7 @@ import os
 import shutil
 from pathlib import Path
 
-from bazelwheel.provision import environments
-from support.commands import CHECKOUT, bazelwheel
+from support.commands import CHECKOUT, PROVISIONER, bazelwheel
 from support.workspace import BZIP2, COMMON, cleaned_up, write
 
 REAL_BAZELRC = os.environ.get("BAZELWHEEL_TEST_BAZELRC")
@@ -79,7 +78,7 @@ def _rules_cc(version):
 
 
 def _installed(version, path):
-    (found,) = environments.bazel(version, print).glob(f"share/bazel/install/*/{path}")
+    (found,) = PROVISIONER.bazel(version).glob(f"share/bazel/install/*/{path}")
     return found
 
 

@@ -20,8 +20,7 @@ from packaging.metadata import Metadata
 from packaging.utils import parse_wheel_filename
 
 from bazelwheel.examine import checks
-from bazelwheel.provision import environments
-from support.commands import module, run
+from support.commands import PROVISIONER, module, run
 
 _SBOM_SCHEMA = JsonStrictValidator(SchemaVersion.V1_6)
 
@@ -155,7 +154,7 @@ def built(result, **expectations):
 
 
 def provisioned_python(version):
-    return environments.python(version, print) / "bin" / f"python{version}"
+    return PROVISIONER.host_python(version) / "bin" / f"python{version}"
 
 
 class Environment:

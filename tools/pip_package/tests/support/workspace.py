@@ -8,7 +8,7 @@ from pathlib import Path
 from installer.sources import WheelFile
 
 from bazelwheel.provision import locks
-from support.commands import bazelwheel, run
+from support.commands import X86_64, bazelwheel, run
 from support.wheels import Wheel, built
 
 COMMON = Path(__file__).parents[1] / "projects" / "common"
@@ -45,7 +45,7 @@ pypi_tools(name = "pinned", requirements = "//common:pinned.txt")
 bazelwheel_offline_stand_ins()
 """
 _PYBIND11 = "aa8f0aa6e0a94d3b64adfc38f560f33f15e589be2175e103c0a33c6bce55ee89"
-_PACKAGES = locks.parse_conda(locks.path("python-3.11").read_text())
+_PACKAGES = locks.read_conda(locks.of_python(X86_64.with_python("3.11")))
 BZIP2 = {file: digest for file, digest in _PACKAGES.items() if "/bzip2-" in file}
 BAZELRC = "common --noenable_bzlmod --experimental_repository_disable_download\n"
 

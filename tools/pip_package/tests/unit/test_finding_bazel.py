@@ -7,18 +7,16 @@ import sys
 import pytest
 
 from bazelwheel.bazel import defaults, invoke, target_python
-from bazelwheel.bazel import locate as version
-from bazelwheel.bazel.locate import from_conda, locate
+from bazelwheel.bazel.locate import chosen_version, from_conda, locate
 from bazelwheel.errors import BazelwheelError
-from bazelwheel.provision import environments
 from support import bazelisk
-from support.commands import bazelwheel, run
+from support.commands import PROVISIONER, bazelwheel, run
 from support.workspace import write
 
 
 @pytest.fixture
 def provisioned():
-    return environments.bazel("7.7.1", print)
+    return PROVISIONER.bazel("7.7.1")
 
 
 @pytest.fixture
@@ -38,27 +36,27 @@ def fake(root, name, version="7.7.1"):
 
 
 def test_order_of_preference(root, monkeypatch, provisioned):
-    assert locate(root, print) == from_conda(provisioned)
+    assert locate(root, PROVISIONER) == from_conda(provisioned)
     fake(root, "bazel", "7.7.10")
-    assert locate(root, print) == from_conda(provisioned)
-    assert fake(root, "bazel") == locate(root, print).command
-    assert fake(root, "bazelisk") == locate(root, print).command
+    assert locate(root, PROVISIONER) == from_conda(provisioned)
+    assert fake(root, "bazel") == locate(root, PROVISIONER).command
+    assert fake(root, "bazelisk") == locate(root, PROVISIONER).command
     monkeypatch.setenv("BAZELWHEEL_BAZEL", "chosen")
-    assert fake(root, "chosen", "1.0.0") == locate(root, print).command
+    assert fake(root, "chosen", "1.0.0") == locate(root, PROVISIONER).command
 
 
 def test_condas_wrapper_is_bypassed(root, monkeypatch, provisioned):
     monkeypatch.setenv("PATH", f"{provisioned / 'bin'}{os.pathsep}{os.defpath}")
-    assert locate(root, print) == from_conda(provisioned)
+    assert locate(root, PROVISIONER) == from_conda(provisioned)
 
 
 def test_clear_errors(root, monkeypatch):
     write(root, {".bazelversion": "latest"})
     with pytest.raises(BazelwheelError, match="only an exact version can be provisioned"):
-        locate(root, print)
+        locate(root, PROVISIONER)
     monkeypatch.setenv("BAZELWHEEL_BAZEL", "/no/such/bazel")
     with pytest.raises(BazelwheelError, match="is not a program"):
-        locate(root, print)
+        locate(root, PROVISIONER)
 
 
 @pytest.mark.parametrize("name", ["bazelisk", "bazel"])
@@ -92,29 +90,27 @@ def test_version_is_chosen_in_the_order_of_bazelisk(tmp_path, monkeypatch):
     program = bazelisk.program()
     write(root, {"WORKSPACE": ""})
     monkeypatch.setenv("HOME", str(home))
-    assert version.chosen_version(root) is None
+    assert chosen_version(root) is None
     with bazelisk.settings(tmp_path) as (environment, requests):
         server = {key: value for key, value in environment.items() if key.startswith("BAZELISK_")}
         for patch, step in enumerate(steps):
             step()
             run(program, "--version", cwd=root, env=server, check=False)
-            assert (
-                version.chosen_version(root).version == requests[-1].split("/")[1] == f"7.0.{patch}"
-            )
+            assert chosen_version(root).version == requests[-1].split("/")[1] == f"7.0.{patch}"
 
 
 def test_series_and_paths(root, monkeypatch, provisioned):
     monkeypatch.setenv("USE_BAZEL_VERSION", "7.x")
-    assert locate(root, print) == from_conda(provisioned)
+    assert locate(root, PROVISIONER) == from_conda(provisioned)
     (program,) = fake(root, "my-bazel", "1.0.0")
     monkeypatch.setenv("USE_BAZEL_VERSION", program)
-    assert locate(root, print).command == (program,)
+    assert locate(root, PROVISIONER).command == (program,)
 
 
 def test_path_that_bazel_would_garble(tmp_path, monkeypatch):
     monkeypatch.setattr(invoke, "_BAZEL_LOCALE", "xx_XX.absent")
     with pytest.raises(BazelwheelError, match=r"josé: is not ASCII.*\n.*localedef"):
-        invoke.command(tmp_path / "josé", ["build"], print)
+        invoke.command(tmp_path / "josé", ["build"], PROVISIONER)
 
 
 def test_defaults_give_way_to_the_workspace(tmp_path):

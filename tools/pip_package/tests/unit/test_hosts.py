@@ -1,12 +1,16 @@
-"""An unsupported host gets one sentence from every entry point."""
+"""Hosts and targets: the lists agree with each other and with the locks, and others are refused."""
 
 import sys
+import types
 
 import pytest
 
-from support.commands import run
+from bazelwheel.host import HOSTS
+from bazelwheel.provision import locks
+from bazelwheel.target import TARGETS
+from support.commands import CHECKOUT, run
 
-HOSTS = {
+UNSUPPORTED = {
     "Windows": "sys.platform = 'win32'; sys.modules['fcntl'] = None; del sys.abiflags",
     "macOS": "sys.platform = 'darwin'",
     "Linux with musl or another C library": "platform.libc_ver = lambda: ('', '')",
@@ -20,16 +24,50 @@ ENTRY_POINTS = [
 
 
 @pytest.mark.parametrize("entry_point", ENTRY_POINTS)
-@pytest.mark.parametrize("host", HOSTS)
+@pytest.mark.parametrize("host", UNSUPPORTED)
 def test_one_sentence(tmp_path, host, entry_point):
     (tmp_path / "WORKSPACE").touch()
     # The standard library must still see the real platform as it loads.
-    code = (
-        f"import asyncio, multiprocessing.connection, platform, shutil, sys, tarfile\n{HOSTS[host]}"
-    )
+    imports = "import asyncio, multiprocessing.connection, platform, shutil, sys, tarfile"
+    code = f"{imports}\n{UNSUPPORTED[host]}"
     result = run(sys.executable, "-c", f"{code}\n{entry_point}", cwd=tmp_path, check=False)
 
     assert result.returncode == 1
     assert result.stderr == (
-        f"error: bazelwheel runs only on x86-64 Linux with glibc, and this is {host}.\n"
+        "error: bazelwheel builds and debugs only on x86-64 Linux with glibc,"
+        f" and this is {host}.\n"
     )
+
+
+def starlark(name):
+    """The definitions of a .bzl file that uses nothing beyond what Python has too."""
+    names = {"struct": types.SimpleNamespace, "visibility": lambda _packages: None}
+    exec((CHECKOUT / "tools/pip_package/private" / name).read_text(), names)
+    return types.SimpleNamespace(**names)
+
+
+def described(machines):
+    return [(each.name, each.system, each.architecture) for each in machines]
+
+
+def test_rules_and_python_know_the_same_machines():
+    rules = starlark("machines.bzl")
+
+    assert described(rules.HOSTS) == described(HOSTS)
+    assert described(rules.TARGETS) == described(TARGETS)
+    for ours, theirs in zip(TARGETS, rules.TARGETS, strict=True):
+        assert ours.bazel_platform.endswith(f":{theirs.platform}")
+
+
+@pytest.mark.parametrize("host", HOSTS, ids=lambda host: host.name)
+def test_each_host_has_locks_for_each_target(host):
+    versions = starlark("versions.bzl")
+    needed = [
+        locks.of_python(host.native_target.with_python(versions.ACTION_PYTHON)),
+        *(locks.of_python(target.with_python(versions.DEFAULT_PYTHON)) for target in TARGETS),
+        *(locks.of_gcc(host, t, glibc) for t in TARGETS for glibc in versions.GLIBC_VERSIONS),
+    ]
+
+    assert [lock for lock in needed if not lock.exists()] == []
+    assert locks.bazel_versions(host)
+    assert locks.python_versions() == versions.PYTHON_VERSIONS

@@ -13,8 +13,8 @@ import threading
 import pytest
 
 from bazelwheel.errors import BazelwheelError
-from bazelwheel.provision import cache, environments, locks
-from support.commands import CHECKOUT
+from bazelwheel.provision import cache, locks
+from support.commands import CHECKOUT, PROVISIONER, X86_64
 from support.servers import serving
 
 PAYLOAD = random.Random(0).randbytes(400_000)
@@ -50,11 +50,10 @@ PACKAGE = make_package()
 
 @pytest.fixture
 def start(tmp_path):
-    """Starts provisioning as a repository rule does, in a cache that has only py-rattler."""
-    environments.tools(print)
-    rattler = cache.folder("rattler", locks.path("rattler").read_text())
+    """Starts provisioning as a repository rule does, in a cache with only its own libraries."""
     (tmp_path / "cache").mkdir()
-    (tmp_path / "cache" / rattler.name).symlink_to(rattler)
+    for library in (PROVISIONER.bootstrap(), PROVISIONER.conda().rattler_folder):
+        (tmp_path / "cache" / library.name).symlink_to(library)
 
     def start(url, link, digest=None):
         packages = {FILE: digest or hashlib.sha256(PACKAGE).hexdigest()}
@@ -137,11 +136,23 @@ def test_wheel_with_a_wrong_hash_is_refused(tmp_path, monkeypatch):
     monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path))
 
     with pytest.raises(BazelwheelError, match="DO NOT MATCH THE HASHES"):
-        environments.pypi_wheel("sample==1.0", ["0" * 64], "3.11", print)
+        PROVISIONER.pypi_wheel("sample==1.0", ["0" * 64], X86_64.with_python("3.11"))
     assert not list(tmp_path.glob("cache/pypi-*"))
 
 
+def test_callers_without_a_lock_agree_on_one_folder(tmp_path):
+    destination = tmp_path / "folder"
+
+    def fill_while_another_finishes(folder):
+        (folder / "filled").write_text("second")
+        cache.ensure_without_lock(destination, lambda other: (other / "filled").write_text("first"))
+
+    assert cache.ensure_without_lock(destination, fill_while_another_finishes) == destination
+    assert (destination / "filled").read_text() == "first"
+    assert list((tmp_path / ".work").iterdir()) == []
+
+
 def test_locks_name_no_host():
-    files = [*CHECKOUT.glob("ci/locks/*.lock"), *locks.path("any").parent.glob("*.lock")]
+    files = [*CHECKOUT.glob("ci/locks/*.lock"), *locks.FOLDER.rglob("*.lock")]
     assert files
     assert [file.name for file in files if "://" in file.read_text()] == []

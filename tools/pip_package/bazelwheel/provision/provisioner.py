@@ -1,0 +1,171 @@
+"""Everything that bazelwheel can provision, each as a folder in the cache."""
+
+import dataclasses
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+from bazelwheel.errors import BazelwheelError
+from bazelwheel.host import Host
+from bazelwheel.provision import action_runtime, cache, locks, provenance, pypi, relocate_gcc
+from bazelwheel.provision.conda import Client
+from bazelwheel.target import Target
+
+Fill = Callable[[Path], None]
+
+# This is part of every folder's hash. Raise it when the same locks must give other contents.
+_RECIPE = "3\n"
+# conda writes the installation folder into some files. With a fixed one in its place, every user
+# gets the same action inputs, and so can share a remote cache.
+_NOWHERE = Path("/nonexistent")
+# Wheels that serve several Pythons are chosen for the oldest one that bazelwheel runs on.
+_OLDEST_PYTHON = "3.11"
+
+
+@dataclasses.dataclass(frozen=True)
+class Provisioner:
+    """Gives the tools for one host. Each method downloads only if its folder is not yet cached."""
+
+    host: Host
+    progress: cache.Progress
+
+    # Programs that run where they lie in the cache.
+
+    def bazel(self, version: str) -> Path:
+        """Returns a conda prefix with Bazel and its JDK. An unlocked version is solved once."""
+        name = f"bazel-{version}"
+        lock = locks.of_program(self.host, name)
+        if not lock.exists():
+
+            def solve(folder: Path) -> None:
+                subdir = self.host.native_target.conda_subdir
+                packages = self.conda().solve([f"bazel=={version}"], subdir)
+                (folder / "lock").write_text(locks.format_conda(packages))
+
+            lock = self._ensure(f"solved-{name}", "", solve) / "lock"
+        return self.programs(name, lock)
+
+    def binutil(self, name: str) -> Path:
+        """Returns a program of binutils, such as "addr2line". It reads any architecture's files."""
+        triple = f"{self.host.architecture}-conda-linux-gnu"
+        return self._locked_program("binutils") / f"{triple}-{name}"
+
+    def gdb(self) -> Path:
+        """Returns the debugger, for a machine that has none."""
+        return self._locked_program("gdb") / "gdb"
+
+    def programs(self, name: str, lock: Path) -> Path:
+        """Returns a conda prefix with the packages of `lock`, which no action takes as input."""
+        packages = locks.read_conda(lock)
+        recipe = locks.format_conda(packages)
+        prefix = cache.folder(name, _RECIPE + recipe)
+        return self._ensure(name, recipe, lambda to: self.conda().install(packages, to, prefix))
+
+    # Folders whose files become inputs of Bazel's actions.
+
+    def python(self, target: Target) -> Path:
+        """Returns a conda prefix with the target's Python, its headers included."""
+        lock = locks.of_python(target)
+        if not lock.exists():
+            raise BazelwheelError(
+                f"Python {target.python}",
+                f"is not provisioned for {target.architecture}",
+                "Leave that version out, or register a rules_python toolchain for it.",
+            )
+        return self._action_inputs(f"python-{target.python}", locks.read_conda(lock))
+
+    def host_python(self, version: str) -> Path:
+        """Returns a conda prefix with a Python of that version that runs on the host."""
+        return self.python(self.host.native_target.with_python(version))
+
+    def gcc(self, target: Target, glibc: str) -> Path:
+        """Returns a conda prefix with a GCC for that target, and a sysroot of that glibc."""
+        self.host.require_supported()
+        packages = locks.read_conda(locks.of_gcc(self.host, target, glibc))
+        return self._action_inputs(f"gcc-glibc-{glibc}", packages, relocate_gcc.relocate)
+
+    def packaging_tools(self) -> Path:
+        """Returns the interpreter, libraries and programs that packaging actions run on."""
+        prefix, lock = self.host_python(action_runtime.PYTHON), locks.of_wheels("actions")
+        target = self.host.native_target.with_python(action_runtime.PYTHON)
+
+        def fill(folder: Path) -> None:
+            pypi.install(lock, folder / action_runtime.PACKAGES, target, self.progress)
+            action_runtime.assemble(prefix, folder)
+
+        return self._ensure("tools", prefix.name + lock.read_text(), fill)
+
+    def stub_generators(self) -> Path:
+        """Returns a folder to import the stub generators of nanobind and pybind11 from."""
+        return self._wheels("stubs")
+
+    def pypi_tools(self, requirements: Path) -> Path:
+        """Returns a folder whose `site-packages` has those requirements, for py_generate."""
+        prefix = self.host_python(action_runtime.PYTHON)
+
+        def fill(folder: Path) -> None:
+            pypi.install_with(prefix, requirements, folder / "site-packages", self.progress)
+
+        return self._ensure("pypi-tools", prefix.name + requirements.read_bytes().hex(), fill)
+
+    def pypi_wheel(self, requirement: str, hashes: Sequence[str], target: Target) -> Path:
+        """Returns a folder with the files of one wheel, for pypi_cc_library."""
+
+        def fill(folder: Path) -> None:
+            pypi.unpack(requirement, hashes, folder, target, self.progress)
+            provenance.record_wheel(folder)
+
+        recipe = " ".join([requirement, target.python, target.name, *hashes])
+        return self._ensure("pypi", recipe, fill)
+
+    def conda_packages(self, packages: Mapping[str, str]) -> Path:
+        """Returns a folder with exactly these packages, for conda_cc_library."""
+        return self._action_inputs("conda", packages, provenance.record_conda)
+
+    # For the programs that start on a Python in which bazelwheel is not installed.
+
+    def bootstrap(self, lock: Path | None = None, python: str = _OLDEST_PYTHON) -> Path:
+        """Makes the libraries that provisioning needs importable, and returns their folder.
+
+        Repository rules, an editable install's rebuild and ci/nox call this first. A caller that
+        needs more may name its own `lock`, which has to include filelock.
+        """
+        lock = lock or locks.of_wheels("bootstrap")
+        target = self.host.native_target.with_python(python)
+        folder = cache.ensure_without_lock(
+            cache.folder(lock.stem, python + lock.read_text()),
+            lambda to: pypi.install(lock, to, target, self.progress),
+        )
+        sys.path.insert(0, str(folder))
+        return folder
+
+    def conda(self) -> Client:
+        """Returns a client for conda-forge, and fetches the library that it needs."""
+        return Client(self._wheels("rattler"), self.progress)
+
+    def _wheels(self, group: str) -> Path:
+        lock, target = locks.of_wheels(group), self.host.native_target.with_python(_OLDEST_PYTHON)
+        return self._ensure(
+            group, lock.read_text(), lambda to: pypi.install(lock, to, target, self.progress)
+        )
+
+    def _locked_program(self, name: str) -> Path:
+        self.host.require_supported()
+        return self.programs(name, locks.of_program(self.host, name)) / "bin"
+
+    def _action_inputs(
+        self, name: str, packages: Mapping[str, str], finish: Fill | None = None
+    ) -> Path:
+        def fill(folder: Path) -> None:
+            self.conda().install(packages, folder, _NOWHERE)
+            if finish:
+                finish(folder)
+
+        return self._ensure(name, locks.format_conda(packages), fill)
+
+    def _ensure(self, name: str, recipe: str, fill: Fill) -> Path:
+        folder = cache.folder(name, _RECIPE + recipe)
+        if not folder.is_dir():
+            self.host.require_supported()
+            self.progress(f"Provisioning {folder}")
+        return cache.ensure(folder, fill)
