@@ -1,7 +1,7 @@
-"""Turns metadata into the fields of [project]. It comes under the names that setup() has for it.
+"""Converts metadata, given under the names of setup()'s arguments, into fields of [project].
 
-A value that equals the contents of a file that the old build read is read from that file again,
-so that the project keeps one place to edit.
+If a value equals the contents of a file that the old build read, the field is read from that file
+too, so that the project keeps a single place to edit.
 """
 
 import contextlib
@@ -16,16 +16,17 @@ from packaging.markers import Marker
 from packaging.requirements import Requirement
 
 from bazelwheel.errors import BazelwheelError
-from bazelwheel.migrate.draft import Plan, value_from
+from bazelwheel.migrate.draft import Draft, resolve_source
 from bazelwheel.migrate.static.values import first_unknown
 from bazelwheel.settings import document
 
-Values = Mapping[str, Any]
-Texts = Mapping[Path, str]
+FileTexts = Mapping[Path, str]
+"""The text of each file that the old build read."""
 
 ENTRY_POINT_FIELDS = ("entry-points", "gui-scripts", "scripts")
-ADDED_TO_README = "What the long description adds to"
-ARGUMENTS = {
+README_EXTRA_NOTE = "The text that the long description adds to"
+"""The start of the note about a long description that is more than its readme files."""
+SETUP_ARGUMENTS = {
     "name": ("name",),
     "description": ("description",),
     "readme": ("long_description", "long_description_content_type"),
@@ -40,124 +41,147 @@ ARGUMENTS = {
     "urls": ("url", "download_url", "project_urls"),
     **dict.fromkeys(ENTRY_POINT_FIELDS, ("entry_points",)),
 }
-"""For each field but the version, the arguments that it is made from."""
+"""For each field except the version, the arguments of setup() that it is made from."""
 
 _SUFFIXES = {"text/markdown": ".md", "text/plain": ".txt", "text/x-rst": ".rst"}
 _SCRIPT_GROUPS = {"scripts": "console_scripts", "gui-scripts": "gui_scripts"}
 
 
-def carry(plan: Plan, values: Values, texts: Texts, fields: Iterable[str] = ARGUMENTS) -> None:
-    """Sets those of `fields` that `values` speaks of. `texts` has the files that were read."""
-    texts = {file: text for file, text in texts.items() if _may_be_source(plan, file)}
+def carry(
+    draft: Draft,
+    values: Mapping[str, Any],
+    texts: FileTexts,
+    fields: Iterable[str] = SETUP_ARGUMENTS,
+) -> None:
+    """Sets each of `fields` for which `values` has an argument.
+
+    A field whose argument is unknown or malformed is marked as unresolved.
+    """
+    texts = {file: text for file, text in texts.items() if _may_be_source(draft, file)}
     for field in fields:
-        given = [values.get(name) for name in ARGUMENTS[field]]
+        given = [values.get(name) for name in SETUP_ARGUMENTS[field]]
         if field == "dependencies" and given[1] is not None:
-            given[1] = _nameless_extras(given[1])
+            given[1] = _marker_only_extras(given[1])
         if missing := first_unknown(given):
-            plan.leave_open(field, f"it depends on {missing.origin}")
+            draft.mark_unresolved(field, f"it depends on {missing.origin}")
         elif any(given):
             try:
-                _carry(plan, field, given, texts)
+                _carry_field(draft, field, given, texts)
             except (AttributeError, TypeError, ValueError) as error:
-                arguments = " or ".join(ARGUMENTS[field])
-                plan.leave_open(field, f"{arguments} is malformed ({str(error).splitlines()[0]})")
+                arguments = " or ".join(SETUP_ARGUMENTS[field])
+                draft.mark_unresolved(
+                    field, f"{arguments} is malformed ({str(error).splitlines()[0]})"
+                )
     if "entry-points" in fields and isinstance(values.get("entry_points"), str):
-        _keep_entry_points_file(plan, values["entry_points"], texts)
+        _keep_entry_points_file(draft, values["entry_points"], texts)
 
 
-def _may_be_source(plan: Plan, file: Path) -> bool:
-    return plan.tree.holds(file) and file.suffix not in (".json", ".py", ".toml")
+def _may_be_source(draft: Draft, file: Path) -> bool:
+    return draft.tree.contains(file) and file.suffix not in (".json", ".py", ".toml")
 
 
-def _carry(plan: Plan, field: str, given: list[Any], texts: Texts) -> None:
+def _carry_field(draft: Draft, field: str, given: list[Any], texts: FileTexts) -> None:
     if field == "readme":
-        _carry_readme(plan, given[0] or "", given[1], texts)
+        _carry_readme(draft, given[0] or "", given[1], texts)
         return
     value = _CONVERTERS[field](*given)
     if field == "optional-dependencies":
-        files = {extra: _file_with(plan, "dependencies", value[extra], texts) for extra in value}
+        files = {
+            extra: _source_with_value(draft, "dependencies", value[extra], texts) for extra in value
+        }
         source = files if all(files.values()) else None
     else:
         may_be_file = field in ("classifiers", "dependencies", "description")
-        source = _file_with(plan, field, value, texts) if may_be_file else None
+        source = _source_with_value(draft, field, value, texts) if may_be_file else None
     if source:
-        plan.read_from(field, source)
+        draft.set_source(field, source)
     else:
-        plan.put(field, value)
+        draft.set_field(field, value)
 
 
-def _file_with(plan: Plan, field: str, value: Any, texts: Texts) -> dict[str, Any] | None:
+def _source_with_value(
+    draft: Draft, field: str, value: Any, texts: FileTexts
+) -> dict[str, Any] | None:
+    """Returns a source that reads exactly `value` from one of the files, if any does."""
     for file in texts:
-        if value_from(field, {"file": "it"}, {"it": file}).get(field) == value:
-            return {"file": plan.name_for(file)}
+        if resolve_source(field, {"file": "candidate"}, {"candidate": file}).get(field) == value:
+            return {"file": draft.add_input(file)}
     return None
 
 
-def _keep_entry_points_file(plan: Plan, text: str, texts: Texts) -> None:
+def _keep_entry_points_file(draft: Draft, text: str, texts: FileTexts) -> None:
     if files := [file for file in texts if texts[file] == text]:
         for field in ENTRY_POINT_FIELDS:
-            plan.forget(field)
-        plan.read_from("entry-points", {"file": plan.name_for(files[0])})
+            draft.clear_field(field)
+        draft.set_source("entry-points", {"file": draft.add_input(files[0])})
 
 
-def _carry_readme(plan: Plan, text: str, content_type: str | None, texts: Texts) -> None:
+def _carry_readme(draft: Draft, text: str, content_type: str | None, texts: FileTexts) -> None:
+    """Sets `readme` to the file or files that hold `text`, or else to a new copy of the text."""
     text = text.replace("\r\n", "\n").strip()
     if not text:
         return
-    known = {**texts, **_readmes(plan)}
+    known = {**texts, **_readmes(draft)}
     whole = [file for file in known if known[file].strip() == text]
     parts = [file for file in texts if "\n" in texts[file].strip() and texts[file].strip() in text]
     files = whole[:1] or sorted(parts, key=lambda file: text.index(texts[file].strip()))
     if not files:
-        files = [_copy_description(plan, text, content_type)]
+        files = [_copy_description(draft, text, content_type)]
     elif "\n".join(known[file] for file in files).split() != text.split():
         names = " and ".join(file.name for file in files)
-        plan.left_out.append(f"{ADDED_TO_README} {names}.")
-    use_readme(plan, [plan.name_for(file) for file in files], content_type)
+        draft.left_out.append(f"{README_EXTRA_NOTE} {names}.")
+    use_readme(draft, [draft.add_input(file) for file in files], content_type)
 
 
-def use_readme(plan: Plan, names: list[str], content_type: str | None) -> None:
-    """Without a content type, PyPI takes a description for reStructuredText."""
+def use_readme(draft: Draft, names: list[str], content_type: str | None) -> None:
+    """Makes the named files, joined in order, the project's readme."""
     usual = document.README_TYPES.get(Path(names[0]).suffix)
+    # PyPI treats a description without a content type as reStructuredText.
     content_type = content_type or usual or "text/x-rst"
-    if names[1:] or plan.path_of(names[0]) != plan.tree.folder / names[0]:
-        # Other tools that read [project] would not find these under one plain name.
-        file = names if names[1:] else names[0]
-        plan.read_from("readme", {"file": file, "content-type": content_type})
+    if len(names) > 1 or draft.path_of(names[0]) != draft.tree.folder / names[0]:
+        # The standard `readme` field can name only one file, which must be in the project's folder.
+        file = names if len(names) > 1 else names[0]
+        draft.set_source("readme", {"file": file, "content-type": content_type})
     elif content_type == usual:
-        plan.put("readme", names[0])
+        draft.set_field("readme", names[0])
     else:
-        plan.put("readme", {"file": names[0], "content-type": content_type})
+        draft.set_field("readme", {"file": names[0], "content-type": content_type})
 
 
-def _readmes(plan: Plan) -> dict[Path, str]:
+def _readmes(draft: Draft) -> dict[Path, str]:
     found: dict[Path, str] = {}
-    for folder in (plan.tree.folder, plan.tree.root):
+    for folder in (draft.tree.folder, draft.tree.root):
         for file in sorted(folder.glob("[Rr][Ee][Aa][Dd][Mm][Ee]*")):
             with contextlib.suppress(BazelwheelError):
-                found |= {file: document.read_text(file)} if file.is_file() else {}
+                if file.is_file():
+                    found[file] = document.read_text(file)
     return found
 
 
-def _copy_description(plan: Plan, text: str, content_type: str | None) -> Path:
+def _copy_description(draft: Draft, text: str, content_type: str | None) -> Path:
+    """Returns a DESCRIPTION file for `text`: an identical one that exists, or a new one."""
     suffix = _SUFFIXES.get((content_type or "").partition(";")[0].strip(), ".rst")
     data = f"{text}\n".encode()
     for count in itertools.count(1):
-        file = plan.tree.folder / f"DESCRIPTION{count if count > 1 else ''}{suffix}"
+        file = draft.tree.folder / f"DESCRIPTION{count if count > 1 else ''}{suffix}"
         if not (file.exists() or file.is_symlink()):
-            plan.new_files[file] = data
+            draft.new_files[file] = data
             break
         if file.is_file() and file.stat().st_size == len(data) and file.read_bytes() == data:
             break
     return file
 
 
-def lines(value: Any) -> list[str]:
-    """setuptools takes a list or one text, with comments and blank lines in either."""
+def as_lines(value: Any) -> list[str]:
+    """Returns the lines of a string or of a list of strings, without comments and blank lines.
+
+    setuptools accepts both forms for requirements and entry points.
+    """
     return document.lines(value if isinstance(value, str) else "\n".join(value or ()))
 
 
 def with_marker(requirement: str, marker: str) -> str:
+    """Returns the requirement with `marker` added to any environment marker that it has."""
     if not marker:
         return requirement
     parsed = Requirement(requirement)
@@ -166,27 +190,31 @@ def with_marker(requirement: str, marker: str) -> str:
     return str(parsed)
 
 
-def _nameless_extras(extras: Any) -> Any:
-    """An extra called ":MARKER" is an old way to write dependencies with that marker."""
+def _marker_only_extras(extras: Any) -> Any:
+    """Returns the extras named ":MARKER", an old way to write dependencies that have a marker."""
     if not isinstance(extras, dict):
         return None
     return {key: extras[key] for key in extras if isinstance(key, str) and key.startswith(":")}
 
 
 def _dependencies(required: Any, by_marker: dict[str, Any] | None) -> list[str]:
-    return lines(required) + _extras(by_marker or {}).get("", [])
+    return as_lines(required) + _extras(by_marker or {}).get("", [])
 
 
 def _extras(extras: dict[str, Any]) -> dict[str, list[str]]:
     found: dict[str, list[str]] = {}
     for key, required in extras.items():
         extra, _, marker = key.partition(":")
-        found.setdefault(extra, []).extend(with_marker(each, marker) for each in lines(required))
+        found.setdefault(extra, []).extend(with_marker(each, marker) for each in as_lines(required))
     return found
 
 
 def _people(names: str | None, addresses: str | None) -> list[dict[str, str]]:
-    """Name and address stay in separate entries, since only then METADATA has both fields."""
+    """Returns the entries of `authors` or `maintainers`.
+
+    The name and the addresses stay in separate entries, because only then does METADATA have both
+    Author and Author-email, as it had with setuptools.
+    """
     people = [{"name": names.strip()}] if names else []
     for name, address in email.utils.getaddresses([addresses] if addresses else []):
         if "@" not in address:
@@ -202,17 +230,18 @@ def _urls(home: str | None, download: str | None, others: dict[str, str] | None)
     return new | dict(others or {})
 
 
-def _words(value: Any) -> list[str]:
+def _comma_separated(value: Any) -> list[str]:
     words = value.split(",") if isinstance(value, str) else value
     return list(filter(None, map(str.strip, words)))
 
 
 def _entry_points(value: Any) -> dict[str, dict[str, str]]:
+    """Returns the entry points by group and name, from a dictionary or from INI text."""
     if not isinstance(value, str):
-        value = [line for group in value for line in (f"[{group}]", *lines(value[group]))]
+        value = [line for group in value for line in (f"[{group}]", *as_lines(value[group]))]
     groups: dict[str, dict[str, str]] = {}
     entries = None
-    for line in lines(value):
+    for line in as_lines(value):
         name, is_entry, reference = line.partition("=")
         if line.startswith("["):
             entries = groups.setdefault(line.strip("[] "), {})
@@ -223,9 +252,11 @@ def _entry_points(value: Any) -> dict[str, dict[str, str]]:
     return {group: entries for group, entries in groups.items() if entries}
 
 
+# Each converter takes the values of the field's SETUP_ARGUMENTS, and returns the field's value.
+# The table is last because it refers to the functions above.
 _CONVERTERS: dict[str, Callable[..., Any]] = {
     "authors": _people,
-    "classifiers": _words,
+    "classifiers": _comma_separated,
     "dependencies": _dependencies,
     "description": lambda text: " ".join(map(str.strip, text.strip().splitlines())),
     "entry-points": lambda value: {
@@ -234,7 +265,7 @@ _CONVERTERS: dict[str, Callable[..., Any]] = {
         if group not in _SCRIPT_GROUPS.values()
     },
     "gui-scripts": lambda value: _entry_points(value).get("gui_scripts"),
-    "keywords": _words,
+    "keywords": _comma_separated,
     "license": lambda text, expression: expression or {"text": text.strip()},
     "maintainers": _people,
     "name": str.strip,

@@ -1,17 +1,17 @@
-"""Carries over a py_wheel of rules_python. The new rule goes into the same BUILD file."""
+"""Migrates a py_wheel target of rules_python. The new rule goes into the same BUILD file."""
 
 import re
 from pathlib import Path
 from typing import Any
 
-from bazelwheel.migrate import folders, licenses, project_fields, starlark
-from bazelwheel.migrate.draft import Input, Plan
-from bazelwheel.migrate.static.build_file import Target
+from bazelwheel.migrate import folders, project_fields, starlark
+from bazelwheel.migrate.draft import LOOKS_LIKE_LICENSE, Draft, InputFile
+from bazelwheel.migrate.static.build_file import DeclaredTarget
 from bazelwheel.migrate.static.values import Branches, Select, Unknown, first_unknown, strings_in
 from bazelwheel.settings.document import read_text
 
-_DEFAULT = "//conditions:default"
-_ARGUMENT_FOR = {
+_DEFAULT_CONDITION = "//conditions:default"
+_ARGUMENT_FOR_ATTRIBUTE = {
     "author": "author",
     "author_email": "author_email",
     "classifiers": "classifiers",
@@ -21,51 +21,76 @@ _ARGUMENT_FOR = {
     "python_requires": "python_requires",
     "summary": "description",
 }
-_COPIED = ("data_files", "tags", "target_compatible_with", "testonly", "visibility")
-_HANDLED = {*_ARGUMENT_FOR, *_COPIED, "console_scripts", "deps", "description_content_type"}
-_HANDLED |= {"description_file", "distribution", "entry_points", "extra_distinfo_files", "name"}
-_HANDLED |= {"extra_requires", "extra_requires_files", "requires", "requires_file", "version"}
-_HANDLED |= {"abi", "platform", "python_tag", "stamp", "strip_path_prefixes", "toolchains"}
+_COPIED_ATTRIBUTES = ("data_files", "tags", "target_compatible_with", "testonly", "visibility")
+_HANDLED_ATTRIBUTES = {
+    *_ARGUMENT_FOR_ATTRIBUTE,
+    *_COPIED_ATTRIBUTES,
+    "console_scripts",
+    "deps",
+    "description_content_type",
+}
+_HANDLED_ATTRIBUTES |= {
+    "description_file",
+    "distribution",
+    "entry_points",
+    "extra_distinfo_files",
+    "name",
+}
+_HANDLED_ATTRIBUTES |= {
+    "extra_requires",
+    "extra_requires_files",
+    "requires",
+    "requires_file",
+    "version",
+}
+_HANDLED_ATTRIBUTES |= {
+    "abi",
+    "platform",
+    "python_tag",
+    "stamp",
+    "strip_path_prefixes",
+    "toolchains",
+}
 _STAMP = re.compile(r"\{(\w+)\}")
 
 
-def targets(plan: Plan) -> list[Target]:
-    declared = plan.tree.declared(plan.tree.folder).targets
-    return [
-        each
-        for each in declared
-        if each.kind in ("py_wheel", "py_wheel_rule") and not each.is_macro
-    ]
-
-
 class _Attributes:
-    def __init__(self, plan: Plan, target: Target) -> None:
-        self.plan, self.target = plan, target
+    """The attributes of a py_wheel target, in the forms that BUILD files and TOML need."""
+
+    def __init__(self, draft: Draft, target: DeclaredTarget) -> None:
+        self.draft, self.target = draft, target
 
     def __getitem__(self, name: str) -> Any:
         return self.target.attributes.get(name)
 
     def varies(self, name: str) -> bool:
+        """Returns whether the attribute has a select(), or a part that only Bazel can compute."""
         return isinstance(self[name], Select) or bool(first_unknown(self[name]))
 
-    def copy(self, name: str) -> Any:
-        """The attribute for a new target. Its own text keeps variables and select() intact."""
-        if name in self.target.written:
-            return starlark.Code(self.target.written[name])
+    def for_new_target(self, name: str) -> Any:
+        """Returns the attribute for use in a new target, or None if it is unknown.
+
+        Its source text is used where possible, which keeps variables and select() intact.
+        """
+        if name in self.target.attribute_texts:
+            return starlark.Code(self.target.attribute_texts[name])
         if missing := first_unknown(self[name]):
-            self.plan.left_out.append(f"`{name}`, which depends on {missing.origin}.")
+            self.draft.left_out.append(f"`{name}`, which depends on {missing.origin}.")
             return None
         return self[name]
 
-    def fixed(self, name: str) -> Any:
-        """The attribute for pyproject.toml, which has no select()."""
+    def without_select(self, name: str) -> Any:
+        """Returns the attribute for pyproject.toml, taking one branch of each select()."""
         if not isinstance(value := self[name], Select):
             return value
         chosen = [
-            _branch(part) if isinstance(part, Branches) else (None, part) for part in value.parts
+            _choose_branch(part) if isinstance(part, Branches) else (None, part)
+            for part in value.parts
         ]
         conditions = ", ".join(dict.fromkeys(str(each) for each, _ in chosen if each))
-        self.plan.left_out.append(f"The select() in `{name}`. Only {conditions} was taken.")
+        self.draft.left_out.append(
+            f"The select() in `{name}`. Only its branch for {conditions} was taken."
+        )
         parts = [part for _, part in chosen]
         if missing := first_unknown(parts):
             return missing
@@ -76,244 +101,295 @@ class _Attributes:
         return "".join(filter(None, parts))
 
 
-def _branch(branches: Branches) -> tuple[Any, Any]:
+def targets(draft: Draft) -> list[DeclaredTarget]:
+    """Returns the py_wheel targets in the project's BUILD file, including those inside macros."""
+    declared = draft.tree.read_build_file(draft.tree.folder).targets
+    return [
+        each
+        for each in declared
+        if each.kind in ("py_wheel", "py_wheel_rule") and not each.is_macro
+    ]
+
+
+def carry(draft: Draft, target: DeclaredTarget) -> None:
+    """Fills in the draft from a py_wheel target."""
+    attributes = _Attributes(draft, target)
+    values = {
+        argument: attributes.without_select(name)
+        for name, argument in _ARGUMENT_FOR_ATTRIBUTE.items()
+    }
+    values |= {"entry_points": _entry_points(attributes), **_carry_requirements(draft, attributes)}
+    project_fields.carry(draft, values | {"name": _carry_name(draft, attributes)}, {})
+    _carry_version(draft, attributes)
+    _carry_readme(draft, attributes)
+    _carry_licenses(draft, attributes)
+    _carry_contents(draft, attributes)
+    draft.rule |= {name: attributes.for_new_target(name) for name in _COPIED_ATTRIBUTES}
+    _report_unhandled(draft, target)
+    _carry_abi(draft, attributes)
+
+
+def _report_unhandled(draft: Draft, target: DeclaredTarget) -> None:
+    unhandled = target.attributes.keys() - _HANDLED_ATTRIBUTES
+    for name in unhandled:
+        if isinstance(name, Unknown):
+            draft.left_out.append(f"The attributes that come from {name.origin}.")
+    names = sorted(name for name in unhandled if isinstance(name, str) and target.attributes[name])
+    if names:
+        listed = ", ".join(f"`{name}`" for name in names)
+        draft.left_out.append(f"{listed}: build_pip_package has no equivalent.")
+
+
+def _choose_branch(branches: Branches) -> tuple[Any, Any]:
+    """Returns the condition and value of the branch for Linux, the default, or the first."""
     conditions = list(branches.by_condition)
     for_linux = [each for each in conditions if "linux" in str(each)]
-    condition = [*for_linux, *([_DEFAULT] if _DEFAULT in conditions else conditions)][0]
+    fallback = [_DEFAULT_CONDITION] if _DEFAULT_CONDITION in conditions else conditions
+    condition = (for_linux or fallback)[0]
     return condition, branches.by_condition[condition]
 
 
-def carry(plan: Plan, target: Target) -> None:
-    attributes = _Attributes(plan, target)
-    values = {argument: attributes.fixed(name) for name, argument in _ARGUMENT_FOR.items()}
-    values |= {"entry_points": _entry_points(attributes), **_requirements(plan, attributes)}
-    project_fields.carry(plan, values | {"name": _name(plan, attributes)}, {})
-    _carry_version(plan, attributes)
-    _carry_readme(plan, attributes)
-    _carry_licenses(plan, attributes)
-    _carry_contents(plan, attributes)
-    plan.rule |= {name: attributes.copy(name) for name in _COPIED}
-    for name in target.attributes.keys() - _HANDLED:
-        if isinstance(name, Unknown):
-            plan.left_out.append(f"The attributes that come from {name.origin}.")
-    if others := sorted(
-        n for n in target.attributes.keys() - _HANDLED if isinstance(n, str) and attributes[n]
-    ):
-        plan.left_out.append(f"{', '.join(f'`{n}`' for n in others)}: the rule has nothing alike.")
-    _carry_abi(plan, attributes)
-
-
-def _carry_abi(plan: Plan, attributes: _Attributes) -> None:
+def _carry_abi(draft: Draft, attributes: _Attributes) -> None:
     abi, python = attributes["abi"], attributes["python_tag"]
     if abi == "abi3" and isinstance(python, str) and re.fullmatch(r"cp3\d+", python):
-        plan.rule["abi"] = f"{python}-abi3"
+        draft.rule["abi"] = f"{python}-abi3"
     elif abi not in (None, "none") or attributes["platform"] not in (None, "any"):
-        plan.remarks.append(
-            "The tags now come from the binaries. If your extension modules keep to the stable"
-            ' ABI, give the rule the oldest Python, as in abi = "cp310-abi3".'
+        draft.remarks.append(
+            "The rule derives the wheel's tags from its binaries. If your extension modules use"
+            ' only the stable ABI, name the oldest Python in the rule, as in abi = "cp310-abi3".'
         )
 
 
-def _name(plan: Plan, attributes: _Attributes) -> Any:
+def _carry_name(draft: Draft, attributes: _Attributes) -> Any:
+    """Returns the name for [project]. A name with a select() also goes into the rule."""
     name = attributes["distribution"]
     if isinstance(name, Select):
-        plan.rule["distribution"] = attributes.copy("distribution")
-        parts = [_branch(each)[1] if isinstance(each, Branches) else each for each in name.parts]
+        draft.rule["distribution"] = attributes.for_new_target("distribution")
+        parts = [
+            _choose_branch(each)[1] if isinstance(each, Branches) else each for each in name.parts
+        ]
         return first_unknown(parts) or "".join(parts)
     if isinstance(name, str) and _STAMP.search(name):
-        plan.left_out.append(
-            f'The stamp in the name "{name}". The rule\'s `distribution` takes a select().'
+        draft.left_out.append(
+            f'The stamp variable in the name "{name}". To vary the name, give the rule a'
+            " `distribution` with a select()."
         )
         return _STAMP.sub("", name).strip("-_.")
     return name
 
 
 def _entry_points(attributes: _Attributes) -> Any:
-    groups, scripts = (attributes.fixed(name) or {} for name in ("entry_points", "console_scripts"))
+    groups, scripts = (
+        attributes.without_select(name) or {} for name in ("entry_points", "console_scripts")
+    )
     if missing := first_unknown([groups, scripts]):
         return missing
-    older = [f"{name} = {reference}" for name, reference in scripts.items()]
-    joined = groups | {"console_scripts": [*groups.get("console_scripts", ()), *older]}
+    script_lines = [f"{name} = {reference}" for name, reference in scripts.items()]
+    joined = groups | {"console_scripts": [*groups.get("console_scripts", ()), *script_lines]}
     return {group: entries for group, entries in joined.items() if entries}
 
 
-def _requirements(plan: Plan, attributes: _Attributes) -> dict[str, Any]:
-    """Gives the ones to write out. The others stay attributes, or stay in their files."""
+def _carry_requirements(draft: Draft, attributes: _Attributes) -> dict[str, Any]:
+    """Returns the requirements to write into [project], as arguments of setup().
+
+    Requirements that vary become attributes of the rule, and those in files stay in their files.
+    """
     values = {}
     for name, argument, field in (
         ("requires", "install_requires", "dependencies"),
         ("extra_requires", "extras_require", "optional-dependencies"),
     ):
-        if attributes.varies(name) and (copied := attributes.copy(name)):
-            plan.forget(field)
-            plan.rule[name] = copied
+        if attributes.varies(name) and (copied := attributes.for_new_target(name)):
+            draft.clear_field(field)
+            draft.rule[name] = copied
         else:
             values[argument] = attributes[name]
-    if label := attributes.fixed("requires_file"):
-        values["install_requires"] = _from_files(plan, "dependencies", {label: ""}).get("")
-    if labels := attributes.fixed("extra_requires_files"):
-        values["extras_require"] = _from_files(plan, "optional-dependencies", labels)
+    if label := attributes.without_select("requires_file"):
+        values["install_requires"] = _carry_requirement_files(
+            draft, "dependencies", {label: ""}
+        ).get("")
+    if labels := attributes.without_select("extra_requires_files"):
+        values["extras_require"] = _carry_requirement_files(draft, "optional-dependencies", labels)
     return values
 
 
-def _from_files(plan: Plan, field: str, extra_by_label: Any) -> dict[str, list[str]]:
+def _carry_requirement_files(draft: Draft, field: str, extra_by_label: Any) -> dict[str, list[str]]:
+    """Makes the files the source of `field`, or else returns their requirements by extra.
+
+    The requirements are returned, to be copied, if the files have pip options in them.
+    """
     if missing := first_unknown(extra_by_label):
-        plan.leave_open(field, f"it depends on {missing.origin}")
+        draft.mark_unresolved(field, f"it depends on {missing.origin}")
         return {}
-    names = {extra: _input(plan, label) for label, extra in extra_by_label.items()}
-    paths = {extra: path for extra in names if (path := plan.path_of(names[extra]))}
-    listed = {extra: project_fields.lines(read_text(path)) for extra, path in paths.items()}
+    names = {extra: _add_label_input(draft, label) for label, extra in extra_by_label.items()}
+    paths = {extra: path for extra in names if (path := draft.path_of(names[extra]))}
+    listed = {extra: project_fields.as_lines(read_text(path)) for extra, path in paths.items()}
     has_options = any(line.startswith("-") for lines in listed.values() for line in lines)
     if has_options and paths.keys() == names.keys():
-        plan.remarks.append(
-            f"{field} is a copy of {', '.join(names.values())}, since bazelwheel takes no options"
-            " of pip in a requirements file."
+        draft.remarks.append(
+            f"{field} is a copy of {', '.join(names.values())}, because bazelwheel does not"
+            " accept pip options, such as --index-url, in a requirements file."
         )
         return {extra: [line for line in listed[extra] if line[0] != "-"] for extra in listed}
     if generated := [names[extra] for extra in names if extra not in paths]:
-        plan.remarks.append(
-            f"py_wheel skips lines such as --index-url in {', '.join(generated)}, and the rule"
-            " refuses them."
+        draft.remarks.append(
+            f"Keep pip options, such as --index-url, out of {', '.join(generated)}. py_wheel skips"
+            " such lines, but the rule rejects them."
         )
     sources = {extra: {"file": name} for extra, name in names.items()}
-    plan.read_from(field, sources.get("", sources))
+    draft.set_source(field, sources.get("", sources))
     return {}
 
 
-def _input(plan: Plan, label: str) -> str:
-    """The name that pyproject.toml has for the file behind a label."""
-    tree = plan.tree
-    package, name = tree.parse(label, tree.folder) or (None, re.split("[:/]", label)[-1])
+def _add_label_input(draft: Draft, label: str) -> str:
+    """Registers the file behind a label, and returns the name that pyproject.toml uses for it."""
+    tree = draft.tree
+    package, name = tree.parse_label(label, tree.folder) or (None, re.split("[:/]", label)[-1])
     if package and (package / name).is_file():
-        return plan.name_for(package / name, label)
-    for target in tree.declared(package).targets if package else ():
+        return draft.add_input(package / name, label)
+    # The label is not a source file, so look for the file that its target provides.
+    for target in tree.read_build_file(package).targets if package else ():
         files = [target.attributes.get(key) for key in ("out", "outs", "srcs")]
         if target.name == name and (named := strings_in(files)):
             name = named[0].rpartition(":")[2]
             break
     is_inside = package and package.is_relative_to(tree.folder)
-    name = (
-        folders.relative(package / name, tree.folder) if package and is_inside else Path(name).name
-    )
-    plan.inputs[name] = Input(None, label)
+    if package and is_inside:
+        name = folders.relative(package / name, tree.folder)
+    else:
+        name = Path(name).name
+    draft.inputs[name] = InputFile(None, label)
     return name
 
 
-def _carry_version(plan: Plan, attributes: _Attributes) -> None:
+def _carry_version(draft: Draft, attributes: _Attributes) -> None:
     version = attributes["version"]
     keys = [key for text in strings_in(version) for key in _STAMP.findall(text)]
     if keys:
-        _carry_stamp(plan, version, keys[0])
+        _carry_stamp(draft, version, keys[0])
     elif (
         isinstance(version, Select)
-        or "version" in attributes.target.written
+        or "version" in attributes.target.attribute_texts
         or "$(" in str(version)
     ):
-        _write_version_file(plan, attributes)
+        _write_version_file(draft, attributes)
     elif isinstance(version, Unknown):
-        plan.leave_open("version", f"it depends on {version.origin}")
+        draft.mark_unresolved("version", f"it depends on {version.origin}")
     else:
-        plan.put("version", version)
+        draft.set_field("version", version)
         if attributes.target.is_within_macro:
-            plan.remarks.append("The version is a copy of what the macro gives to py_wheel today.")
+            draft.remarks.append("The version is a copy of what the macro passes to py_wheel.")
 
 
-def _carry_stamp(plan: Plan, version: Any, key: str) -> None:
+def _carry_stamp(draft: Draft, version: Any, key: str) -> None:
     if version == f"{{{key}}}" and (key.startswith("STABLE_") or key == "BUILD_EMBED_LABEL"):
-        plan.read_from("version", {"stamp": key})
+        draft.set_source("version", {"stamp": key})
         flag = "--workspace_status_command=PROGRAM" if key[0] == "S" else "--embed_label=VERSION"
-        plan.remarks.append(f"Every build now needs {flag}, in .bazelrc or after `--`.")
+        draft.remarks.append(f"Every build needs {flag}, in .bazelrc or after `--`.")
     else:
-        plan.read_from("version", {"stamp": "STABLE_VERSION"})
-        plan.left_out.append(
+        draft.set_source("version", {"stamp": "STABLE_VERSION"})
+        draft.left_out.append(
             f"The pattern of the version, {' or '.join(strings_in(version))}. Have"
             " --workspace_status_command print the whole version as STABLE_VERSION."
         )
 
 
-def _write_version_file(plan: Plan, attributes: _Attributes) -> None:
-    """A genrule can use the same constant, select() or Make variable as py_wheel did."""
-    version, written = attributes["version"], attributes.target.written.get("version")
+def _write_version_file(draft: Draft, attributes: _Attributes) -> None:
+    """Adds a genrule that writes the version to a file, and makes that the version's source.
+
+    The genrule can use the same constant, select() or Make variable as py_wheel did.
+    """
+    version, written = attributes["version"], attributes.target.attribute_texts.get("version")
     if not written and (missing := first_unknown(version)):
-        plan.leave_open("version", f"it depends on {missing.origin}")
+        draft.mark_unresolved("version", f"it depends on {missing.origin}")
         return
-    text = written or starlark.expression(version)
-    is_simple = not written or re.fullmatch(r"[\w.]+|select\(.*\)", text, re.DOTALL)
-    command = f'"echo \'" + {text if is_simple else f"({text})"} + "\' > $@"'
+    command: str | starlark.Code
+    if isinstance(version, str) and not written:
+        command = f"echo '{version}' > $@"
+    else:
+        operand = written or starlark.expression(version)
+        if written and not re.fullmatch(r"[\w.]+|select\(.*\)", written, re.DOTALL):
+            operand = f"({written})"
+        command = starlark.Code(f'"echo \'" + {operand} + "\' > $@"')
     file = "wheel_version.txt"
-    name = plan.tree.add(
-        plan.tree.folder,
+    name = draft.tree.add_target(
+        draft.tree.folder,
         "genrule",
         "wheel_version",
         outs=[file],
-        cmd=f"echo '{version}' > $@"
-        if isinstance(version, str) and not written
-        else starlark.Code(command),
-        toolchains=attributes.copy("toolchains"),
+        cmd=command,
+        toolchains=attributes.for_new_target("toolchains"),
     )
-    plan.inputs[file] = Input(None, f":{name}")
-    plan.read_from("version", {"file": file})
+    draft.inputs[file] = InputFile(None, f":{name}")
+    draft.set_source("version", {"file": file})
 
 
-def _carry_readme(plan: Plan, attributes: _Attributes) -> None:
-    label, kind = map(attributes.fixed, ("description_file", "description_content_type"))
+def _carry_readme(draft: Draft, attributes: _Attributes) -> None:
+    label, kind = map(attributes.without_select, ("description_file", "description_content_type"))
     if missing := first_unknown([label, kind]):
-        plan.leave_open("readme", f"it depends on {missing.origin}")
+        draft.mark_unresolved("readme", f"it depends on {missing.origin}")
     elif label:
-        name = _input(plan, label)
+        name = _add_label_input(draft, label)
         project_fields.use_readme(
-            plan, [name], kind or (None if name.endswith((".md", ".rst")) else "text/plain")
+            draft, [name], kind or (None if name.endswith((".md", ".rst")) else "text/plain")
         )
 
 
-def _carry_licenses(plan: Plan, attributes: _Attributes) -> None:
-    files = attributes.fixed("extra_distinfo_files") or {}
+def _carry_licenses(draft: Draft, attributes: _Attributes) -> None:
+    files = attributes.without_select("extra_distinfo_files") or {}
     if missing := first_unknown(files):
-        plan.left_out.append(f"`extra_distinfo_files`, which depends on {missing.origin}.")
+        draft.left_out.append(f"`extra_distinfo_files`, which depends on {missing.origin}.")
         return
-    labels = [label for label in files if licenses.LOOKS_LIKE_LICENSE.search(files[label])]
-    plan.license_files = [_input(plan, label) for label in labels] or None
+    labels = [label for label in files if LOOKS_LIKE_LICENSE.search(files[label])]
+    draft.license_files = [_add_label_input(draft, label) for label in labels] or None
     if others := [files[label] for label in files if label not in labels]:
-        plan.left_out.append(
+        draft.left_out.append(
             f"{', '.join(others)} in `extra_distinfo_files`: only licence files can be added to"
             " the dist-info folder."
         )
 
 
-def _carry_contents(plan: Plan, attributes: _Attributes) -> None:
-    """py_wheel starts each path at the workspace's root, and the rule at pyproject.toml."""
-    tree, deps = plan.tree, attributes.copy("deps")
-    roots = _import_roots(plan, attributes.fixed("strip_path_prefixes") or []) or [tree.root]
+def _carry_contents(draft: Draft, attributes: _Attributes) -> None:
+    """Sets the rule's `deps` so that each file keeps its path in the wheel.
+
+    py_wheel's paths start at the workspace's root, while the rule's start at pyproject.toml.
+    """
+    tree, deps = draft.tree, attributes.for_new_target("deps")
+    roots = _import_roots(draft, attributes.without_select("strip_path_prefixes") or []) or [
+        tree.root
+    ]
     if not deps:
         return
     if all(root.is_relative_to(tree.folder) for root in roots):
         prefixes = ["/".join(root.relative_to(tree.folder).parts) for root in roots]
-        plan.rule |= {"deps": deps, "strip_prefix": prefixes if prefixes[1:] else prefixes[0]}
+        draft.rule |= {"deps": deps, "strip_prefix": prefixes if len(prefixes) > 1 else prefixes[0]}
     else:
-        # A library gives its `imports` to the files of a filegroup, and the deepest root wins.
-        common = {name: attributes.copy(name) for name in ("tags", "testonly")}
-        group = tree.add(tree.folder, "filegroup", "wheel_files", srcs=deps, **common)
+        # `strip_prefix` cannot reach outside the project's folder, but `imports` can. So wrap the
+        # files in a library that has the roots as `imports`. The deepest matching root wins.
+        common = {name: attributes.for_new_target(name) for name in ("tags", "testonly")}
+        group = tree.add_target(tree.folder, "filegroup", "wheel_files", srcs=deps, **common)
         imports = list(dict.fromkeys(folders.relative(r, tree.folder) for r in [*roots, tree.root]))
-        name = tree.add(
+        name = tree.add_target(
             tree.folder, "py_library", "wheel_roots", data=[f":{group}"], imports=imports, **common
         )
-        plan.rule["deps"] = [f":{name}"]
-        plan.remarks.append(f"`imports` of :{name} says where the paths in the wheel start.")
-    plan.remarks.append(
-        "py_wheel took only the files that its `deps` give themselves. The rule also follows their"
-        " `deps` and `data`, and obeys their `imports`. Use its `exclude` and `files` for whatever"
-        " `diff` then shows as added or moved."
+        draft.rule["deps"] = [f":{name}"]
+        draft.remarks.append(f"`imports` of :{name} says where the paths in the wheel start.")
+    draft.remarks.append(
+        "py_wheel shipped only the direct outputs of its `deps`. The rule also follows their `deps`"
+        " and `data`, and obeys their `imports`. If `bazelwheel diff` shows files as added or"
+        " moved, correct that with the rule's `exclude` and `files`."
     )
 
 
-def _import_roots(plan: Plan, prefixes: Any) -> list[Path]:
+def _import_roots(draft: Draft, prefixes: Any) -> list[Path]:
+    """Returns the folders that `strip_path_prefixes` makes the top level of the wheel."""
     if missing := first_unknown(prefixes):
-        plan.left_out.append(f"`strip_path_prefixes`, which depends on {missing.origin}.")
+        draft.left_out.append(f"`strip_path_prefixes`, which depends on {missing.origin}.")
         return []
     roots: list[Path] = []
     for prefix in prefixes:
-        # py_wheel strips the first prefix that matches, so one below an earlier one does nothing.
-        root = folders.normal(plan.tree.root / prefix.strip("/"))
+        # py_wheel strips the first prefix that matches, so one inside an earlier one is unused.
+        root = folders.normalize(draft.tree.root / prefix.strip("/"))
         if not any(root.is_relative_to(earlier) for earlier in roots):
             roots.append(root)
     return roots

@@ -1,4 +1,4 @@
-"""The text of a new pyproject.toml, or the changes that an existing one needs."""
+"""Writes the text of a new pyproject.toml, or lists the changes that an existing one needs."""
 
 import dataclasses
 import warnings
@@ -9,25 +9,37 @@ import pyproject_metadata
 import tomlkit
 
 from bazelwheel.migrate import project_fields
-from bazelwheel.migrate.draft import Plan
+from bazelwheel.migrate.draft import Draft
 
-_ORDER = ("name", "version", "dynamic", *project_fields.ARGUMENTS)
-_OWN_TABLE = {"dynamic", "optional-dependencies", "urls", *project_fields.ENTRY_POINT_FIELDS}
-_FIELD_FOR = {"requires": "dependencies", "extra_requires": "optional-dependencies"}
-_MAX_LINE = 70
+_FIELD_ORDER = ("name", "version", "dynamic", *project_fields.SETUP_ARGUMENTS)
+_KEYS_WITH_OWN_TABLE = {
+    "dynamic",
+    "optional-dependencies",
+    "urls",
+    *project_fields.ENTRY_POINT_FIELDS,
+}
+_FIELD_FOR_ATTRIBUTE = {"requires": "dependencies", "extra_requires": "optional-dependencies"}
+_MAX_INLINE_LIST_LENGTH = 70
 
 
 @dataclasses.dataclass(frozen=True)
 class Change:
+    """An edit for the user to make in an existing pyproject.toml."""
+
     table: str
-    """Empty for whole tables to add at the end."""
+    """The dotted name of the table to edit, or "" if `text` holds whole tables to append."""
     text: str = ""
+    """The lines to set or add."""
     removed: tuple[str, ...] = ()
+    """The keys to remove from the table."""
 
 
-def drop_invalid(plan: Plan) -> None:
-    """A field that breaks the standard would stop the old build too, so it is not written."""
-    for field, value in list(plan.project.items()):
+def drop_invalid(draft: Draft) -> None:
+    """Marks each field whose value breaks the packaging standards as unresolved.
+
+    setuptools reads [project] too, so writing such a field would also break the old build.
+    """
+    for field, value in list(draft.project.items()):
         if field in ("license-files", "readme") or (isinstance(value, dict) and "file" in value):
             continue
         table = {"name": "a", "version": "0", field: value}
@@ -35,21 +47,29 @@ def drop_invalid(plan: Plan) -> None:
             with warnings.catch_warnings(action="ignore"):
                 pyproject_metadata.StandardMetadata.from_pyproject({"project": table})
         except (pyproject_metadata.ConfigurationError, ValueError) as error:
-            plan.leave_open(field, f"its value is not valid ({str(error).splitlines()[0]})")
+            draft.mark_unresolved(field, f"its value is not valid ({str(error).splitlines()[0]})")
 
 
-def project_table(plan: Plan) -> dict[str, Any]:
-    """A field without a value is dynamic: setuptools then keeps its own, and a build here stops."""
-    dynamic = {*plan.sources, *plan.unread}
-    dynamic |= {field for attribute, field in _FIELD_FOR.items() if plan.rule.get(attribute)}
-    dynamic |= set(project_fields.ENTRY_POINT_FIELDS) if "entry-points" in plan.sources else set()
-    table = plan.project | ({"dynamic": sorted(dynamic)} if dynamic else {})
-    order = [*_ORDER[: _ORDER.index("authors")], "license-files", *_ORDER, *table]
+def project_table(draft: Draft) -> dict[str, Any]:
+    """Returns the contents of [project], with its keys in the conventional order.
+
+    An unresolved field is listed in `dynamic`. setuptools then goes on computing it, while a build
+    with bazelwheel stops until the user fills it in.
+    """
+    dynamic = {*draft.sources, *draft.unresolved}
+    dynamic |= {
+        field for attribute, field in _FIELD_FOR_ATTRIBUTE.items() if draft.rule.get(attribute)
+    }
+    if "entry-points" in draft.sources:
+        dynamic |= set(project_fields.ENTRY_POINT_FIELDS)
+    table = draft.project | ({"dynamic": sorted(dynamic)} if dynamic else {})
+    order = [*_FIELD_ORDER[: _FIELD_ORDER.index("authors")], "license-files", *_FIELD_ORDER, *table]
     return {key: table[key] for key in order if key in table}
 
 
-def settings_table(plan: Plan, target: str) -> dict[str, Any]:
-    sources = dict(plan.sources)
+def settings_table(draft: Draft, target: str) -> dict[str, Any]:
+    """Returns the contents of [tool.bazelwheel], leaving out settings that have their default."""
+    sources = dict(draft.sources)
     table = {
         "target": target if target != ":wheel" else None,
         "version": sources.pop("version", None),
@@ -58,23 +78,24 @@ def settings_table(plan: Plan, target: str) -> dict[str, Any]:
 
 
 def text(tables: Mapping[str, Mapping[str, Any]]) -> str:
-    """`tables` goes by dotted name."""
+    """Returns the TOML text of `tables`, which are keyed by dotted name."""
     return "\n".join(block for name in tables for block in _blocks(name, tables[name]))
 
 
 def changes(existing: Mapping[str, Any], tables: Mapping[str, Mapping[str, Any]]) -> list[Change]:
+    """Returns the edits that give the `existing` document the contents of `tables`."""
     found: list[Change] = []
     for name, wanted in tables.items():
         table: Any = existing
         for key in name.split("."):
             table = table.get(key) if isinstance(table, dict) else None
-        found += _changes(name, table, wanted, is_complete=name == "project")
+        found += _table_changes(name, table, wanted, removes_others=name == "project")
     additions = "\n".join(change.text for change in found if not change.table)
     return [each for each in found if each.table] + ([Change("", additions)] if additions else [])
 
 
-def _changes(
-    name: str, table: Any, wanted: Mapping[str, Any], is_complete: bool
+def _table_changes(
+    name: str, table: Any, wanted: Mapping[str, Any], removes_others: bool
 ) -> Iterator[Change]:
     if not isinstance(table, dict):
         yield Change("", text({name: wanted}))
@@ -82,13 +103,15 @@ def _changes(
     differing = {
         key: value for key, value in wanted.items() if not _is_same(key, table.get(key), value)
     }
-    inner = {key for key in differing if _is_table(name, key, wanted[key])}
-    lines = "".join(_line(key, value) for key, value in differing.items() if key not in inner)
-    removed = tuple(key for key in table if is_complete and key not in wanted and table[key])
+    subtables = {key for key in differing if _has_own_table(name, key, wanted[key])}
+    lines = "".join(_line(key, value) for key, value in differing.items() if key not in subtables)
+    removed = tuple(key for key in table if removes_others and key not in wanted and table[key])
     if lines or removed:
         yield Change(name, lines, removed)
-    for key in sorted(inner):
-        yield from _changes(f"{name}.{_key(key)}", table.get(key), wanted[key], is_complete)
+    for key in sorted(subtables):
+        yield from _table_changes(
+            f"{name}.{_key(key)}", table.get(key), wanted[key], removes_others
+        )
 
 
 def _is_same(key: str, old: Any, new: Any) -> bool:
@@ -97,17 +120,17 @@ def _is_same(key: str, old: Any, new: Any) -> bool:
     return bool(old == new)
 
 
-def _is_table(parent: str, key: str, value: Any) -> bool:
-    is_top = parent in ("project", "tool.bazelwheel") and key in _OWN_TABLE
+def _has_own_table(parent: str, key: str, value: Any) -> bool:
+    is_top = parent in ("project", "tool.bazelwheel") and key in _KEYS_WITH_OWN_TABLE
     return isinstance(value, dict) and (is_top or parent == "project.entry-points")
 
 
 def _blocks(name: str, table: Mapping[str, Any]) -> Iterator[str]:
-    inner = [key for key in table if _is_table(name, key, table[key])]
-    lines = "".join(_line(key, value) for key, value in table.items() if key not in inner)
-    if lines or not inner:
+    subtables = [key for key in table if _has_own_table(name, key, table[key])]
+    lines = "".join(_line(key, value) for key, value in table.items() if key not in subtables)
+    if lines or not subtables:
         yield f"[{name}]\n{lines}"
-    for key in inner:
+    for key in subtables:
         yield from _blocks(f"{name}.{_key(key)}", table[key])
 
 
@@ -117,7 +140,7 @@ def _key(key: str) -> str:
 
 def _line(key: str, value: Any) -> str:
     written = _inline(value)
-    if isinstance(value, list) and len(written) > _MAX_LINE:
+    if isinstance(value, list) and len(written) > _MAX_INLINE_LIST_LENGTH:
         written = "[\n" + "".join(f"  {_inline(item)},\n" for item in value) + "]"
     return f"{_key(key)} = {written}\n"
 

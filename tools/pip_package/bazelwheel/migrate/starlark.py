@@ -1,4 +1,4 @@
-"""Writes targets as buildifier would."""
+"""Formats targets and values as Starlark, in buildifier's style."""
 
 import dataclasses
 import re
@@ -16,34 +16,42 @@ _LOADED_FROM = {
     "py_library": "@rules_python//python:py_library.bzl",
     "version_template": _OUR_RULES,
 }
-_RANK = {"name": -5, "testonly": -4, "srcs": -3, "out": -2, "outs": -2, "deps": 1}
+# buildifier sorts attributes by this rank, which is 0 for all others, and then by name.
+_ATTRIBUTE_RANK = {"name": -5, "testonly": -4, "srcs": -3, "out": -2, "outs": -2, "deps": 1}
 _ESCAPES = {"\n": "\\n", '"': '\\"', "\\": "\\\\"}
 _INDENT = "    "
 
 
 @dataclasses.dataclass(frozen=True)
 class Code:
-    """An expression to print as it is, indented for the place of an attribute's value."""
+    """Starlark source to print as it is. It must already be indented as an attribute's value."""
 
     text: str
 
 
 @dataclasses.dataclass
-class Rule:
+class NewTarget:
+    """A target to add to a BUILD file. Attributes with an empty value are not printed."""
+
     kind: str
     attributes: dict[str, Any]
 
 
 def snippet(
-    rules: Sequence[Rule],
+    targets: Sequence[NewTarget],
     exports: Collection[str],
     loaded: Collection[str],
     repo_names: Mapping[str, str],
 ) -> str:
-    """The text to add to a BUILD file that has the names `loaded` already."""
-    blocks = ["".join(_loads({rule.kind for rule in rules} - set(loaded), repo_names))]
-    blocks += [f"exports_files({expression(sorted(exports), '')})\n"] if exports else []
-    return "\n".join(filter(None, [*blocks, *map(_call, rules)]))
+    """Returns the text that adds targets and exported files to a BUILD file.
+
+    `loaded` has the symbols that the file loads already. `repo_names` maps a module to the name
+    under which the workspace sees it, where that differs.
+    """
+    blocks = ["".join(_loads({target.kind for target in targets} - set(loaded), repo_names))]
+    if exports:
+        blocks.append(f"exports_files({expression(sorted(exports), '')})\n")
+    return "\n".join(filter(None, [*blocks, *map(_call, targets)]))
 
 
 def _loads(kinds: set[str], repo_names: Mapping[str, str]) -> Iterator[str]:
@@ -56,17 +64,18 @@ def _loads(kinds: set[str], repo_names: Mapping[str, str]) -> Iterator[str]:
         yield f"load({', '.join(map(quoted, [file, *names]))})\n"
 
 
-def _call(rule: Rule) -> str:
-    names = sorted(rule.attributes, key=lambda name: (_RANK.get(name, 0), name))
+def _call(target: NewTarget) -> str:
+    names = sorted(target.attributes, key=lambda name: (_ATTRIBUTE_RANK.get(name, 0), name))
     lines = (
-        f"{_INDENT}{name} = {expression(rule.attributes[name])},\n"
+        f"{_INDENT}{name} = {expression(target.attributes[name])},\n"
         for name in names
-        if rule.attributes[name]
+        if target.attributes[name]
     )
-    return f"{rule.kind}(\n{''.join(lines)})\n"
+    return f"{target.kind}(\n{''.join(lines)})\n"
 
 
 def expression(value: Any, indent: str = _INDENT) -> str:
+    """Returns a value as a Starlark expression, for a line that starts with `indent`."""
     inner = indent + _INDENT
     match value:
         case Code(text):
@@ -89,12 +98,17 @@ def expression(value: Any, indent: str = _INDENT) -> str:
 
 
 def _joiner(part: Any) -> str:
+    """Returns the operator that joins the parts of a select(), which depends on their type."""
     sample = next(iter(part.by_condition.values())) if isinstance(part, Branches) else part
     return "|" if isinstance(sample, dict) else "+"
 
 
 def quoted(text: str) -> str:
-    """Bazel reads UTF-8 as it is, and of the numeric escapes it has only the octal ones."""
+    """Returns a Starlark string literal.
+
+    Only control characters get numeric escapes, in octal, because Bazel reads UTF-8 as it is and
+    knows no other numeric escape.
+    """
     escaped = re.sub(
         r'[\0-\x1f\x7f"\\]', lambda each: _ESCAPES.get(each[0], f"\\{ord(each[0]):03o}"), text
     )
@@ -102,12 +116,18 @@ def quoted(text: str) -> str:
 
 
 def shell_word(text: str) -> str:
-    """In options and commands Bazel expands `$`, and then the text is split as by a shell."""
+    """Quotes text so that it stays one literal word in `copts` or in a genrule's command.
+
+    Bazel first expands `$` in these, and then the text is split as a shell would split it.
+    """
     return shlex.quote(text).replace("$", "$$")
 
 
 def sorted_labels(labels: Collection[str]) -> list[str]:
-    """In buildifier's order: files, then targets of this package, this repository and others."""
+    """Returns the distinct labels in buildifier's order.
+
+    Files come first, then targets of this package, of this repository, and of other repositories.
+    """
     return sorted(
         set(labels),
         key=lambda label: ({":": 1, "/": 2, "@": 3}.get(label[0], 0), re.split("[.:]", label)),

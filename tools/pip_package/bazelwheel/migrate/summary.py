@@ -1,4 +1,4 @@
-"""A migration as steps for the maintainer to follow."""
+"""Formats the result of a migration as steps for the maintainer to follow."""
 
 import shlex
 import textwrap
@@ -13,12 +13,14 @@ _WIDTH = 100
 
 
 def text(migration: Migration, like: Path | None) -> str:
-    return "\n\n".join(filter(None, map(str.rstrip, _paragraphs(migration, like)))) + "\n"
+    """Returns what `bazelwheel migrate` prints. `like` is the published wheel, if one was given."""
+    paragraphs = (each.rstrip() for each in _paragraphs(migration, like))
+    return "\n\n".join(filter(None, paragraphs)) + "\n"
 
 
 def _paragraphs(migration: Migration, like: Path | None) -> Iterator[str]:
-    pyproject = _shown(migration.folder / "pyproject.toml")
-    yield "\n".join(f"wrote {_shown(file)}" for file in migration.outcome.written)
+    pyproject = _display_path(migration.folder / "pyproject.toml")
+    yield "\n".join(f"wrote {_display_path(file)}" for file in migration.outcome.written)
     for change in migration.changes:
         if change.removed:
             keys = markup.plain(", ".join(change.removed))
@@ -31,30 +33,31 @@ def _paragraphs(migration: Migration, like: Path | None) -> Iterator[str]:
             )
             yield change.text
     for file, lines in migration.outcome.to_add.items():
-        yield from (f"Add to {_shown(file)}:", lines)
-    yield from _list("Not carried over:", migration.left_out)
-    yield from _list("Worth knowing:", migration.remarks)
+        yield from (f"Add to {_display_path(file)}:", lines)
+    yield from _bullet_list("Not carried over:", migration.left_out)
+    yield from _bullet_list("Worth knowing:", migration.remarks)
 
     yield "Then build the wheel, and see what still differs:"
-    yield _comparison(migration.folder, like)
+    yield _diff_command(migration.folder, like)
     if migration.backend:
         yield _wrapped(
             "pip, `python -m build` and cibuildwheel still use the old backend. Keep it for as long"
-            " as you build for macOS, Windows or musl, which bazelwheel refuses. To switch all of"
+            " as you build for macOS, Windows or musl, which bazelwheel cannot do. To switch all of"
             f" them over, make this the [build-system] of {pyproject}:"
         )
         yield migration.backend
 
 
-def _comparison(folder: Path, like: Path | None) -> str:
-    build = ["bazelwheel", "build", _shown(folder)]
+def _diff_command(folder: Path, like: Path | None) -> str:
+    build = ["bazelwheel", "build", _display_path(folder)]
     if like and like.resolve().parent == folder / "dist":
-        build += ["-o", _shown(folder / "dist-new")]  # The new wheel may have the old one's name.
+        # Build elsewhere, because the new wheel could overwrite the published one in dist/.
+        build += ["-o", _display_path(folder / "dist-new")]
     published = shlex.quote(markup.plain(str(like or "PUBLISHED.whl")))
     return f'bazelwheel diff {published} "$({shlex.join(build)})"'
 
 
-def _list(title: str, notes: Sequence[str]) -> Iterator[str]:
+def _bullet_list(title: str, notes: Sequence[str]) -> Iterator[str]:
     if notes:
         yield title
         yield "\n".join(_wrapped(note, "- ") for note in notes)
@@ -71,6 +74,6 @@ def _wrapped(note: str, bullet: str = "") -> str:
     )
 
 
-def _shown(path: Path) -> str:
-    """From the current folder, unless that is the longer way."""
+def _display_path(path: Path) -> str:
+    """Returns the shorter of the relative and the absolute path, made safe for a terminal."""
     return markup.plain(min(folders.relative(path, Path.cwd()), str(path), key=len))

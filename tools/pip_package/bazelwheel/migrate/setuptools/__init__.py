@@ -1,1 +1,4 @@
-"""Carries over what setup.py, setup.cfg and [tool.setuptools] say."""
+"""Migrates a project described by setup.py, setup.cfg and [tool.setuptools].
+
+Start reading at `setup_project`, which calls the other modules in order.
+"""

@@ -1,7 +1,7 @@
-"""The arguments of setup(), from reading setup.py as it would run on several machines.
+"""Finds the arguments of setup() by interpreting setup.py for several systems and Pythons.
 
-[project] holds for every platform and Python. So a requirement that setup.py adds only for some
-gets a marker, and any other metadata that differs between them counts as unknown.
+[project] applies to every platform and Python. So a requirement that setup.py adds for only some of
+them gets a marker, and any other metadata that differs between them counts as unknown.
 """
 
 import dataclasses
@@ -11,89 +11,123 @@ from pathlib import Path
 from typing import Any
 
 from bazelwheel.migrate import folders, project_fields
-from bazelwheel.migrate.setuptools.setup_cfg import Find
+from bazelwheel.migrate.setuptools.setup_cfg import PackageSearch
 from bazelwheel.migrate.static import setup_script
 from bazelwheel.migrate.static.setup_script import Machine, Reading
-from bazelwheel.migrate.static.values import Model, Record, Scope, Unknown, first_unknown
+from bazelwheel.migrate.static.values import Record, Scope, StandIn, Unknown, first_unknown
 
 _SYSTEMS = ("linux", "darwin", "win32")
-_MINORS = range(15, 5, -1)
-MACHINE = Machine(_SYSTEMS[0], _MINORS[0])
-_METADATA = {"version", *itertools.chain(*project_fields.ARGUMENTS.values())} - {"name"}
-_EXTENSION_LISTS = ["sources", "include_dirs", "define_macros", "undef_macros", "library_dirs"]
-_EXTENSION_LISTS += ["libraries", "runtime_library_dirs", "extra_objects", "extra_compile_args"]
-_EXTENSION_LISTS += ["extra_link_args", "export_symbols", "swig_opts", "depends"]
-_CONTENTS = ("data_files", "ext_modules", "package_data", "packages", "py_modules", "scripts")
-_ELSEWHERE = Unknown("the platform or the version of Python")
+_PYTHON_MINORS = range(15, 5, -1)
+DEFAULT_MACHINE = Machine(_SYSTEMS[0], _PYTHON_MINORS[0])
+_METADATA_ARGUMENTS = {"version", *itertools.chain(*project_fields.SETUP_ARGUMENTS.values())} - {
+    "name"
+}
+# These are in the order of Extension's positional parameters, after the name.
+_EXTENSION_LIST_ARGUMENTS = [
+    "sources",
+    "include_dirs",
+    "define_macros",
+    "undef_macros",
+    "library_dirs",
+]
+_EXTENSION_LIST_ARGUMENTS += [
+    "libraries",
+    "runtime_library_dirs",
+    "extra_objects",
+    "extra_compile_args",
+]
+_EXTENSION_LIST_ARGUMENTS += ["extra_link_args", "export_symbols", "swig_opts", "depends"]
+_CONTENT_ARGUMENTS = (
+    "data_files",
+    "ext_modules",
+    "package_data",
+    "packages",
+    "py_modules",
+    "scripts",
+)
+_DIFFERS_BY_MACHINE = Unknown("the platform or the version of Python")
 
 
 @dataclasses.dataclass
-class Script:
+class SetupCall:
+    """The call of setup(), merged from the readings for all machines."""
+
     reading: Reading
-    """For Linux and the newest Python that it accepts, with the metadata of all machines."""
-    searches: list[Find]
+    """The reading for Linux and the newest Python that setup.py accepts, with merged metadata."""
+    searches: list[PackageSearch]
+    """The searches for packages that the script makes."""
     varies_with_python: list[str]
-    """The other arguments that are not the same for every Python."""
+    """The arguments about the wheel's contents that differ between versions of Python."""
     varies_with_import: dict[str, Unknown]
-    """The other arguments that change if an optional import fails, each with that import."""
+    """Maps an argument about the wheel's contents to the optional import that decides it."""
 
 
-def read(script: Path, workspace: Path) -> Script:
-    searches: dict[str, tuple[Find, list[str]]] = {}
-    tools = _tools(script.parent, searches)
+def read(script: Path, workspace: Path) -> SetupCall:
+    """Interprets a setup.py without running it, and returns what it passes to setup()."""
+    searches: dict[str, tuple[PackageSearch, list[str]]] = {}
+    stand_ins = _stand_ins(script.parent, searches)
 
     def read_on(machine: Machine) -> Reading:
-        return setup_script.read(script, workspace, machine, tools)
+        return setup_script.read(script, workspace, machine, stand_ins)
 
-    machines = [Machine(system, minor) for system in _SYSTEMS for minor in _MINORS]
+    machines = [Machine(system, minor) for system in _SYSTEMS for minor in _PYTHON_MINORS]
     readings = {machine: read_on(machine) for machine in machines}
     calls = {m: each.arguments for m, each in readings.items() if each.arguments is not None}
     if not calls:
-        return Script(readings[MACHINE], [], [], {})
+        return SetupCall(readings[DEFAULT_MACHINE], [], [], {})
     machine, first = next(iter(calls.items()))
     on_linux = [calls[each] for each in calls if each.system == machine.system]
     varying = [
-        key for key in first if key in _CONTENTS and any(c.get(key) != first[key] for c in on_linux)
+        key
+        for key in first
+        if key in _CONTENT_ARGUMENTS and any(c.get(key) != first[key] for c in on_linux)
     ]
     merged = {
-        key: _merged(key, calls) for key in _METADATA if any(key in c for c in calls.values())
+        key: _merge_across_machines(key, calls)
+        for key in _METADATA_ARGUMENTS
+        if any(key in c for c in calls.values())
     }
-    with_variables = read_on(machine._replace(has_variables=True))
-    for key, value in (with_variables.arguments or {}).items():
-        if key in _METADATA and (missing := first_unknown(value)):
+    # Metadata that depends on an environment variable is unknown.
+    with_environment = read_on(machine._replace(has_environment=True))
+    for key, value in (with_environment.arguments or {}).items():
+        if key in _METADATA_ARGUMENTS and (missing := first_unknown(value)):
             merged[key] = first_unknown(merged.get(key)) or missing
     finds = [find for find, _ in searches.values()]
-    fallbacks = dict(_changed_by_failed_imports(readings, read_on))
-    for key in _METADATA & fallbacks.keys():
-        optional = fallbacks.pop(key)
+    import_dependent = dict(_changed_by_failed_imports(readings, read_on))
+    for key in _METADATA_ARGUMENTS & import_dependent.keys():
+        optional = import_dependent.pop(key)
         merged[key] = first_unknown(merged.get(key)) or optional
     reading = dataclasses.replace(readings[machine], arguments=first | merged)
-    return Script(reading, finds, varying, fallbacks)
+    return SetupCall(reading, finds, varying, import_dependent)
 
 
 def _changed_by_failed_imports(
     readings: Mapping[Machine, Reading], read_on: Callable[[Machine], Reading]
 ) -> Iterator[tuple[str, Unknown]]:
-    """The imports fail one at a time, since the handler of one may end the script."""
+    """Yields each argument that changes when an optional import fails, with that import.
+
+    The imports are made to fail one at a time, because the handler of one may end the script.
+    """
     pending = [pair for pair in readings.items() if pair[1].arguments is not None]
     seen: set[Unknown] = set()
     while pending:
         machine, usual = pending.pop(0)
-        for optional in usual.optional:
+        for optional in usual.optional_imports:
             if optional in seen:
                 continue
             seen.add(optional)
-            lacking = machine._replace(failing=(*machine.failing, optional))
+            lacking = machine._replace(failing_imports=(*machine.failing_imports, optional))
             other = read_on(lacking)
             if usual.arguments is None or other.arguments is None:
                 continue
             pending.append((lacking, other))  # A handler may try another import.
-            for key in (*_METADATA, *_CONTENTS):
+            for key in (*_METADATA_ARGUMENTS, *_CONTENT_ARGUMENTS):
                 if (usual.arguments.get(key) or None) != (other.arguments.get(key) or None):
                     yield key, optional
 
 
-def _merged(key: str, calls: Mapping[Machine, Mapping[str, Any]]) -> Any:
+def _merge_across_machines(key: str, calls: Mapping[Machine, Mapping[str, Any]]) -> Any:
+    """Returns one value of the argument `key` that holds for all machines, or an Unknown."""
     values = {machine: call.get(key) for machine, call in calls.items()}
     first = next(iter(values.values()))
     if all(value == first for value in values.values()):
@@ -106,23 +140,27 @@ def _merged(key: str, calls: Mapping[Machine, Mapping[str, Any]]) -> Any:
         if key == "extras_require":
             tables = {machine: value or {} for machine, value in values.items()}
             extras = dict.fromkeys(extra for table in tables.values() for extra in table)
-            return {e: _with_markers({m: tables[m].get(e) for m in tables}) for e in extras}
+            return {
+                extra: _with_markers({machine: tables[machine].get(extra) for machine in tables})
+                for extra in extras
+            }
     except (AttributeError, TypeError, ValueError):
         pass
-    return _ELSEWHERE
+    return _DIFFERS_BY_MACHINE
 
 
 def _with_markers(by_machine: Mapping[Machine, Any]) -> list[str]:
-    lists = {machine: project_fields.lines(value) for machine, value in by_machine.items()}
-    return [
-        project_fields.with_marker(
-            each, _marker([m for m in lists if each in lists[m]], list(lists))
-        )
-        for each in dict.fromkeys(itertools.chain(*lists.values()))
-    ]
+    """Returns the requirements of all machines, each with a marker for where it is needed."""
+    lists = {machine: project_fields.as_lines(value) for machine, value in by_machine.items()}
+    marked = []
+    for requirement in dict.fromkeys(itertools.chain(*lists.values())):
+        needed_on = [machine for machine in lists if requirement in lists[machine]]
+        marked.append(project_fields.with_marker(requirement, _marker(needed_on, list(lists))))
+    return marked
 
 
 def _marker(chosen: Sequence[Machine], everywhere: Sequence[Machine]) -> str:
+    """Returns a marker that is true on exactly the `chosen` machines, or raises ValueError."""
     systems, minors = {each.system for each in chosen}, [each.minor for each in chosen]
     oldest, newest = min(minors), max(minors)
     described = [m for m in everywhere if m.system in systems and oldest <= m.minor <= newest]
@@ -131,11 +169,11 @@ def _marker(chosen: Sequence[Machine], everywhere: Sequence[Machine]) -> str:
     others = {each.system for each in everywhere} - systems
     parts = []
     if others:
-        parts.append(
-            f'sys_platform != "{min(others)}"'
-            if systems - {min(systems)}
-            else f'sys_platform == "{min(systems)}"'
-        )
+        # There are three systems, so either one is chosen or one is left out.
+        if len(systems) == 1:
+            parts.append(f'sys_platform == "{min(systems)}"')
+        else:
+            parts.append(f'sys_platform != "{min(others)}"')
     if any(each.minor < oldest for each in everywhere):
         parts.append(f'python_version >= "3.{oldest}"')
     if any(each.minor > newest for each in everywhere):
@@ -144,27 +182,35 @@ def _marker(chosen: Sequence[Machine], everywhere: Sequence[Machine]) -> str:
 
 
 def extension(name: Any, options: Mapping[str, Any]) -> Record:
-    """Every list is there, as in a real Extension, so that a script can append to it."""
-    lists = {key: _own_list(options.get(key)) for key in _EXTENSION_LISTS}
+    """Returns the stand-in for an Extension object.
+
+    Every list attribute exists, as in a real Extension, so that a script can append to it.
+    """
+    lists = {key: _as_list(options.get(key)) for key in _EXTENSION_LIST_ARGUMENTS}
     return Record({**options, **lists, "name": name})
 
 
-def _own_list(value: Any) -> list[Any]:
-    return (
-        value
-        if isinstance(value, list)
-        else list(value)
-        if isinstance(value, tuple)
-        else [value]
-        if value
-        else []
-    )
+def _as_list(value: Any) -> list[Any]:
+    if isinstance(value, list):
+        return value
+    if isinstance(value, tuple):
+        return list(value)
+    return [value] if value else []
 
 
-def _tools(folder: Path, searches: dict[str, tuple[Find, list[str]]]) -> dict[str, Any]:
+def _stand_ins(
+    folder: Path, searches: dict[str, tuple[PackageSearch, list[str]]]
+) -> dict[str, Any]:
+    """Returns imitations of the functions of setuptools, Cython and pybind11, by name.
+
+    `searches` records each search for packages, and caches its result for the other machines.
+    """
+
     def find(namespaces: bool) -> Any:
         def packages(where: Any = ".", exclude: Any = (), include: Any = ("*",)) -> list[str]:
-            search = Find([folders.relative(folder / where, folder)], include, exclude, namespaces)
+            search = PackageSearch(
+                [folders.relative(folder / where, folder)], include, exclude, namespaces
+            )
             if repr(search) not in searches:
                 searches[repr(search)] = search, search.packages(folder, search.where[0])
             return list(searches[repr(search)][1])
@@ -172,7 +218,7 @@ def _tools(folder: Path, searches: dict[str, tuple[Find, list[str]]]) -> dict[st
         return packages
 
     def declare(args: list[Any], kwargs: dict[str, Any], _scope: Scope) -> Record:
-        options = dict(zip(("name", *_EXTENSION_LISTS), args, strict=False)) | kwargs
+        options = dict(zip(("name", *_EXTENSION_LIST_ARGUMENTS), args, strict=False)) | kwargs
         return extension(options.get("name"), options)
 
     def declare_pybind11(args: list[Any], kwargs: dict[str, Any], scope: Scope) -> Record:
@@ -187,7 +233,7 @@ def _tools(folder: Path, searches: dict[str, tuple[Find, list[str]]]) -> dict[st
         return record
 
     def cythonize(args: list[Any], kwargs: dict[str, Any], _scope: Scope) -> list[Any]:
-        modules = _own_list(args[0] if args else kwargs.pop("module_list"))
+        modules = _as_list(args[0] if args else kwargs.pop("module_list"))
         records = [extension("*", {"sources": [m]}) if isinstance(m, str) else m for m in modules]
         for record in records:
             if isinstance(record, Record):
@@ -195,9 +241,9 @@ def _tools(folder: Path, searches: dict[str, tuple[Find, list[str]]]) -> dict[st
         return records
 
     return {
-        "Extension": Model(declare),
-        "Pybind11Extension": Model(declare_pybind11),
-        "cythonize": Model(cythonize),
+        "Extension": StandIn(declare),
+        "Pybind11Extension": StandIn(declare_pybind11),
+        "cythonize": StandIn(cythonize),
         "find_namespace_packages": find(namespaces=True),
         "find_packages": find(namespaces=False),
     }

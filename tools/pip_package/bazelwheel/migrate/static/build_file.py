@@ -1,7 +1,8 @@
-"""The targets that a BUILD file declares.
+"""Finds the targets that a BUILD file declares, without running Bazel.
 
-`bazel query` would be exact, but it needs every repository that the file loads, and it gives the
-values of constants and not their names. So the file and the workspace's own macros are read here.
+`bazel query` would be exact, but it needs every repository that the file loads, and it reports the
+values of constants instead of their names. So this module interprets the file and the workspace's
+own macros.
 """
 
 import ast
@@ -16,57 +17,67 @@ from bazelwheel.migrate import folders
 from bazelwheel.migrate.static.statements import Interpreter, Jump
 from bazelwheel.migrate.static.values import (
     Branches,
-    Foreign,
+    External,
     Function,
     Lazy,
-    Model,
     Record,
     Scope,
     Select,
+    StandIn,
     resolved,
     strings_in,
 )
 from bazelwheel.settings.document import read_text
 
 _MAX_BYTES = 8 << 20
-# In rules_python's own repository, py_wheel is a macro of the workspace.
+# This file is never followed, so that py_wheel counts as a rule even in rules_python's own
+# repository, where it is a macro of the workspace.
 _RULES_PYTHON_PACKAGING = Label("python", "packaging.bzl")
 _LOAD = re.compile(r"(?m)^load\((?:#.*|[^)#])*+\)")
 _ALIAS = re.compile(r"""(\w+)(\s*)=(\s*)("\w+"|'\w+')""")
 
 
 @dataclasses.dataclass(frozen=True)
-class Target:
+class DeclaredTarget:
+    """A call of a rule or macro that has a `name`."""
+
     kind: str
-    """The name of its rule or macro."""
+    """The name of the rule or macro."""
     attributes: dict[Any, Any]
     is_macro: bool
-    """Whether the workspace defines it, in which case the targets that it declares follow."""
-    written: dict[str, str]
-    """The text of each attribute that is not a literal. Empty for a target within a macro."""
+    """Whether it calls one of the workspace's macros, whose own targets are listed after it."""
+    attribute_texts: dict[str, str]
+    """The source text of each attribute that is not a literal. It is empty inside a macro."""
     is_within_macro: bool
 
     @property
     def name(self) -> str:
+        """The target's name."""
         return str(self.attributes["name"])
 
 
 @dataclasses.dataclass
 class BuildFile:
-    targets: list[Target] = dataclasses.field(default_factory=list)
+    """What a BUILD file declares: its targets, its loaded symbols and its exported files."""
+
+    targets: list[DeclaredTarget] = dataclasses.field(default_factory=list)
     loaded: set[str] = dataclasses.field(default_factory=set)
     exported: set[str] = dataclasses.field(default_factory=set)
     default_visibility: Any = ()
 
 
 def read(file: Path, root: Path) -> BuildFile:
+    """Interprets a BUILD file of the workspace at `root`."""
     reader = _Reader(file, root)
     reader.run_file(reader.text, Scope(file))
     return reader.found
 
 
 def _as_python(file: Path) -> str:
-    """In load(), Starlark lets a plain name follow `alias = "name"`, which Python cannot parse."""
+    """Returns the file's text, with each `alias = "name"` in a load() rewritten as a tuple.
+
+    Starlark lets a positional argument follow such an alias, which Python cannot parse.
+    """
     text = read_text(file, _MAX_BYTES)
     return _LOAD.sub(lambda load: _ALIAS.sub(r'("\1",\2\3\4)', load[0]), text)
 
@@ -80,42 +91,47 @@ class _Reader(Interpreter):
         package = "/".join(file.parent.relative_to(root).parts)
         self._built_in = {
             "Label": str,
-            "exports_files": Model(self._export),
-            "fail": Model(_fail),
+            "exports_files": StandIn(self._export),
+            "fail": StandIn(_fail),
             "glob": self._glob,
-            "load": Model(self._load),
-            "package": Model(self._package),
+            "load": StandIn(self._load),
+            "package": StandIn(self._package),
             "package_name": lambda: package,
-            "select": Model(_select),
-            "selects.with_or": Model(_select),
-            "struct": Model(lambda _args, kwargs, _scope: Record(kwargs)),
+            "select": StandIn(_select),
+            "selects.with_or": StandIn(_select),
+            "struct": StandIn(lambda _args, kwargs, _scope: Record(kwargs)),
         }
 
-    def foreign(self, name: str, origin: str) -> Any:
-        return self._built_in.get(name.removeprefix("native.")) or Foreign(origin, name)
+    def external(self, name: str, origin: str) -> Any:
+        return self._built_in.get(name.removeprefix("native.")) or External(origin, name)
 
-    def declare(self, node: ast.Import | ast.ImportFrom | ast.ClassDef, scope: Scope) -> None:
+    def run_import_or_class(
+        self, node: ast.Import | ast.ImportFrom | ast.ClassDef, scope: Scope
+    ) -> None:
         cause = f"line {node.lineno} is Python, and not Starlark"
         raise BazelwheelError(scope.file, cause, "Correct it there.")
 
     def call(
         self, function: Any, args: list[Any], kwargs: dict[Any, Any], node: ast.Call, scope: Scope
     ) -> Any:
-        if isinstance(function, Foreign | Function) and isinstance(kwargs.get("name"), str):
+        if isinstance(function, External | Function) and isinstance(kwargs.get("name"), str):
             is_macro, is_within = isinstance(function, Function), scope.file != self.file
             kind = function.node.name if isinstance(function, Function) else function.name
-            written = {} if is_within or scope.outer else self._written(node)
-            target = Target(kind.rpartition(".")[2], dict(kwargs), is_macro, written, is_within)
+            attribute_texts = {} if is_within or scope.outer else self._attribute_texts(node)
+            target = DeclaredTarget(
+                kind.rpartition(".")[2], dict(kwargs), is_macro, attribute_texts, is_within
+            )
             self.found.targets.append(target)
         try:
             return super().call(function, args, kwargs, node, scope)
         except Jump:
-            # A macro's fail() may come from a check that we misjudged, and spares other targets.
+            # A macro's fail() may come from a check that we misjudged, so it ends only that macro
+            # and the rest of the BUILD file is still read.
             if scope.file != self.file:
                 raise
             return None
 
-    def _written(self, node: ast.Call) -> dict[str, str]:
+    def _attribute_texts(self, node: ast.Call) -> dict[str, str]:
         return {
             each.arg: self._source(each.value)
             for each in node.keywords
@@ -133,19 +149,19 @@ class _Reader(Interpreter):
         label = None if is_external else Label.parse(args[0], package)
         for symbol in args[1:]:
             alias, name = (symbol, symbol) if isinstance(symbol, str) else symbol
-            scope.names[alias] = self._loaded(args[0], label, name)
+            scope.names[alias] = self._loaded_symbol(args[0], label, name)
             if scope.file == self.file:
                 self.found.loaded.add(alias)
 
-    def _loaded(self, text: str, label: Label | None, name: str) -> Any:
-        foreign = Foreign(f"`{name}` from {text}", name)
+    def _loaded_symbol(self, text: str, label: Label | None, name: str) -> Any:
+        fallback = External(f"`{name}` from {text}", name)
         if not label or label == _RULES_PYTHON_PACKAGING or not is_file(self.root, label.path):
-            return foreign
+            return fallback
 
         def resolve() -> Any:
-            return resolved(self._module(self.root / label.path).names.get(name, foreign))
+            return resolved(self._module(self.root / label.path).names.get(name, fallback))
 
-        return Lazy(resolve, foreign)
+        return Lazy(resolve, fallback)
 
     def _module(self, file: Path) -> Scope:
         if file not in self._modules:
@@ -168,7 +184,7 @@ class _Reader(Interpreter):
 
 
 def _select(args: list[Any], _kwargs: dict[str, Any], _scope: Scope) -> Select:
-    """Skylib's selects.with_or() also takes a tuple of conditions as a key."""
+    """Imitates select(), and Skylib's selects.with_or(), whose keys may be tuples of conditions."""
     branches = {
         condition: value
         for key, value in args[0].items()

@@ -1,4 +1,4 @@
-"""Works out the values of expressions, as far as that is possible without side effects."""
+"""Evaluates expressions, as far as that is possible without side effects."""
 
 import abc
 import ast
@@ -11,26 +11,37 @@ from typing import Any
 
 from bazelwheel.errors import BazelwheelError
 from bazelwheel.migrate.static.values import (
-    Foreign,
+    External,
     Function,
-    Model,
     Record,
     Scope,
     Select,
+    StandIn,
     Unknown,
     first_unknown,
     resolved,
 )
 
-MAX_STEPS = 500_000
+_MAX_STEPS = 500_000
 _MAX_LENGTH = 1 << 21
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 # No public method of these types touches anything outside this process.
-_HARMLESS = (str, bytes, list, tuple, dict, set, re.Match, re.Pattern, io.IOBase, PurePath)
-_CHANGING = {"add", "append", "clear", "extend", "insert", "pop", "remove", "setdefault", "update"}
-# These only move their arguments about, so an unknown item does not spoil the others.
-_MOVING = {"append", "copy", "dict", "extend", "get", "insert", "items", "keys", "list", "pop"}
-_MOVING |= {"setdefault", "tuple", "update", "values"}
+_HARMLESS_TYPES = (str, bytes, list, tuple, dict, set, re.Match, re.Pattern, io.IOBase, PurePath)
+_MUTATING_METHODS = {
+    "add",
+    "append",
+    "clear",
+    "extend",
+    "insert",
+    "pop",
+    "remove",
+    "setdefault",
+    "update",
+}
+# These functions and methods never look at the items that they handle, so an unknown item leaves
+# the other items known.
+_TOLERATE_UNKNOWN_ITEMS = {"append", "copy", "dict", "extend", "get", "insert", "items", "keys"}
+_TOLERATE_UNKNOWN_ITEMS |= {"list", "pop", "setdefault", "tuple", "update", "values"}
 _BUILT_IN: dict[str, Any] = {
     function.__name__: function
     for function in (all, any, bool, dict, enumerate, filter, int, len, list, map, max, min)
@@ -54,51 +65,67 @@ _OPERATORS: dict[type[ast.AST], Callable[..., Any]] = {
     ast.Sub: operator.sub,
     ast.USub: operator.neg,
 }
-# What a pure operation raises for operands that it does not take.
-FAILURES = (ArithmeticError, AttributeError, LookupError, OSError, TypeError, ValueError, re.error)
+# An operation raises one of these for operands that it cannot take. Its result is then unknown.
+EVALUATION_ERRORS = (
+    ArithmeticError,
+    AttributeError,
+    LookupError,
+    OSError,
+    TypeError,
+    ValueError,
+    re.error,
+)
 
 
-class Expressions(abc.ABC):
+class ExpressionEvaluator(abc.ABC):
+    """The half of the interpreter that evaluates expressions. `Interpreter` adds statements."""
+
     def __init__(self) -> None:
-        self.doubt: Unknown | None = None
-        """The unknown condition on which the code at hand depends, if there is one."""
+        self.unknown_condition: Unknown | None = None
+        """The unknown condition that decides whether the current code runs, if there is one."""
         self._steps = 0
 
     @abc.abstractmethod
-    def foreign(self, name: str, origin: str) -> Any:
-        """The value of a dotted name that the project does not define."""
+    def external(self, name: str, origin: str) -> Any:
+        """Returns the value of a dotted name that the project does not define."""
 
     @abc.abstractmethod
-    def call_function(self, function: Function, args: list[Any], kwargs: dict[str, Any]) -> Any: ...
+    def call_function(self, function: Function, args: list[Any], kwargs: dict[str, Any]) -> Any:
+        """Runs a function that the project defines, and returns its result."""
 
     @abc.abstractmethod
-    def assign(self, target: ast.expr, value: Any, scope: Scope) -> None: ...
+    def assign(self, target: ast.expr, value: Any, scope: Scope) -> None:
+        """Stores a value in the variable, item or attribute that `target` names."""
 
     def unknown(self, node: ast.AST, scope: Scope) -> Unknown:
+        """Returns an Unknown that quotes the node's source and gives its file and line."""
         text = ast.unparse(node).partition("\n")[0]
         short = text if len(text) <= 70 else f"{text[:67]}..."
         return Unknown(f"`{short}` at {scope.file.name}:{getattr(node, 'lineno', 1)}")
 
     def count_step(self, scope: Scope) -> None:
+        """Counts one step of work, and raises an error once there have been too many."""
         self._steps += 1
-        if self._steps > MAX_STEPS:
-            cause = f"takes more than {MAX_STEPS:,} steps to read"
+        if self._steps > _MAX_STEPS:
+            cause = f"takes more than {_MAX_STEPS:,} steps to read"
             raise BazelwheelError(scope.file, cause, "Comment out its longest loop for this run.")
 
-    def value(self, node: ast.expr, scope: Scope) -> Any:
+    def evaluate(self, node: ast.expr, scope: Scope) -> Any:
+        """Returns an expression's value, or an Unknown if that fails or is too large."""
         self.count_step(scope)
         try:
-            found = self._value(node, scope)
-        except FAILURES:
+            found = self._evaluate(node, scope)
+        except EVALUATION_ERRORS:
             return self.unknown(node, scope)
         is_huge = isinstance(found, str | bytes | list | tuple) and len(found) > _MAX_LENGTH
         return self.unknown(node, scope) if is_huge else found
 
     def truth(self, node: ast.expr, scope: Scope) -> bool | Unknown:
-        value = self.value(node, scope)
+        """Returns whether a condition holds, or an Unknown if that cannot be told."""
+        value = self.evaluate(node, scope)
         return self.unknown(node, scope) if first_unknown(value) else bool(value)
 
-    def _value(self, node: ast.expr, scope: Scope) -> Any:
+    def _evaluate(self, node: ast.expr, scope: Scope) -> Any:
         match node:
             case ast.Constant(str(text)) if _SURROGATE.search(text):
                 return Unknown(f"{self.unknown(node, scope).origin}, which UTF-8 cannot hold")
@@ -113,35 +140,39 @@ class Expressions(abc.ABC):
             case ast.Dict(keys, values):
                 return self._dictionary(keys, values, scope)
             case ast.Attribute(owner, name):
-                return self.attribute(self.value(owner, scope), name, node, scope)
+                return self.attribute(self.evaluate(owner, scope), name, node, scope)
             case ast.Subscript(whole, index):
-                container = self.value(whole, scope)
+                container = self.evaluate(whole, scope)
                 if _is_opaque(container):
                     return container
-                return _unknown_key(container) or container[self.value(index, scope)]
+                return _unknown_key(container) or container[self.evaluate(index, scope)]
             case ast.Slice(lower, upper, step):
-                return slice(*(part and self.value(part, scope) for part in (lower, upper, step)))
+                return slice(
+                    *(part and self.evaluate(part, scope) for part in (lower, upper, step))
+                )
             case ast.Call():
                 return self._call(node, scope)
             case ast.BinOp(left, kind, right):
-                return self.operate(kind, self.value(left, scope), self.value(right, scope))
+                return self.apply_operator(
+                    kind, self.evaluate(left, scope), self.evaluate(right, scope)
+                )
             case ast.UnaryOp(kind, operand):
-                return self.operate(kind, self.value(operand, scope))
+                return self.apply_operator(kind, self.evaluate(operand, scope))
             case ast.Compare(left, kinds, others):
-                sides = [self.value(side, scope) for side in (left, *others)]
-                results = list(map(self.operate, kinds, sides, sides[1:]))
+                sides = [self.evaluate(side, scope) for side in (left, *others)]
+                results = list(map(self.apply_operator, kinds, sides, sides[1:]))
                 return first_unknown(results) or all(results)
             case ast.BoolOp(kind, operands):
-                return self._either(operands, isinstance(kind, ast.Or), scope)
+                return self._short_circuit(operands, isinstance(kind, ast.Or), scope)
             case ast.IfExp(test, body, otherwise):
                 if isinstance(holds := self.truth(test, scope), Unknown):
                     return holds
-                return self.value(body if holds else otherwise, scope)
+                return self.evaluate(body if holds else otherwise, scope)
             case ast.JoinedStr(parts):
-                texts = [self.value(part, scope) for part in parts]
+                texts = [self.evaluate(part, scope) for part in parts]
                 return first_unknown(texts) or "".join(texts)
             case ast.FormattedValue(inner, conversion, None):
-                shown = self.value(inner, scope)
+                shown = self.evaluate(inner, scope)
                 return first_unknown(shown) or (repr if conversion == ord("r") else str)(shown)
             case ast.ListComp(item, loops) | ast.GeneratorExp(item, loops):
                 return list(self._comprehension(item, loops, Scope(scope.file, outer=scope)))
@@ -155,15 +186,16 @@ class Expressions(abc.ABC):
         while holder and name not in holder.names:
             holder = holder.outer
         if not holder:
-            return _BUILT_IN.get(name) or self.foreign(name, self.unknown(node, scope).origin)
+            return _BUILT_IN.get(name) or self.external(name, self.unknown(node, scope).origin)
         return resolved(holder.names[name])
 
     def attribute(self, owner: Any, name: str, node: ast.AST, scope: Scope) -> Any:
-        if isinstance(owner, Foreign):
-            return self.foreign(f"{owner.name}.{name}", self.unknown(node, scope).origin)
+        """Returns `owner.name`, or an Unknown unless that attribute is known to be harmless."""
+        if isinstance(owner, External):
+            return self.external(f"{owner.name}.{name}", self.unknown(node, scope).origin)
         if isinstance(owner, Record) and name in owner.fields:
             return resolved(owner.fields[name])
-        if (isinstance(owner, _HARMLESS) or owner is str) and not name.startswith("_"):
+        if (isinstance(owner, _HARMLESS_TYPES) or owner is str) and not name.startswith("_"):
             return getattr(owner, name)
         return owner if isinstance(owner, Unknown) else self.unknown(node, scope)
 
@@ -171,29 +203,30 @@ class Expressions(abc.ABC):
         items: list[Any] = []
         for node in nodes:
             if isinstance(node, ast.Starred):
-                several = self.value(node.value, scope)
+                several = self.evaluate(node.value, scope)
                 items += [several] if isinstance(several, Unknown) else several
             else:
-                items.append(self.value(node, scope))
+                items.append(self.evaluate(node, scope))
         return items
 
     def _dictionary(
         self, keys: Sequence[ast.expr | None], nodes: Sequence[ast.expr], scope: Scope
     ) -> dict[Any, Any]:
-        """An unknown key stands for any number of further entries."""
+        """Evaluates a dictionary, in which an Unknown key stands for any further entries."""
         found: dict[Any, Any] = {}
         for key, node in zip(keys, nodes, strict=True):
-            value = self.value(node, scope)
+            value = self.evaluate(node, scope)
             if key:
-                found[self.value(key, scope)] = value
+                found[self.evaluate(key, scope)] = value
             else:
                 found |= {value: value} if isinstance(value, Unknown) else value
         return found
 
-    def operate(self, kind: ast.AST, *operands: Any) -> Any:
+    def apply_operator(self, kind: ast.AST, *operands: Any) -> Any:
+        """Returns the result of an operator, or the Unknown that the result depends on."""
         match kind, operands:
-            case ast.Is() | ast.IsNot(), (Foreign(name=name), None) if "." not in name:
-                return isinstance(kind, ast.IsNot)  # An optional import is taken to succeed.
+            case ast.Is() | ast.IsNot(), (External(name=name), None) if "." not in name:
+                return isinstance(kind, ast.IsNot)  # An optional import is assumed to succeed.
         is_join = isinstance(kind, ast.Add | ast.BitOr)
         if is_join and any(isinstance(each, list) for each in operands):
             operands = tuple([each] if isinstance(each, Unknown) else each for each in operands)
@@ -207,20 +240,20 @@ class Expressions(abc.ABC):
                 return missing
         return _OPERATORS[type(kind)](*operands)
 
-    def _either(self, operands: Sequence[ast.expr], stops_at: bool, scope: Scope) -> Any:
+    def _short_circuit(self, operands: Sequence[ast.expr], stops_at: bool, scope: Scope) -> Any:
         for operand in operands[:-1]:
-            value = self.value(operand, scope)
+            value = self.evaluate(operand, scope)
             if isinstance(value, Unknown) or bool(value) == stops_at:
                 return value
-        return self.value(operands[-1], scope)
+        return self.evaluate(operands[-1], scope)
 
     def _comprehension(
         self, item: ast.expr, loops: Sequence[ast.comprehension], scope: Scope
     ) -> Iterator[Any]:
         if not loops:
-            yield self.value(item, scope)
+            yield self.evaluate(item, scope)
             return
-        members = self.value(loops[0].iter, scope)
+        members = self.evaluate(loops[0].iter, scope)
         for member in [members] if isinstance(members, Unknown) else members:
             self.count_step(scope)
             self.assign(loops[0].target, member, scope)
@@ -231,7 +264,7 @@ class Expressions(abc.ABC):
                 yield from self._comprehension(item, loops[1:], scope)
 
     def _call(self, node: ast.Call, scope: Scope) -> Any:
-        function, args = self.value(node.func, scope), self._items(node.args, scope)
+        function, args = self.evaluate(node.func, scope), self._items(node.args, scope)
         keys = [ast.Constant(each.arg) if each.arg else None for each in node.keywords]
         kwargs = self._dictionary(keys, [each.value for each in node.keywords], scope)
         return self.call(function, args, kwargs, node, scope)
@@ -239,25 +272,32 @@ class Expressions(abc.ABC):
     def call(
         self, function: Any, args: list[Any], kwargs: dict[Any, Any], node: ast.Call, scope: Scope
     ) -> Any:
+        """Calls a function with evaluated arguments, and returns its result or an Unknown."""
         if isinstance(function, Function):
             return self.call_function(function, args, kwargs)
-        if isinstance(function, Model):
+        if isinstance(function, StandIn):
             return function.call(args, kwargs, scope)
         if not callable(function):
             return self.unknown(node, scope)
         name, owner = function.__name__, getattr(function, "__self__", None)
         missing = next((each for each in args if isinstance(each, Unknown)), None)
-        if name in _CHANGING and (reason := self.doubt or (name != "append" and missing)):
-            return spoil(owner, reason, [*kwargs, *(args[0] if _starts_with_dict(args) else ())])
+        # Appending an unknown item is an exact change, but extending by an unknown list is not.
+        reason = self.unknown_condition or (missing if name != "append" else None)
+        if name in _MUTATING_METHODS and reason:
+            changed_keys = [*kwargs, *(args[0] if _starts_with_dict(args) else ())]
+            return mark_unknown(owner, reason, changed_keys)
         if name == "get" and (key := _unknown_key(owner)):
             return key
-        if name not in _MOVING and first_unknown([owner, args, kwargs]):
+        if name not in _TOLERATE_UNKNOWN_ITEMS and first_unknown([owner, args, kwargs]):
             return self.unknown(node, scope)
-        return _finite(function(*args, **kwargs))
+        return _materialize(function(*args, **kwargs))
 
 
-def spoil(container: Any, reason: Unknown, keys: Sequence[Any] = ()) -> Unknown:
-    """Marks a container that was changed in a way that is not known."""
+def mark_unknown(container: Any, reason: Unknown, keys: Sequence[Any] = ()) -> Unknown:
+    """Records in a container that it was changed in an unknown way, and returns `reason`.
+
+    For a dictionary, `keys` limits the change to those entries.
+    """
     if isinstance(container, list):
         container.append(reason)
     elif isinstance(container, set):
@@ -268,7 +308,7 @@ def spoil(container: Any, reason: Unknown, keys: Sequence[Any] = ()) -> Unknown:
 
 
 def _unknown_key(container: Any) -> Unknown | None:
-    """Entries that are not known may have replaced any of the others."""
+    """Returns a dictionary's Unknown key, whose entries may have replaced any of the others."""
     return first_unknown(list(container)) if isinstance(container, dict) else None
 
 
@@ -276,9 +316,9 @@ def _starts_with_dict(args: Sequence[Any]) -> bool:
     return bool(args) and isinstance(args[0], dict)
 
 
-def _finite(value: Any) -> Any:
-    """An iterator becomes a list, so that it can be looked through more than once."""
-    if isinstance(value, range) and len(value) > MAX_STEPS:
+def _materialize(value: Any) -> Any:
+    """Turns an iterator, range or dictionary view into a list, which can be read repeatedly."""
+    if isinstance(value, range) and len(value) > _MAX_STEPS:
         raise ValueError(value)
     is_lazy = isinstance(value, Iterator | range) and not isinstance(value, io.IOBase)
     return list(value) if is_lazy or type(value).__name__.startswith("dict_") else value

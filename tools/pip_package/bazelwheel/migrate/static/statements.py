@@ -1,4 +1,4 @@
-"""Follows assignments, conditions, loops and the project's own functions."""
+"""Interprets statements: assignments, conditions, loops and the project's own functions."""
 
 import abc
 import ast
@@ -11,9 +11,13 @@ from pathlib import Path
 from typing import Any
 
 from bazelwheel.errors import BazelwheelError
-from bazelwheel.migrate.static.expressions import FAILURES, Expressions, spoil
+from bazelwheel.migrate.static.expressions import (
+    EVALUATION_ERRORS,
+    ExpressionEvaluator,
+    mark_unknown,
+)
 from bazelwheel.migrate.static.values import (
-    Foreign,
+    External,
     Function,
     Record,
     Scope,
@@ -26,53 +30,49 @@ _ONLY_PRINTS = re.compile(r"print|\blog|warn")
 
 
 class Jump(Exception):  # noqa: N818
-    """A return, break, continue or raise, on its way to the statement that it ends."""
+    """Carries a return, break, continue or raise up to the statement that handles it."""
 
     def __init__(self, kind: type[ast.stmt], value: Any = None) -> None:
         self.kind, self.value = kind, value
 
 
-class _DoubtfulBreak(Exception):  # noqa: N818
-    """A break or continue under a condition that is not known."""
+class _UncertainBreak(Exception):  # noqa: N818
+    """Signals a break or continue whose condition is unknown."""
 
     def __init__(self, reason: Unknown) -> None:
         self.reason = reason
 
 
-@functools.lru_cache(256)
-def parse(text: str, file: Path) -> list[ast.stmt]:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(text).body
-    except (SyntaxError, ValueError) as error:
-        cause = f"cannot be parsed: {error}".replace("<unknown>, ", "")
-        raise BazelwheelError(file, cause, "Correct it there.") from error
-    except (MemoryError, RecursionError) as error:
-        raise BazelwheelError(file, "is nested too deeply", "Flatten it.") from error
+class Interpreter(ExpressionEvaluator):
+    """Runs statements on known values, and marks what it cannot work out as unknown."""
 
-
-class Interpreter(Expressions):
     def __init__(self) -> None:
         super().__init__()
-        self.depth = 0
-        """How many calls of the project's own functions are under way."""
+        self._call_depth = 0
 
     @abc.abstractmethod
-    def declare(self, node: ast.Import | ast.ImportFrom | ast.ClassDef, scope: Scope) -> None:
-        """Follows one of the statements that only Python has."""
+    def run_import_or_class(
+        self, node: ast.Import | ast.ImportFrom | ast.ClassDef, scope: Scope
+    ) -> None:
+        """Runs one of the statements that Python has and Starlark lacks."""
 
     def run_file(self, text: str, scope: Scope) -> None:
-        """The file's own code is certain to run, even if a doubtful branch asked for it."""
-        outer, self.doubt = self.doubt, None
+        """Runs a whole file in `scope`.
+
+        A file's top-level code gives the same values whoever imports it, so an unknown condition
+        around the import does not apply to it.
+        """
+        outer, self.unknown_condition = self.unknown_condition, None
         try:
-            with contextlib.suppress(Jump, _DoubtfulBreak):
-                self.run(parse(text, scope.file), scope)
+            with contextlib.suppress(Jump, _UncertainBreak):
+                self.run(_parse(text, scope.file), scope)
         except RecursionError as error:
             raise BazelwheelError(scope.file, "is nested too deeply", "Flatten it.") from error
         finally:
-            self.doubt = outer
+            self.unknown_condition = outer
 
     def run(self, statements: Sequence[ast.stmt], scope: Scope) -> None:
+        """Runs a block of statements."""
         for statement in statements:
             self.count_step(scope)
             self._statement(statement, scope)
@@ -80,47 +80,47 @@ class Interpreter(Expressions):
     def _statement(self, node: ast.stmt, scope: Scope) -> None:
         match node:
             case ast.Expr(value):
-                result = self.value(value, scope)
+                result = self.evaluate(value, scope)
                 if isinstance(value, ast.Call) and isinstance(result, Unknown):
-                    self._spoil_arguments(value, scope)
+                    self._mark_arguments_unknown(value, scope)
             case ast.Assign(targets, value):
-                found = self.value(value, scope)
+                found = self.evaluate(value, scope)
                 for target in targets:
                     self.assign(target, found, scope)
             case ast.AnnAssign(target, _, ast.expr() as value):
-                self.assign(target, self.value(value, scope), scope)
+                self.assign(target, self.evaluate(value, scope), scope)
             case ast.AugAssign():
                 self._augment(node, scope)
             case ast.Delete([ast.Subscript(whole)]):
-                spoil(self.value(whole, scope), self.unknown(node, scope))
+                mark_unknown(self.evaluate(whole, scope), self.unknown(node, scope))
             case ast.FunctionDef(name):
                 scope.names[name] = Function(node, scope)
             case ast.Import() | ast.ImportFrom() | ast.ClassDef():
-                self.declare(node, scope)
+                self.run_import_or_class(node, scope)
             case ast.Global(names):
-                self._give_up_globals(names, self.unknown(node, scope), scope)
+                self._mark_globals_unknown(names, self.unknown(node, scope), scope)
             case ast.If(test, body, otherwise):
                 if isinstance(holds := self.truth(test, scope), Unknown):
-                    self._perhaps([body, otherwise], holds, scope)
+                    self._run_uncertain([body, otherwise], holds, scope)
                 else:
                     self.run(body if holds else otherwise, scope)
             case ast.For():
                 self._loop(node, scope)
             case ast.While(_, body):
-                with contextlib.suppress(_DoubtfulBreak):
-                    self._perhaps([body], self.unknown(node, scope), scope)
+                with contextlib.suppress(_UncertainBreak):
+                    self._run_uncertain([body], self.unknown(node, scope), scope)
             case ast.Match(_, cases):
-                self._perhaps([case.body for case in cases], self.unknown(node, scope), scope)
+                self._run_uncertain([case.body for case in cases], self.unknown(node, scope), scope)
             case ast.With(items, body):
                 for item in items:
-                    opened = self.value(item.context_expr, scope)
+                    opened = self.evaluate(item.context_expr, scope)
                     if item.optional_vars:
                         self.assign(item.optional_vars, opened, scope)
                 self.run(body, scope)
             case ast.Try():
-                self.attempt(node, scope)
+                self.run_try(node, scope)
             case ast.Return(value):
-                raise Jump(ast.Return, value and self.value(value, scope))
+                raise Jump(ast.Return, value and self.evaluate(value, scope))
             case ast.Break() | ast.Continue() | ast.Raise():
                 raise Jump(type(node))
 
@@ -135,75 +135,86 @@ class Interpreter(Expressions):
                 for each, part in zip(targets, parts, strict=True):
                     self.assign(each, part, scope)
             case ast.Subscript(whole, index):
-                with contextlib.suppress(*FAILURES):
-                    self.value(whole, scope)[self.value(index, scope)] = self.doubt or value
+                with contextlib.suppress(*EVALUATION_ERRORS):
+                    self.evaluate(whole, scope)[self.evaluate(index, scope)] = (
+                        self.unknown_condition or value
+                    )
             case ast.Attribute(owner, name):
-                if isinstance(record := self.value(owner, scope), Record):
-                    record.fields[name] = self.doubt or value
+                if isinstance(record := self.evaluate(owner, scope), Record):
+                    record.fields[name] = self.unknown_condition or value
 
-    def _spoil_arguments(self, call: ast.Call, scope: Scope) -> None:
-        """A foreign function whose result is not used may be there to change its arguments."""
-        is_foreign = isinstance(self.value(call.func, scope), Foreign)
-        if is_foreign and not _ONLY_PRINTS.search(ast.unparse(call.func)):
+    def _mark_arguments_unknown(self, call: ast.Call, scope: Scope) -> None:
+        """Marks the containers passed to an external function as changed.
+
+        A call whose result is not used is probably there to modify its arguments.
+        """
+        is_external = isinstance(self.evaluate(call.func, scope), External)
+        if is_external and not _ONLY_PRINTS.search(ast.unparse(call.func)):
             for argument in call.args:
                 if isinstance(argument, ast.Name):
-                    spoil(self.value(argument, scope), self.unknown(call, scope))
+                    mark_unknown(self.evaluate(argument, scope), self.unknown(call, scope))
 
     def _augment(self, node: ast.AugAssign, scope: Scope) -> None:
-        before, change = self.value(node.target, scope), self.value(node.value, scope)
+        before, change = self.evaluate(node.target, scope), self.evaluate(node.value, scope)
         if isinstance(before, list) and isinstance(node.op, ast.Add):
             # A list grows in place, so that every name for it sees the change.
-            is_plain = isinstance(change, list | tuple)
-            if is_plain or isinstance(change, Unknown):
-                before += [self.doubt or change] if self.doubt or not is_plain else change
+            if isinstance(change, list | tuple):
+                before += [self.unknown_condition] if self.unknown_condition else change
+                return
+            if isinstance(change, Unknown):
+                before.append(self.unknown_condition or change)
                 return
         try:
-            after = self.operate(node.op, before, change)
-        except FAILURES:
+            after = self.apply_operator(node.op, before, change)
+        except EVALUATION_ERRORS:
             after = self.unknown(node, scope)
         self.assign(node.target, after, scope)
 
-    def _give_up_globals(self, names: Sequence[str], reason: Unknown, scope: Scope) -> None:
+    def _mark_globals_unknown(self, names: Sequence[str], reason: Unknown, scope: Scope) -> None:
         while scope.outer:
             scope = scope.outer
-            scope.names |= {name: reason for name in names if not scope.outer}
+            if not scope.outer:
+                scope.names |= dict.fromkeys(names, reason)
 
-    def _perhaps(self, blocks: Sequence[Sequence[ast.stmt]], reason: Unknown, scope: Scope) -> None:
-        """Follows blocks that may not run. Afterwards, whatever they set is unknown."""
+    def _run_uncertain(
+        self, blocks: Sequence[Sequence[ast.stmt]], reason: Unknown, scope: Scope
+    ) -> None:
+        """Runs blocks that may or may not run, and then marks whatever they set as unknown."""
         before, changed, breaks = dict(scope.names), set(), False
-        outer, self.doubt = self.doubt, reason
+        outer, self.unknown_condition = self.unknown_condition, reason
         for block in blocks:
             try:
                 self.run(block, scope)
-            except _DoubtfulBreak:
+            except _UncertainBreak:
                 breaks = True
             except Jump as jump:
                 breaks |= jump.kind in (ast.Break, ast.Continue)
                 if jump.kind is ast.Return:
-                    scope.doubtful_return = reason
+                    scope.unknown_return = reason
             names = scope.names
             changed |= {name for name in names if names[name] is not before.get(name, reason)}
             names.clear()
             names |= before
-        self.doubt = outer
+        self.unknown_condition = outer
         scope.names |= dict.fromkeys(changed, reason)
         if breaks:
-            raise _DoubtfulBreak(reason)
+            raise _UncertainBreak(reason)
 
     def _loop(self, node: ast.For, scope: Scope) -> None:
-        members = self.value(node.iter, scope)
+        members = self.evaluate(node.iter, scope)
         try:
-            self._each(list(members), node, scope)
+            self._iterate(list(members), node, scope)
             return
-        except FAILURES:
+        except EVALUATION_ERRORS:
             reason = first_unknown(members) or self.unknown(node.iter, scope)
-        except _DoubtfulBreak as doubtful:
-            reason = doubtful.reason
+        except _UncertainBreak as uncertain:
+            reason = uncertain.reason
+        # The number of iterations is unknown, so everything that the body sets is unknown too.
         self.assign(node.target, reason, scope)
-        with contextlib.suppress(_DoubtfulBreak):
-            self._perhaps([node.body, node.orelse], reason, scope)
+        with contextlib.suppress(_UncertainBreak):
+            self._run_uncertain([node.body, node.orelse], reason, scope)
 
-    def _each(self, members: Sequence[Any], node: ast.For, scope: Scope) -> None:
+    def _iterate(self, members: Sequence[Any], node: ast.For, scope: Scope) -> None:
         for member in members:
             self.assign(node.target, member, scope)
             try:
@@ -215,8 +226,8 @@ class Interpreter(Expressions):
                     raise
         self.run(node.orelse, scope)
 
-    def attempt(self, node: ast.Try, scope: Scope) -> None:
-        """Only a `raise` counts as a failure, so every optional import is taken to succeed."""
+    def run_try(self, node: ast.Try, scope: Scope) -> None:
+        """Runs a try statement. Only an explicit `raise` counts as failing, so imports succeed."""
         try:
             self.run(node.body, scope)
         except Jump as jump:
@@ -229,21 +240,21 @@ class Interpreter(Expressions):
 
     def call_function(self, function: Function, args: list[Any], kwargs: dict[str, Any]) -> Any:
         node, scope = function.node, Scope(function.scope.file, outer=function.scope)
-        if self.depth >= _MAX_CALL_DEPTH or _is_generator(node):
+        if self._call_depth >= _MAX_CALL_DEPTH or _is_generator(node):
             return self.unknown(node, scope)
-        scope.names = self._arguments(function, args, dict(kwargs))
-        self.depth += 1
+        scope.names = self._bind_arguments(function, args, dict(kwargs))
+        self._call_depth += 1
         try:
             self.run(node.body, scope)
         except Jump as jump:
             if jump.kind is not ast.Return:
                 raise
-            return scope.doubtful_return or jump.value
+            return scope.unknown_return or jump.value
         finally:
-            self.depth -= 1
-        return scope.doubtful_return
+            self._call_depth -= 1
+        return scope.unknown_return
 
-    def _arguments(
+    def _bind_arguments(
         self, function: Function, args: list[Any], kwargs: dict[str, Any]
     ) -> dict[str, Any]:
         declared, scope = function.node.args, function.scope
@@ -253,7 +264,7 @@ class Interpreter(Expressions):
             *zip(reversed(positional), reversed(declared.defaults), strict=False),
             *zip(by_keyword, declared.kw_defaults, strict=True),
         ]
-        names = {name: self.value(default, scope) for name, default in defaults if default}
+        names = {name: self.evaluate(default, scope) for name, default in defaults if default}
         names |= zip(positional, args, strict=False)
         names |= {name: kwargs.pop(name) for name in (*positional, *by_keyword) if name in kwargs}
         if declared.vararg:
@@ -261,6 +272,18 @@ class Interpreter(Expressions):
         if declared.kwarg:
             names[declared.kwarg.arg] = kwargs
         return names
+
+
+@functools.lru_cache(256)
+def _parse(text: str, file: Path) -> list[ast.stmt]:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(text).body
+    except (SyntaxError, ValueError) as error:
+        cause = f"cannot be parsed: {error}".replace("<unknown>, ", "")
+        raise BazelwheelError(file, cause, "Correct it there.") from error
+    except (MemoryError, RecursionError) as error:
+        raise BazelwheelError(file, "is nested too deeply", "Flatten it.") from error
 
 
 @functools.lru_cache(1024)

@@ -1,4 +1,4 @@
-"""What an expression can stand for, besides plain strings, numbers, lists and dictionaries."""
+"""The interpreter's values, other than plain strings, numbers, lists and dictionaries."""
 
 import ast
 import dataclasses
@@ -9,15 +9,15 @@ from typing import Any
 
 @dataclasses.dataclass(frozen=True)
 class Unknown:
-    """A value that only running the file would give."""
+    """A value that could be found only by running the file."""
 
     origin: str
-    """The expression and its place, for the user to look up."""
+    """The expression and its location, worded for a message to the user."""
 
 
 @dataclasses.dataclass(frozen=True)
-class Foreign(Unknown):
-    """Something from a library or another repository, of which only the dotted name is known."""
+class External(Unknown):
+    """An object from a library or another repository, of which only the dotted name is known."""
 
     name: str
 
@@ -30,43 +30,46 @@ class Record:
 
 
 class Lazy:
-    """An imported name. Its file is read only if the name is used."""
+    """An imported name, whose file is read only if the name is used."""
 
     def __init__(self, find: Callable[[], Any], fallback: Unknown) -> None:
         self._find: Callable[[], Any] | None = find
         self._value: Any = fallback
 
     def resolve(self) -> Any:
-        """A name that leads back to itself is unknown. A package's extension module does so."""
+        """Returns the value, looking it up on the first call.
+
+        A lookup that leads back to the same name gets the unknown fallback. That happens when a
+        package imports its own extension module.
+        """
         find, self._find = self._find, None
         if find:
             self._value = find()
         return self._value
 
 
-def resolved(value: Any) -> Any:
-    return value.resolve() if isinstance(value, Lazy) else value
-
-
 @dataclasses.dataclass(frozen=True)
-class Model:
-    """Our stand-in for a function, which copes with arguments that are not known."""
+class StandIn:
+    """An imitation of a function, which is called even if some of its arguments are unknown."""
 
     call: Callable[..., Any]
+    """The imitation, which takes the list of arguments, the keywords and the caller's Scope."""
 
 
 @dataclasses.dataclass(eq=False)
 class Scope:
+    """The variables of a module, a function call or a comprehension."""
+
     file: Path
     names: dict[str, Any] = dataclasses.field(default_factory=dict)
     outer: "Scope | None" = None
-    doubtful_return: Unknown | None = None
-    """The condition under which the function may have returned already."""
+    unknown_return: Unknown | None = None
+    """The unknown condition under which the function may already have returned, if any."""
 
 
 @dataclasses.dataclass(frozen=True)
 class Function:
-    """One that the project defines."""
+    """A function or macro that the project defines, with the scope that it was defined in."""
 
     node: ast.FunctionDef
     scope: Scope
@@ -74,14 +77,14 @@ class Function:
 
 @dataclasses.dataclass(frozen=True)
 class Branches:
-    """One call of select()."""
+    """The branches of a single select() call."""
 
     by_condition: dict[Any, Any]
 
 
 @dataclasses.dataclass(frozen=True)
 class Select:
-    """Calls of select() and plain values, joined by + or |."""
+    """A configurable value: select() calls and plain values, joined by `+` or `|`."""
 
     parts: tuple[Any, ...]
 
@@ -95,7 +98,7 @@ class Select:
 
 
 def first_unknown(value: Any) -> Unknown | None:
-    """The first part of a value that is not known, at any depth."""
+    """Returns the first Unknown in a value, at any depth, or None if it is fully known."""
     match value:
         case Unknown():
             return value
@@ -109,7 +112,7 @@ def first_unknown(value: Any) -> Unknown | None:
 
 
 def strings_in(value: Any) -> list[str]:
-    """The known strings of a list, with those of every branch if it has a select()."""
+    """Returns the known strings in a string or nested list, with every branch of a select()."""
     match value:
         case str():
             return [value]
@@ -118,3 +121,8 @@ def strings_in(value: Any) -> list[str]:
         case Branches(by_condition):
             return strings_in(list(by_condition.values()))
     return []
+
+
+def resolved(value: Any) -> Any:
+    """Returns the value behind a Lazy, and any other value as it is."""
+    return value.resolve() if isinstance(value, Lazy) else value
