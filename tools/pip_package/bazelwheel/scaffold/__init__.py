@@ -1,1 +1,1 @@
-"""`bazelwheel init`: a sample project, or what an existing one lacks."""
+"""`bazelwheel init`, which writes a sample project or the files that an existing one lacks."""

@@ -1,4 +1,4 @@
-"""GitHub workflows for a project."""
+"""Writes a project's GitHub workflows, for `bazelwheel init --ci github`."""
 
 import json
 from collections.abc import Iterator
@@ -12,8 +12,8 @@ from bazelwheel.scaffold.pin import Origin
 from bazelwheel.settings import document
 
 _NAMES = ("full-tests", "nightly", "pull-request", "release", "route", "route-daily")
-# A project may handle the trigger of these workflows in a sibling file, as earlier versions of the
-# templates did. Adding them there would do the same work twice.
+# A project may already handle the trigger of these workflows in a sibling file. Adding the workflow
+# would then do the same work twice.
 _SIBLING_AND_TRIGGER = {
     "full-tests": ("pull-request", b"pull_request_review:"),
     "route-daily": ("route", b"schedule:"),
@@ -21,12 +21,15 @@ _SIBLING_AND_TRIGGER = {
 
 
 def add(outcome: init.Outcome, project: Path, origin: Origin, progress: Progress) -> None:
+    """Writes the workflows that the project's git repository does not have yet."""
     folder = project.resolve()
     top = next((each for each in (folder, *folder.parents) if (each / ".git").exists()), folder)
     values = {"ORIGIN": origin.url, "PROJECT": f"./{folder.relative_to(top)}".removesuffix("/.")}
     for value in values.values():
         if "${{" in value:
-            raise UsageError(value, "would be an expression in a workflow", "Rename it.")
+            raise UsageError(
+                value, "contains ${{, which GitHub would evaluate in a workflow", "Rename it."
+            )
     quoted = {key: json.dumps(value, ensure_ascii=False) for key, value in values.items()}
     steps = "\n".join(_build_steps(_release_pythons(project / "pyproject.toml", progress)))
     workflows = top / ".github" / "workflows"
@@ -45,7 +48,10 @@ def _is_done_by_sibling(workflows: Path, name: str) -> bool:
 
 
 def _build_steps(pythons: list[str]) -> Iterator[str]:
-    """One step for each processor, since a Python may be available for only some of them."""
+    """Yields the release workflow's build steps.
+
+    Each processor has its own step, because a Python may be available for only some of them.
+    """
     for architecture in locks.ARCHITECTURES:
         available = [
             version
@@ -58,8 +64,8 @@ def _build_steps(pythons: list[str]) -> Iterator[str]:
 
 
 def _release_pythons(pyproject: Path, progress: Progress) -> list[str]:
-    """The target Pythons that the project's `requires-python` allows."""
-    # Free-threaded Pythons are left out, because only its author knows if the code is safe there.
+    """Returns the versions of Python that bazelwheel supports and `requires-python` allows."""
+    # Free-threaded Pythons are left out, because only the author knows if the code supports them.
     known = [version for version in locks.python_versions() if not version.endswith("t")]
     table = document.read(pyproject).get("project")
     if not isinstance(table, dict) or "requires-python" not in table:

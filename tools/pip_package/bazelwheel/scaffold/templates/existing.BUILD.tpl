@@ -2,7 +2,7 @@ load("@bazelwheel//tools/pip_package:defs.bzl", "build_pip_package")
 
 build_pip_package(
     name = "wheel",
-    data = [],  # The files that pyproject.toml names, such as README.md.
+    data = [],  # List the files that pyproject.toml names, such as README.md.
     pyproject = "pyproject.toml",
-    deps = [],  # Your py_library and extension targets.
+    deps = [],  # List your py_library and extension targets.
 )

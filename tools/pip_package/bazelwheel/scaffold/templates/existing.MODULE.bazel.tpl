@@ -1,4 +1,4 @@
 bazel_dep(name = "bazelwheel")
 @OVERRIDE@@PYTHON@
-# To build with bazelwheel's compiler for manylinux in place of your own:
+# Uncomment this to build with bazelwheel's compiler for manylinux instead of your own:
 # register_toolchains("@bazelwheel//tools/pip_package/toolchains:all")

@@ -7,5 +7,5 @@ load(
 
 bazelwheel_dependencies()
 @PYTHON@
-# To build with bazelwheel's compiler for manylinux in place of your own:
+# Uncomment this to build with bazelwheel's compiler for manylinux instead of your own:
 # bazelwheel_register_toolchains()

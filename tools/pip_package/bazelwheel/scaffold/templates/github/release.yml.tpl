@@ -21,7 +21,7 @@ jobs:
           fetch-depth: 0
           persist-credentials: false
       - run: pipx install "bazelwheel @ $ORIGIN"
-      # These Pythons were chosen by requires-python. Change them when that changes.
+      # These Pythons match the project's requires-python. Update them when you change it.
 @BUILD_STEPS@
       - run: bazelwheel check --install dist/*.whl
       - uses: actions/upload-artifact@v4
