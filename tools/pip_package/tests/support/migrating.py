@@ -28,7 +28,7 @@ _STEP = re.compile(
 
 
 class Migrated:
-    """A project after `migrate`, with the printed edits made."""
+    """Writes a project, runs `migrate` on it, and makes the edits that it prints."""
 
     def __init__(self, root, files=(), folder=".", like=None, source=None):
         write(root, dict(files))
@@ -43,15 +43,17 @@ class Migrated:
         self.settings = self.document.get("tool", {}).get("bazelwheel", {})
 
     def targets(self, package=None):
+        """Returns the attributes of each target in a package, by default the project's."""
         (file,) = (self.root / package if package else self.folder).glob("BUILD*")
         return {each.name: each.attributes for each in build_file.read(file, self.root).targets}
 
     @property
     def rule(self):
+        """The attributes of the build_pip_package target."""
         return self.targets()[self.settings.get("target", ":wheel")[1:]]
 
     def library_files(self):
-        """The paths that the rule gives to the files of the printed libraries."""
+        """Returns the paths in the wheel that the files of the new libraries would get."""
         found = set()
         for label in [*self.rule.get("deps", ()), *self.rule.get("files", ())]:
             library, prefix = self.targets()[label[1:]], self.rule.get("files", {}).get(label, "")
@@ -61,7 +63,7 @@ class Migrated:
         return found
 
     def dist_info(self):
-        """What the metadata action writes, from only the files that the rule would be given."""
+        """Returns the dist-info files that a build would write, given only the rule's inputs."""
         file = self.folder / "pyproject.toml"
         usual = ("AUTHORS", "COPYING", "LICENCE", "LICENSE", "NOTICE")
         data = {each.name: each for each in self.folder.iterdir() if each.name.startswith(usual)}
@@ -80,7 +82,7 @@ class Migrated:
 
 
 def follow(output, folder):
-    """Makes the edits that `output` asks for. Its paths start at `folder`."""
+    """Makes the edits that `output` asks for. The paths in it are relative to `folder`."""
     steps = list(_STEP.finditer(output))
     for step, following in itertools.pairwise(steps):
         text = output[step.end() : following.start()].strip() + "\n"
@@ -102,7 +104,10 @@ def _edit(file, name, removed, text):
 
 
 def setuptools_wheel(project, output):
-    """Builds in a copy, because setuptools leaves files behind that its next build would use."""
+    """Builds the project with setuptools into the folder `output`, and returns the wheel.
+
+    It builds in a copy, because setuptools leaves files behind that its next build would use.
+    """
     code = (
         "from setuptools.build_meta import __legacy__ as backend; import sys;"
         " backend.build_wheel(sys.argv[1])"

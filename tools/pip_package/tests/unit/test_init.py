@@ -1,3 +1,5 @@
+"""Tests what `init` writes in new and existing workspaces, and how it pins bazelwheel."""
+
 import hashlib
 import tomllib
 

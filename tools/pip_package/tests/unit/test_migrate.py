@@ -1,4 +1,4 @@
-"""What holds for every source: --like, quoting, bad input, and overwriting nothing."""
+"""Tests what all migrations share: --like, quoting, bad input, and never overwriting a file."""
 
 import ast
 import tomllib

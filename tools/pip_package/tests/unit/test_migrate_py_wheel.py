@@ -1,3 +1,5 @@
+"""Tests migrating from a py_wheel target of rules_python."""
+
 import pytest
 
 from bazelwheel.errors import UsageError
@@ -7,7 +9,8 @@ from support.migrating import Migrated
 LOAD = 'load("@rules_python//python:packaging.bzl", "py_wheel")\n'
 
 
-def wheel(tmp_path, attributes, files=(), before="", **options):
+def migrate_wheel(tmp_path, attributes, files=(), before="", **options):
+    """Migrates a py_wheel in the package //python. `before` is Starlark to put above it."""
     name = "" if "distribution" in attributes else 'distribution = "demo", '
     version = "" if "version =" in attributes else 'version = "1.0", '
     build = f'{LOAD}{before}\npy_wheel(name = "wheel", {name}{version}{attributes})\n'
@@ -16,7 +19,7 @@ def wheel(tmp_path, attributes, files=(), before="", **options):
 
 
 def test_metadata_and_its_files(tmp_path):
-    migrated = wheel(
+    migrated = migrate_wheel(
         tmp_path,
         """summary = "One line", classifiers = CLASSIFIERS, description_file = "//:README.md",
         console_scripts = {"old": "demo:old"},
@@ -61,7 +64,7 @@ def test_metadata_and_its_files(tmp_path):
 
 
 def test_selects_become_attributes_of_the_rule(tmp_path):
-    migrated = wheel(
+    migrated = migrate_wheel(
         tmp_path,
         """distribution = select({":gpu": "demo-gpu", "//conditions:default": "demo"}),
         requires = BASE + select({":gpu": ["cuda"], "//conditions:default": []}),
@@ -89,7 +92,7 @@ def test_selects_become_attributes_of_the_rule(tmp_path):
     ],
 )
 def test_stamped_version(tmp_path, version, stamp, is_whole):
-    migrated = wheel(tmp_path, f'version = "{version}"')
+    migrated = migrate_wheel(tmp_path, f'version = "{version}"')
 
     assert migrated.settings["version"] == {"stamp": stamp}
     assert (version not in migrated.left_out) == is_whole
@@ -106,7 +109,9 @@ def test_stamped_version(tmp_path, version, stamp, is_whole):
 )
 def test_version_that_bazel_knows_keeps_its_source(tmp_path, version, command):
     files = {"python/version.bzl": 'VERSION = "2.5"'}
-    migrated = wheel(tmp_path, f"version = {version}", files, 'load(":version.bzl", "VERSION")')
+    migrated = migrate_wheel(
+        tmp_path, f"version = {version}", files, 'load(":version.bzl", "VERSION")'
+    )
 
     assert migrated.settings["version"] == {"file": "wheel_version.txt"}
     assert migrated.rule["data"] == [":wheel_version"]
@@ -126,7 +131,7 @@ def test_version_that_bazel_knows_keeps_its_source(tmp_path, version, command):
     ],
 )
 def test_paths_start_where_they_did(tmp_path, prefixes, strip_prefix, imports):
-    migrated = wheel(tmp_path, f'deps = [":lib"], strip_path_prefixes = {prefixes}')
+    migrated = migrate_wheel(tmp_path, f'deps = [":lib"], strip_path_prefixes = {prefixes}')
 
     assert migrated.rule.get("strip_prefix") == strip_prefix
     assert migrated.targets().get("wheel_roots", {}).get("imports") == imports

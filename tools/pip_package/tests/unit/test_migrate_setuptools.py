@@ -1,4 +1,4 @@
-"""setuptools itself is the judge of what a project ships, before and after `migrate`."""
+"""Tests migrating from setuptools, against the wheels that it builds before and after."""
 
 import textwrap
 import zipfile
@@ -126,7 +126,7 @@ PROJECTS = {
 }
 
 
-def meaning(metadata, entry_points):
+def comparable_metadata(metadata, entry_points):
     fields = dict(parse_email(metadata)[0])
     fields["requires_dist"] = set(map(Requirement, fields.get("requires_dist", ())))
     fields["description"] = fields.get("description", "").strip()
@@ -134,27 +134,31 @@ def meaning(metadata, entry_points):
     return {key: fields[key] for key in fields.keys() - {"dynamic", "metadata_version"}}
 
 
-def summary(wheel):
+def files_and_metadata(wheel):
     with zipfile.ZipFile(wheel) as archive:
         info = {n.partition("/")[2]: archive.read(n) for n in archive.namelist() if "-info/" in n}
         files = {name for name in archive.namelist() if "-info/" not in name}
-    return files, meaning(info["METADATA"], info.get("entry_points.txt", b""))
+    return files, comparable_metadata(info["METADATA"], info.get("entry_points.txt", b""))
 
 
 @pytest.mark.parametrize("name", PROJECTS)
 def test_new_build_and_old_build_both_match_the_old_wheel(tmp_path, name):
     write(tmp_path / "project", PROJECTS[name])
-    files, fields = summary(setuptools_wheel(tmp_path / "project", tmp_path / "before"))
+    files, fields = files_and_metadata(setuptools_wheel(tmp_path / "project", tmp_path / "before"))
     migrated = Migrated(tmp_path / "project")
 
     info = migrated.dist_info()
-    assert meaning(info["METADATA"], info.get("entry_points.txt", b"")) == fields
+    assert comparable_metadata(info["METADATA"], info.get("entry_points.txt", b"")) == fields
     assert migrated.library_files() == {file for file in files if not file.endswith(".so")}
     assert not migrated.left_out
-    assert summary(setuptools_wheel(tmp_path / "project", tmp_path / "after")) == (files, fields)
+    assert files_and_metadata(setuptools_wheel(tmp_path / "project", tmp_path / "after")) == (
+        files,
+        fields,
+    )
 
 
-def script(tmp_path, body, files=(), **options):
+def migrate_script(tmp_path, body, files=(), **options):
+    """Migrates a project whose setup.py has `body` after the usual imports."""
     header = "import os, sys, platform\nfrom setuptools import *\n"
     body = textwrap.dedent(body)
     return Migrated(tmp_path, {"setup.py": header + body, **dict(files)}, **options)
@@ -170,7 +174,7 @@ def test_files_stay_the_source_of_what_they_held(tmp_path):
 
 
 def test_setup_py_is_not_run(tmp_path):
-    migrated = script(
+    migrated = migrate_script(
         tmp_path,
         f"""
         import pathlib, shutil, subprocess
@@ -192,7 +196,7 @@ def test_setup_py_is_not_run(tmp_path):
 
 
 def test_requirements_of_other_machines_get_markers(tmp_path):
-    migrated = script(
+    migrated = migrate_script(
         tmp_path,
         """
         needs = ["attrs"]
@@ -232,7 +236,7 @@ def test_requirements_of_other_machines_get_markers(tmp_path):
     ],
 )
 def test_computed_field_is_listed_and_not_guessed(tmp_path, code):
-    migrated = script(tmp_path, f"import helper\n{code}\nsetup(name='a', description=text)")
+    migrated = migrate_script(tmp_path, f"import helper\n{code}\nsetup(name='a', description=text)")
 
     assert migrated.project["dynamic"] == ["description"]
     assert "`description`: it depends on" in migrated.left_out
@@ -242,14 +246,19 @@ def test_computed_field_is_listed_and_not_guessed(tmp_path, code):
 
 def test_setuptools_keeps_a_field_that_was_not_carried_over(tmp_path):
     code = "import math\nsetup(name='a', version='1', description=str(math.isqrt(9)))"
-    migrated = script(tmp_path / "project", code)
+    migrated = migrate_script(tmp_path / "project", code)
 
     assert "`str(math.isqrt(9))` at setup.py:4" in migrated.left_out
-    assert summary(setuptools_wheel(tmp_path / "project", tmp_path / "out"))[1]["summary"] == "3"
+    assert (
+        files_and_metadata(setuptools_wheel(tmp_path / "project", tmp_path / "out"))[1]["summary"]
+        == "3"
+    )
 
 
 def test_field_that_breaks_the_standard_is_not_written(tmp_path):
-    migrated = script(tmp_path, "setup(name='a', python_requires='3.8', author_email='me at a.b')")
+    migrated = migrate_script(
+        tmp_path, "setup(name='a', python_requires='3.8', author_email='me at a.b')"
+    )
 
     assert migrated.project["dynamic"] == ["authors", "requires-python"]
 
@@ -262,7 +271,7 @@ def test_git_tags_take_the_place_of_setuptools_scm(tmp_path):
     code = (
         "setup(name='demo', use_scm_version={'write_to': 'demo/_v.py'}, include_package_data=True)"
     )
-    migrated = script(tmp_path, code)
+    migrated = migrate_script(tmp_path, code)
 
     assert migrated.settings["version"] == {"tag": "rel-*"}
     assert migrated.rule["data"] == ["@bazelwheel//tools/pip_package/config:git_tags"]
@@ -272,7 +281,7 @@ def test_git_tags_take_the_place_of_setuptools_scm(tmp_path):
 
 
 def test_cython_sources_and_what_they_include(tmp_path):
-    migrated = script(
+    migrated = migrate_script(
         tmp_path,
         """
         from Cython.Build import cythonize
@@ -302,7 +311,7 @@ def test_cython_sources_and_what_they_include(tmp_path):
 
 
 def test_targets_that_exist_are_used(tmp_path):
-    migrated = script(
+    migrated = migrate_script(
         tmp_path,
         """
         class BazelExtension(Extension):
@@ -335,11 +344,14 @@ def test_targets_that_exist_are_used(tmp_path):
 def test_search_that_would_take_the_links_of_bazel_is_reported(tmp_path):
     code = "setup(name='demo', version='1', packages=find_namespace_packages())"
     write(tmp_path, {"outputs/stray.py": ""})
-    migrated = script(tmp_path / "project", code, {"demo/a.py": ""})
+    migrated = migrate_script(tmp_path / "project", code, {"demo/a.py": ""})
     (tmp_path / "project" / "bazel-bin").symlink_to(tmp_path / "outputs")
 
     assert "bazel-*" in migrated.left_out
-    assert "bazel-bin/stray.py" in summary(setuptools_wheel(migrated.folder, tmp_path / "out"))[0]
+    assert (
+        "bazel-bin/stray.py"
+        in files_and_metadata(setuptools_wheel(migrated.folder, tmp_path / "out"))[0]
+    )
 
 
 def test_targets_that_a_new_build_file_would_cut_off_are_reported(tmp_path):
@@ -387,14 +399,14 @@ def test_what_lies_outside_the_workspace_is_unknown(tmp_path, probe):
 )
 def test_field_that_an_optional_import_decides_is_listed(tmp_path, code):
     start = "needs = ['a']\ntry:\n    import numpy\nexcept ImportError:\n    sys.exit(1)"
-    migrated = script(tmp_path, f"{start}\n{code}\nsetup(name='a', install_requires=needs)")
+    migrated = migrate_script(tmp_path, f"{start}\n{code}\nsetup(name='a', install_requires=needs)")
 
     assert migrated.project["dynamic"] == ["dependencies"]
     assert "`dependencies`: it depends on `import tomllib`" in migrated.left_out
 
 
 def test_optional_import_leaves_alone_what_it_does_not_decide(tmp_path):
-    migrated = script(
+    migrated = migrate_script(
         tmp_path,
         """
         try:
@@ -431,7 +443,7 @@ def test_rule_sets_are_loaded_under_their_repo_names(tmp_path):
         fast = Extension("demo.a", ["a.c"])
         setup(name="demo", packages=["demo"], ext_modules=[fast])
     """
-    output = script(tmp_path, code, files).output
+    output = migrate_script(tmp_path, code, files).output
 
     assert 'load("@my_py//python:py_library.bzl"' in output
     assert 'load("@my_cc//cc:cc_library.bzl"' in output

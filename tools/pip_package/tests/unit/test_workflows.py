@@ -1,4 +1,4 @@
-"""This repository's workflows, and those that `init` writes. Their scripts run in a real shell."""
+"""Tests this repository's workflows and those that `init` writes, running scripts in bash."""
 
 import re
 import shlex
@@ -46,8 +46,8 @@ def triggers(text):
     return set(re.findall(r"(?m)^  (\w+):", re.search(r"(?ms)^on:\n(.*?)\n\n", text)[1]))
 
 
-def script(file):
-    """The first script of several lines."""
+def first_script(file):
+    """Returns the first multi-line `run` script of a workflow."""
     return textwrap.dedent(re.search(r"run: \|\n((?: {10}.*\n)+)", file.read_text())[1])
 
 
@@ -99,10 +99,13 @@ def test_routing_follows_every_kind_of_check(workflows):
 
 @pytest.fixture(scope="module")
 def plan(from_init, tmp_path_factory):
-    """Runs the script that plans `full-tests`, and gives its exit status and its output."""
+    """Returns a function that runs the planning script of `full-tests` against a fake GitHub.
+
+    The function returns the script's exit status and what it wrote to GITHUB_OUTPUT.
+    """
     require("jq")
-    text = script(OURS / "full-tests.yml")
-    assert text == script(from_init / "full-tests.yml")
+    text = first_script(OURS / "full-tests.yml")
+    assert text == first_script(from_init / "full-tests.yml")
     stand_in = f'gh() {{ {shlex.join([sys.executable, "-P", gh.__file__])} "$@"; }}\n'
     github = GitHub()
 
@@ -111,7 +114,7 @@ def plan(from_init, tmp_path_factory):
             {"id": number, "state": decision, "commit_id": commit}
             for number, (decision, commit) in enumerate(reviews)
         ]
-        # The numbers pass from one digit to two, and the newest is another check's.
+        # The ids go from 9 to 10 to catch a textual sort, and the newest run is of another check.
         checks = [*(("full-tests", each) for each in conclusions), ("review", "success")]
         github.check_runs = [
             {"id": number, "name": name, "head_sha": "head", "conclusion": conclusion}
@@ -161,7 +164,7 @@ def test_each_of_our_projects_is_published_alone_from_its_own_environment(tmp_pa
     own = {name: {f"{name.replace('-', '_')}-{end}" for end in endings} for name in projects}
     for name in projects:
         write(tmp_path / name / "built", dict.fromkeys(set().union(*own.values()), ""))
-        shell(script(release), cwd=tmp_path / name, env={"PROJECT": name})
+        shell(first_script(release), cwd=tmp_path / name, env={"PROJECT": name})
         assert {file.name for file in (tmp_path / name / "dist").iterdir()} == own[name]
 
 
