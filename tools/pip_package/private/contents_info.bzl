@@ -1,36 +1,39 @@
-"""What the aspect reports of each target."""
+"""The provider in which the `contents` aspect reports on each target, and functions that build it."""
 
 visibility("private")
 
 ContentsInfo = provider(
-    "What a target brings to a wheel. All but `label` and `kind` are depsets.",
+    "What a target contributes to a wheel. Every field except `label` and `kind` is a depset.",
     fields = {
-        "built": "Files that this build linked, as opposed to prebuilt ones.",
-        "distributions": "The names of other distributions whose code it imports, and leaves to pip.",
-        "imports": "Import roots.",
-        "kind": "binary, file, group, library, proto or python.",
-        "label": "Of the rule.",
-        "libraries": "Shared libraries that ship if a binary needs them.",
-        "links": "For each shared object linked here, struct(file, label, archives).",
-        "own": "Bundles that ship if the target is listed, and not if it is only linked against.",
-        "placed": "Bundles that ship either way.",
-        "programs": "The labels of the py_binary rules here and below.",
-        "static": "For each library linked statically, struct(label, files).",
+        "built": "The binaries that this build links, as opposed to prebuilt ones.",
+        "distributions": "The names of other distributions that the target imports. pip installs those, so they do not ship.",
+        "imports": "The import roots, which are the folders that Python imports the files from.",
+        "kind": "The kind of target: binary, file, group, library, proto or python.",
+        "label": "The label of the target that this describes.",
+        "libraries": "The shared libraries that ship only if a binary needs them.",
+        "links": "A struct(file, label, archives) for each shared object that the target or its dependencies link.",
+        "own": "The bundles that ship if the target is listed, but not if it is only linked against.",
+        "placed": "The bundles that ship even if the target is only linked against, such as its `data`.",
+        "programs": "The labels of the py_binary rules among the target and its dependencies.",
+        "static": "A struct(label, files) for each library that is linked statically.",
     },
 )
 
 _DEPSETS = ["built", "distributions", "imports", "libraries", "links", "own", "placed", "programs", "static"]
 
 def bundle(label, files, imports = (), extension = None, library = False, incidental = False):
-    """Some files of one target.
+    """Returns a bundle: some files of one target, with the facts that decide where they go in the wheel.
 
     Args:
-      label: Who to name as their origin.
-      files: A depset.
-      imports: The import roots of the Python library that they belong to.
-      extension: The PyExtensionInfo, if py_extension made them.
-      library: Whether they are shared libraries that need no particular place.
-      incidental: Whether they are runfiles, which may hold mere link inputs.
+      label: The target that reports and messages name as the origin of the files.
+      files: A depset of the files.
+      imports: The import roots of the Python library that the files belong to.
+      extension: The PyExtensionInfo of the files, if py_extension made them.
+      library: Whether the files are shared libraries that need no particular place in the wheel.
+      incidental: Whether the files are runfiles, among which some may be needed only for linking.
+
+    Returns:
+      A struct with a field for each argument.
     """
     return struct(
         label = label,
@@ -42,22 +45,24 @@ def bundle(label, files, imports = (), extension = None, library = False, incide
     )
 
 def with_imports(old, imports):
+    """Returns a copy of a bundle that has the given import roots, unless it already has some."""
     return bundle(old.label, old.files, old.imports or imports, old.extension, old.library, old.incidental)
 
 def with_files(old, files):
+    """Returns a copy of a bundle that holds the given list of files instead of its own."""
     return bundle(old.label, depset(files), old.imports, old.extension, old.library, old.incidental)
 
 def contents_info(label, kind, **fields):
-    """Fields may be lists, or absent."""
+    """Returns a ContentsInfo. Each depset field may be given as a list, and is empty if it is left out."""
     values = {name: fields.get(name, []) for name in _DEPSETS}
     depsets = {name: depset(value) if type(value) == "list" else value for name, value in values.items()}
     return ContentsInfo(label = label, kind = kind, **depsets)
 
 def listed(target):
-    """The contents of a rule, a source file or a generated file.
+    """Returns what ships when a rule, a source file or a generated file is listed in an attribute.
 
     Args:
-      target: From an attribute that has the aspect.
+      target: A target from an attribute that has the `contents` aspect.
 
     Returns:
       A ContentsInfo.
@@ -66,11 +71,13 @@ def listed(target):
     if info and info.label == target.label:
         return info
 
-    # A generated file needs what its rule needs, but does not bring the rule's other outputs.
+    # A generated file carries the ContentsInfo of its rule. It needs the same libraries and data as
+    # that rule, but must not bring the rule's other outputs into the wheel.
     needs = {name: getattr(info, name) for name in ["built", "libraries", "links", "placed"] if info}
     return contents_info(target.label, "file", own = [bundle(target.label, target[DefaultInfo].files)], **needs)
 
 def merge(label, targets):
+    """Returns one ContentsInfo, under `label`, that holds the contents of all the targets."""
     infos = [listed(target) for target in targets]
     return contents_info(label, "group", **{
         name: depset(transitive = [getattr(info, name) for info in infos])

@@ -1,4 +1,4 @@
-"""The aspect that finds what a debugger needs beside the binaries."""
+"""The aspect that collects what a debugger needs besides the binaries: sources and split debug info."""
 
 load("@bazelwheel_rule_sets//:defs.bzl", "CcInfo")
 load(":edges.bzl", "EDGES", "LINK_EDGES", "files_in", "targets_in")
@@ -6,20 +6,20 @@ load(":edges.bzl", "EDGES", "LINK_EDGES", "files_in", "targets_in")
 visibility("private")
 
 DebugInputsInfo = provider(
-    "All are depsets. Only `sources` and `templates` are filled outside dbg mode.",
+    "The debugging inputs of a target and its dependencies, as depsets. Outside dbg mode, only `sources` and `templates` are filled.",
     fields = {
-        "links": "struct(label, file, objects) for each binary linked here or below.",
-        "objects": "struct(label, files) for each target that linking this one takes in.",
-        "sources": "The workspace's own sources and headers, here and below.",
-        "split_dwarf": "The .dwo files, here and below.",
-        "templates": "The workspace's files from which sources are generated, here and below.",
+        "links": "A struct(label, file, objects) for each binary that is linked.",
+        "objects": "A struct(label, files) with the object files of each target that is linked in along with this one.",
+        "sources": "The workspace's own sources and headers.",
+        "split_dwarf": "The .dwo files, which hold debug info that the compiler kept out of the objects.",
+        "templates": "The workspace's files from which sources are generated.",
     },
 )
 
 _HEADER_EDGES = ["hdrs", "textual_hdrs"]
 _LINKING_KINDS = ["cc_binary", "cc_shared_library"]
-_NOT_SOURCES = ["a", "lo", "o", "so"]
-_SOURCES = "c c++ cc cpp cu cuh cxx def h h++ hh hpp hxx inc inl ipp".split(" ")
+_BINARY_EXTENSIONS = ["a", "lo", "o", "so"]
+_SOURCE_EXTENSIONS = "c c++ cc cpp cu cuh cxx def h h++ hh hpp hxx inc inl ipp".split(" ")
 
 def _infos(ctx, *attrs):
     return [target[DebugInputsInfo] for target in targets_in(ctx, *attrs) if DebugInputsInfo in target]
@@ -28,33 +28,42 @@ def _sources(target, ctx):
     if ctx.label.workspace_name or CcInfo not in target:
         return []
 
-    # With strip_include_prefix, the compiler reads a link to each header.
+    # With strip_include_prefix, the compiler reads each header through a symlink, so the debug info
+    # names the symlink. The compilation context has those symlinks.
     headers = target[CcInfo].compilation_context.direct_headers
     listed = files_in(ctx, "hdrs", "srcs", "textual_hdrs") if ctx.rule.kind.startswith("cc_") else []
     return [
         file
         for file in headers + listed
-        if not (file.owner.workspace_name or file.extension in _NOT_SOURCES or ".so." in file.basename)
+        if not (file.owner.workspace_name or file.extension in _BINARY_EXTENSIONS or ".so." in file.basename)
     ]
 
 def _templates(target, ctx):
-    """Generated code may name any of these in a #line directive. Only an action can see which."""
+    """Returns the workspace's files that this rule reads to generate C or C++ code.
+
+    The generated code may name any of them in a #line directive. Analysis cannot read that code, so
+    all are returned, and an action later picks those that are named.
+    """
     actions = [] if ctx.label.workspace_name or ctx.rule.kind.startswith("cc_") else target.actions
     generating = [
         action
         for action in actions
-        if [file for file in action.outputs.to_list() if file.extension in _SOURCES or file.is_directory]
+        if [file for file in action.outputs.to_list() if file.extension in _SOURCE_EXTENSIONS or file.is_directory]
     ]
     inputs = depset(transitive = [action.inputs for action in generating]).to_list()
     return [file for file in inputs if file.is_source and not file.owner.workspace_name]
 
-def _compiled(target, ctx):
-    """No provider has the .dwo files. In other modes there may be two objects for each source."""
+def _compiler_outputs(target, ctx):
+    """Returns the outputs of the target's compile actions in dbg mode, and nothing in other modes.
+
+    The actions are read because no provider lists the .dwo files. Other modes are skipped because
+    they may compile two objects from each source.
+    """
     actions = target.actions if ctx.var["COMPILATION_MODE"] == "dbg" else []
     return [file for action in actions if action.mnemonic == "CppCompile" for file in action.outputs.to_list()]
 
 def _debug_inputs_impl(target, ctx):
-    children, compiled = _infos(ctx, *EDGES), _compiled(target, ctx)
+    children, compiled = _infos(ctx, *EDGES), _compiler_outputs(target, ctx)
     own = tuple([file for file in compiled if file.extension == "o"])
     objects = depset(
         [struct(label = ctx.label, files = own)] if own else [],

@@ -1,21 +1,24 @@
-"""The attributes along which files and code reach a wheel."""
+"""The attributes through which files and code reach a wheel, and helpers that let aspects read them."""
 
 load(":paths.bzl", "is_shared_library")
 
 visibility("private")
 
+# The attributes that name code to be linked into a C++ target.
 LINK_EDGES = ["deps", "implementation_deps", "roots"]
 
-# The usual names under which a project's own rule takes a binary, to copy it to a module's name.
+# The attributes in which a project's own rule usually takes a binary that it copies to a module's name.
 COPY_EDGES = ["binary", "extension"]
+
+# All the attributes that the aspects follow.
 EDGES = LINK_EDGES + COPY_EDGES + ["data", "dynamic_deps", "pyi_srcs", "shared_library", "src", "srcs"]
 
 def targets_in(ctx, *attrs):
-    """For an aspect: the targets in those of `attrs` that the rule has.
+    """Returns the targets in some attributes of the rule that an aspect is visiting.
 
     Args:
-      ctx: Of the aspect.
-      *attrs: Their names.
+      ctx: The aspect's context.
+      *attrs: The names of the attributes. Those that the rule does not have are skipped.
 
     Returns:
       A list of Target.
@@ -27,24 +30,26 @@ def targets_in(ctx, *attrs):
     return [item for item in found if type(item) == "Target"]
 
 def shipped_targets(ctx):
-    """For build_pip_package: the targets in all the attributes that have its aspects."""
+    """Returns the targets in every attribute of a build_pip_package rule that has the aspects."""
     return ctx.attr.deps + ctx.attr.executables + ctx.attr.files.keys() + ctx.attr.data_files.keys() + ctx.attr.graft
 
 def files_in(ctx, *attrs):
+    """Returns the files of the targets in some attributes of the rule that an aspect is visiting."""
     return depset(transitive = [target[DefaultInfo].files for target in targets_in(ctx, *attrs)]).to_list()
 
 def shared_outputs(target):
+    """Returns the shared libraries that a target builds."""
     return [file for file in target[DefaultInfo].files.to_list() if is_shared_library(file) and not file.is_source]
 
 def library_files(target, ctx):
-    """What a cc_library or a cc_import is made of: its shared libraries, and its code to link in.
+    """Returns the files that a cc_library or a cc_import consists of.
 
     Args:
       target: The library.
-      ctx: Of the aspect.
+      ctx: The context of the aspect that is visiting the library.
 
     Returns:
-      Two lists of File.
+      Two lists of File: its prebuilt shared libraries, and the archives and objects that get linked in.
     """
     inputs = files_in(ctx, "pic_static_library", "shared_library", "srcs", "static_library")
     code = [file for file in inputs if file.extension == "a"]

@@ -1,17 +1,18 @@
-"""The repository that says how far HEAD is from the latest git tags.
+"""The repository rule that records how far HEAD is from the latest git tags, to derive a version from.
 
-Only a rule that lists it in `data` makes Bazel fetch it, and then again after each commit or tag.
+Bazel fetches the repository only if a rule lists it in `data`, and fetches it again after each
+commit or tag.
 """
 
 visibility("private")
 
 _FILE = "bazelwheel-git-tags.json"
 
-# HEAD, and the places where a commit, a checkout or a tag leaves its mark.
+# The files in the git folder that a commit, a checkout or a new tag may change.
 _WATCHED_FILES = ["HEAD", "packed-refs", "reftable/tables.list", "shallow"]
 
 def _git(repository_ctx, *arguments):
-    """The lines that git prints, or none if it fails."""
+    """Runs git in the workspace and returns the lines that it prints, or an empty list if it fails."""
     git = repository_ctx.which("git")
     result = repository_ctx.execute([git, "-C", repository_ctx.workspace_root] + list(arguments)) if git else None
     return result.stdout.splitlines() if result and result.return_code == 0 else []
@@ -21,6 +22,7 @@ def _git_path(repository_ctx, name):
     return repository_ctx.path(path) if path.startswith("/") else repository_ctx.workspace_root.get_child(path)
 
 def _watch(repository_ctx):
+    """Makes Bazel fetch this repository again when HEAD or a tag changes."""
     repository_ctx.watch(repository_ctx.workspace_root.get_child(".git"))
     if not _git(repository_ctx, "rev-parse", "--git-dir"):
         return
@@ -31,8 +33,11 @@ def _watch(repository_ctx):
     if tags.is_dir:
         repository_ctx.watch_tree(tags)
 
-def _prefix(tag):
-    """What stands before the version: "v" in "v1", "lib" in "lib1.2", and "s3-" in "s3-1.2"."""
+def _tag_prefix(tag):
+    """Returns the text before the version in a tag, or None if the tag has no version.
+
+    That is "v" in "v1", "lib" in "lib1.2", and "s3-" in "s3-1.2".
+    """
     for index in range(len(tag)):
         before = tag[index - 1] if index else ""
         has_dot = tag[index:].lstrip("0123456789").startswith(".")
@@ -43,9 +48,10 @@ def _prefix(tag):
 def _git_tags_impl(repository_ctx):
     _watch(repository_ctx)
 
-    # Which kind of tag counts is in pyproject.toml, which only an action reads. So all are described.
+    # pyproject.toml says which tag prefix counts, but only an action reads that file. So HEAD is
+    # described once for each prefix that occurs, and the action picks one.
     tags = _git(repository_ctx, "tag", "--no-column", "--merged", "HEAD")
-    prefixes = {_prefix(tag): None for tag in tags}
+    prefixes = {_tag_prefix(tag): None for tag in tags}
     described = {
         prefix: "".join(_git(repository_ctx, "describe", "--tags", "--long", "--abbrev=9", "--match", prefix + "[0-9]*"))
         for prefix in prefixes

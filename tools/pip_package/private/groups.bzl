@@ -1,7 +1,7 @@
-"""Divides a wheel's files among fragments, each compressed and cached by an action of its own.
+"""Divides a wheel's files into groups, each of which is compressed and cached by an action of its own.
 
-Analysis sees no sizes or contents, so it goes by name. A file's group depends on that file alone:
-adding or removing one disturbs no other group.
+Analysis cannot see the size or contents of a file, so the group is chosen by the file's name. It
+depends on no other file, so adding or removing a file leaves all other groups cached.
 """
 
 load(":paths.bzl", "is_shared_library", "is_solib_link", "origin")
@@ -17,11 +17,11 @@ def _shard(kind, path):
     return "{}-{}".format(kind, hash(path) % _SHARDS)
 
 def _library_group(file):
-    # By name, so that a library and Bazel's link to it make one action.
+    # Group by base name, so that one action handles both a library and Bazel's symlink to it.
     return "native-%x" % (hash(file.basename) & 0xffffffff)
 
 def _group_of(file):
-    """The group's name, and whether its files may be binaries."""
+    """Returns the name of a file's group, and whether the files of that group may be binaries."""
     if file.is_directory:
         return "tree-%x" % (hash(file.short_path) & 0xffffffff), True
     if is_shared_library(file):
@@ -39,19 +39,20 @@ def _add(groups, name, may_be_native, file, **fields):
     groups[name].entries.append({"source": file.path} | {key: value for key, value in fields.items() if value})
 
 def group_files(placed, libraries, grafts, toolchain_libraries, executables, built, strips):
-    """Makes the entries of bazelwheel.wheel.manifest.
+    """Sorts the files into groups, and makes the manifest entry of each (see bazelwheel.wheel.manifest).
 
     Args:
-      placed: Of struct(file, path, label, extension): the files that ship in any case.
-      libraries: Files that ship if a binary needs them.
-      grafts: Files that ship under a hashed name if a binary needs them.
-      toolchain_libraries: Likewise, as a last resort.
-      executables: Files to mark executable, as a dict.
-      built: Files that this build linked, as a dict.
-      strips: Whether to strip those.
+      placed: A struct(file, path, label, extension) for each file that always ships.
+      libraries: The libraries that ship only if a binary needs them.
+      grafts: The libraries that ship under a hashed name if a binary needs them.
+      toolchain_libraries: The compiler's libraries, which are grafted if a binary needs one and
+        nothing else supplies it.
+      executables: A dict whose keys are the files to mark as executable.
+      built: A dict whose keys are the files that this build links.
+      strips: Whether to strip the files in `built`.
 
     Returns:
-      A list of struct(name, may_be_native, files, entries).
+      A list of struct(name, may_be_native, files, entries), one for each group.
     """
     groups = {}
     for entry in placed:
@@ -69,7 +70,8 @@ def group_files(placed, libraries, grafts, toolchain_libraries, executables, bui
             strip = strips and entry.file in built,
         )
 
-    # The library itself goes first: it is known by its own label, and whether to strip it.
+    # Sort each library before Bazel's symlink to it. Only the library itself has the right label,
+    # and tells whether it should be stripped.
     for role, files in [("library", sorted(libraries, key = is_solib_link)), ("graft", grafts)]:
         for file in files:
             target = origin(file.owner)

@@ -1,8 +1,8 @@
-"""Carries Py_LIMITED_API from an extension to the libraries that are linked into it.
+"""Compiles the libraries that are linked into an extension with the extension's Py_LIMITED_API.
 
-A define cannot flow down the graph, so the libraries are analysed a second time, in a configuration
-that has it. Only those that see Python's headers are taken from there. All other code is compiled
-once, and shared with the rest of the build.
+Bazel cannot pass a define from a target to its dependencies, so the libraries are analysed a second
+time, in a configuration that has the define. Only the libraries that see Python's headers are taken
+from that configuration. All other code is compiled once, and shared with the rest of the build.
 """
 
 load("@bazelwheel_rule_sets//:defs.bzl", "CcInfo", "cc_common")
@@ -10,7 +10,7 @@ load(":python_headers.bzl", "PythonHeadersInfo", "python_headers")
 
 visibility("private")
 
-LimitedDepsInfo = provider("Marks the rule that stands between an extension and its deps.", fields = [])
+LimitedDepsInfo = provider("Marks a limited_deps rule, so that aspects can recognise it.", fields = [])
 
 _COPT = "//command_line_option:copt"
 
@@ -29,7 +29,8 @@ def _limited_deps_impl(ctx):
     for each in _merged(ctx.attr.limited).linking_context.linker_inputs.to_list():
         limited.get(each.owner, []).append(each)
 
-    # Each takes the place of its twin, since the order of static libraries matters.
+    # Put each recompiled library at the position of its original, because the order of static
+    # libraries matters to the linker.
     inputs = [
         limited[each.owner].pop(0) if limited.get(each.owner) else each
         for each in plain.linking_context.linker_inputs.to_list()
@@ -43,9 +44,10 @@ def _limited_deps_impl(ctx):
 
 limited_deps = rule(
     implementation = _limited_deps_impl,
+    doc = "Forwards an extension's `deps`, with the libraries that use Python recompiled for the limited API.",
     attrs = {
         "deps": attr.label_list(aspects = [python_headers], providers = [CcInfo]),
-        "limited": attr.label_list(cfg = _with_defines, doc = "The same targets as `deps`."),
+        "limited": attr.label_list(cfg = _with_defines, doc = "The same targets as `deps`, to be compiled with `limited_defines`."),
         "limited_defines": attr.string_list(),
     },
     provides = [CcInfo],

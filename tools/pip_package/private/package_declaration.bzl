@@ -1,4 +1,7 @@
-"""Says what package a fetched library is, in fields named like those of rules_license."""
+"""A rule that states the name, version and licence of a fetched library, for the SBOM.
+
+Its fields are named like those of rules_license, so that provenance.bzl reads both in the same way.
+"""
 
 DeclarationInfo = provider(
     "The attributes of a package_declaration.",

@@ -1,29 +1,39 @@
-"""Paths in the style of File.short_path: "pkg/file", or "../repository/pkg/file"."""
+"""Helpers for labels and paths.
+
+Paths are written like File.short_path: "pkg/file" in the main repository, and
+"../repository/pkg/file" in any other.
+"""
 
 visibility("private")
 
 def repository_path(label):
-    """The folder of a label's package."""
+    """Returns the path of the folder that holds a label's package."""
     repository = "../" + label.workspace_name if label.workspace_name else ""
     return normalize(repository + "/" + label.package)
 
 def apparent_name(repository):
-    """Bzlmod's canonical names differ between Bazel releases: "zlib~", "+_repo_rules+zlib"."""
+    """Returns the name by which users know a repository.
+
+    Bzlmod's canonical names differ between Bazel releases: "zlib~" and "+_repo_rules+zlib" are both "zlib".
+
+    Args:
+      repository: The canonical name of the repository.
+    """
     return repository.replace("~", "+").rstrip("+").rpartition("+")[2]
 
 def origin(label):
-    """A label as users write it."""
+    """Returns a label as a user would write it, such as `@zlib//:zlib`."""
     repository = "@" + apparent_name(label.workspace_name) if label.workspace_name else ""
     return "{}//{}:{}".format(repository, label.package, label.name)
 
 def normalize(path):
-    """Resolves "." and "..". The root is the empty string.
+    """Resolves the "." and ".." components of a path.
 
     Args:
       path: A relative path.
 
     Returns:
-      The same place, with ".." only at the start.
+      The same path, with ".." only at its start. The root is the empty string.
     """
     parts = []
     for part in path.split("/"):
@@ -34,23 +44,24 @@ def normalize(path):
     return "/".join(parts)
 
 def below(path, folder):
-    """`path` relative to `folder` by whole components, or None if it lies elsewhere."""
+    """Returns `path` relative to `folder`, or None if it is not inside that folder."""
     if not folder:
         return None if path.startswith("../") else path
     return path[len(folder) + 1:] if path.startswith(folder + "/") else None
 
 def in_repository(path):
-    """The path from the root of its own repository."""
+    """Returns a path relative to the root of the repository that holds it."""
     return path.split("/", 2)[-1] if path.startswith("../") else path
 
 def is_shared_library(file):
-    """Whether the name is that of a shared object: x.so, or x.so.1.2."""
+    """Returns whether a file is named like a shared library: x.so or x.so.1.2."""
     stem, found, version = file.basename.rpartition(".so")
     return bool(stem and found and (not version or version[0] == "." and version[1:2].isdigit()))
 
 def is_solib_link(file):
-    """Whether it is Bazel's link to a library that a binary loads from the build tree."""
+    """Returns whether a file is one of the symlinks through which binaries load libraries in Bazel's output tree."""
     return "/_solib_" in "/" + file.short_path
 
 def shell_quote(path):
+    """Returns a path quoted as one word for a POSIX shell."""
     return "'{}'".format(path.replace("'", "'\\''"))

@@ -1,11 +1,12 @@
-"""Gives each file its path in the wheel."""
+"""Decides which files ship, and the path that each of them has in the wheel."""
 
 load(":contents_info.bzl", "listed", "merge")
 load(":paths.bzl", "below", "in_repository", "is_solib_link", "normalize", "repository_path")
 
 visibility("private")
 
-# Paths below this folder are in the wheel's NAME-VERSION.data, whose name only the last action knows.
+# This folder stands for the wheel's NAME-VERSION.data folder. Analysis does not know the name or the
+# version, so the last action fills them in.
 _DATA = ".data"
 SCRIPTS = _DATA + "/scripts/"
 _SCHEMES = ["data", "headers", "platlib", "purelib", "scripts"]
@@ -16,19 +17,23 @@ def _checked_path(ctx, attribute, path):
     return normalize(path)
 
 def _paths_from(file, roots):
-    """The file's path from each of `roots` that holds it, the deepest root first."""
+    """Returns the file's path relative to each of the `roots` that holds it, starting with the deepest root."""
     paths = ["" if file.is_directory and file.short_path == root else below(file.short_path, root) for root in roots]
     return sorted([path for path in paths if path != None], key = len)
 
 def _interpreter_repositories(graph):
-    """The runfiles of a py_binary hold a whole Python, and a custom rule may pass them on."""
+    """Returns a dict whose keys are the repositories that hold a Python interpreter.
+
+    The runfiles of a py_binary include a whole interpreter. A custom rule may pass those runfiles on,
+    and the interpreter must not ship.
+    """
     runfiles = [bundle.files for bundle in graph.own.to_list() + graph.placed.to_list() if bundle.incidental and graph.programs]
     files = depset(transitive = runfiles).to_list()
     return {file.owner.workspace_name: None for file in files if in_repository(file.short_path).startswith("bin/python3") and file.owner.workspace_name}
 
 def _ships(file, bundle, left_out):
     if file.short_path.startswith("../") and "/site-packages/" in file.short_path + "/":
-        return False  # Another distribution's code: pip installs that.
+        return False  # This is another distribution's code, which pip installs.
     if not bundle.incidental:
         return True
     is_launcher = file.owner in left_out.programs
@@ -36,10 +41,10 @@ def _ships(file, bundle, left_out):
     return not (is_launcher or is_link_input or file.owner.workspace_name in left_out.repositories or "/__pycache__/" in file.path)
 
 def _shared_roots(graph, owners, project):
-    """The import roots that may also serve files of other libraries.
+    """Returns the import roots that may also place the files of other libraries.
 
-    One that is itself a package would tear that package apart, and one that holds a whole project
-    or repository says nothing.
+    A root that is itself a package is left out, because it would tear that package apart. So is a
+    root that holds a whole project or repository, because it says nothing about where a file belongs.
     """
     packages = {file.short_path.rpartition("/")[0]: None for file in owners if file.basename == "__init__.py"}
     return [
@@ -48,8 +53,11 @@ def _shared_roots(graph, owners, project):
         if root not in packages and in_repository(root + "/") not in ["", "/"] and below(project + "/", root) == None
     ]
 
-def _owners(graph):
-    """For each file that ships, its bundle: if it is in several, one whose import roots hold it."""
+def _bundle_by_file(graph):
+    """Maps each file that ships to its bundle.
+
+    If a file is in several bundles, one whose import roots hold the file is preferred.
+    """
     left_out = struct(
         libraries = {file: None for file in graph.libraries.to_list()},
         programs = {label: None for label in graph.programs.to_list()},
@@ -58,14 +66,16 @@ def _owners(graph):
     owners = {}
     for bundle in graph.own.to_list() + graph.placed.to_list():
         for file in bundle.files.to_list():
-            if _ships(file, bundle, left_out) and not (file in owners and _keeps(owners[file], bundle, file)):
+            if _ships(file, bundle, left_out) and not (file in owners and _stays_with_owner(owners[file], bundle, file)):
                 owners[file] = bundle
     return owners
 
-def _keeps(owner, rival, file):
+def _stays_with_owner(owner, rival, file):
+    """Returns whether a file stays with the bundle `owner` when it is also found in the bundle `rival`."""
     return _paths_from(file, owner.imports) or not _paths_from(file, rival.imports)
 
 def _default_path(file, bundle, stripped, shared_roots, project):
+    """Returns a file's path in the wheel, or None if it goes to the wheel's folder of libraries."""
     paths = (
         _paths_from(file, list(bundle.imports) + stripped) or
         reversed(_paths_from(file, shared_roots)) or
@@ -75,14 +85,15 @@ def _default_path(file, bundle, stripped, shared_roots, project):
         return paths[0]
     return None if bundle.library else in_repository(file.short_path)
 
-def _by_default(ctx, graph):
+def _default_entries(ctx, graph):
+    """Returns an entry for each file of the graph, at the path that its import roots give it."""
     project = ctx.file.pyproject.short_path.rpartition("/")[0]
-    owners = _owners(graph)
+    owners = _bundle_by_file(graph)
     prefixes = [_checked_path(ctx, "strip_prefix", prefix) for prefix in [ctx.attr.strip_prefix] + ctx.attr.strip_prefixes]
     by_prefix = {prefix: normalize(project + "/" + prefix) for prefix in prefixes if prefix}
     for prefix, root in by_prefix.items():
         if not [file for file in owners if _paths_from(file, [root])]:
-            fail('{}: strip_prefix "{}" matches no file. It is whole folder names, relative to {}.'.format(
+            fail('{}: strip_prefix "{}" matches no file. Give the path of a folder, relative to the folder of {}.'.format(
                 ctx.label,
                 prefix,
                 ctx.file.pyproject.short_path,
@@ -97,7 +108,8 @@ def _by_default(ctx, graph):
 def _entry(file, label, bundle, path):
     return struct(file = file, path = path, label = label, extension = bundle.extension)
 
-def _explicitly(ctx, attribute, target, destination):
+def _explicit_entries(ctx, attribute, target, destination):
+    """Returns the entries for one target of `files` or `data_files`, whose destination is a file or a folder."""
     info = listed(target)
     files = {file: bundle for bundle in info.own.to_list() if not bundle.incidental for file in bundle.files.to_list()}
     path = _checked_path(ctx, attribute, destination)
@@ -105,7 +117,7 @@ def _explicitly(ctx, attribute, target, destination):
         fail("{}: {} in `{}` has no file to ship. For headers, list a filegroup.".format(ctx.label, target.label, attribute))
     if path and not destination.endswith("/"):
         if len(files) > 1:
-            fail('{}: {} has {} files, and "{}" names one. End it with "/" to name a folder.'.format(
+            fail('{}: {} has {} files, but "{}" is the path of a single file. End it with "/" to name a folder.'.format(
                 ctx.label,
                 target.label,
                 len(files),
@@ -120,13 +132,16 @@ def _explicitly(ctx, attribute, target, destination):
         placed.append(_entry(file, target.label, bundle, normalize(path + "/" + (names + [file.basename])[0])))
     return placed
 
-def _in_scheme(ctx, target, destination):
-    """Installers put purelib and platlib in the same place as the wheel's root."""
+def _data_file_entries(ctx, target, destination):
+    """Returns the entries for one target of `data_files`, whose destination starts with an install scheme.
+
+    Files for purelib and platlib go to the wheel's root, because installers put all three in one place.
+    """
     scheme, _, path = destination.partition("/")
     if scheme not in _SCHEMES:
         fail('{}: data_files holds "{}". Start it with one of {}, and a slash.'.format(ctx.label, destination, ", ".join(_SCHEMES)))
     folder = "" if scheme.endswith("lib") else _DATA + "/" + scheme
-    entries = _explicitly(ctx, "data_files", target, path)
+    entries = _explicit_entries(ctx, "data_files", target, path)
     return [_entry(entry.file, entry.label, entry, normalize(folder + "/" + entry.path)) for entry in entries]
 
 def _without_excluded(ctx, entries):
@@ -139,31 +154,35 @@ def _without_excluded(ctx, entries):
     return entries
 
 def _check_module_name(ctx, entry):
-    """Cython compiles the name in, and pickling and relative cimports go wrong under another."""
+    """Fails if a Cython module ships under another name than the one that was compiled into it.
+
+    Pickling and relative cimports would break under the other name.
+    """
     folder, _, file_name = entry.path.rpartition("/")
     name = normalize(folder + "/" + file_name.partition(".")[0]).replace("/", ".")
     if name != entry.extension.module:
-        fail('{}: {} is compiled as {}, and ships as {}. Give it module = "{}".'.format(ctx.label, entry.label, entry.extension.module, name, name))
+        fail('{}: {} is compiled as the module {}, but ships as {}. Give it module = "{}".'.format(ctx.label, entry.label, entry.extension.module, name, name))
 
 def place(ctx, elsewhere):
-    """Follows the rule's attributes through the graph.
+    """Finds the files that a build_pip_package rule ships, and gives each its path in the wheel.
 
     Args:
-      ctx: Of a build_pip_package rule.
-      elsewhere: A dict of the files that other wheels hold. They ship only if `files` says so.
+      ctx: The context of the build_pip_package rule.
+      elsewhere: A dict whose keys are the files that the base wheels hold. Such a file ships again
+        only if `files` or `data_files` lists it.
 
     Returns:
       The merged ContentsInfo, and a list of struct(file, path, label, extension). The path is None for
       a shared library that goes to the wheel's folder of libraries.
     """
     graph = merge(ctx.label, ctx.attr.deps + ctx.attr.executables + ctx.attr.files.keys() + ctx.attr.data_files.keys())
-    named = [entry for target, path in ctx.attr.files.items() for entry in _explicitly(ctx, "files", target, path)]
-    in_schemes = [entry for target, path in ctx.attr.data_files.items() for entry in _in_scheme(ctx, target, path)]
+    named = [entry for target, path in ctx.attr.files.items() for entry in _explicit_entries(ctx, "files", target, path)]
+    in_schemes = [entry for target, path in ctx.attr.data_files.items() for entry in _data_file_entries(ctx, target, path)]
 
-    # A file in `data_files` also keeps its usual place if `deps` bring it.
-    in_deps = _owners(merge(ctx.label, ctx.attr.deps)) if in_schemes else {}
+    # A file in `data_files` also ships at its default path if `deps` include it.
+    in_deps = _bundle_by_file(merge(ctx.label, ctx.attr.deps)) if in_schemes else {}
     moved = {entry.file: None for entry in named} | {entry.file: None for entry in in_schemes if entry.file not in in_deps}
-    others = [entry for entry in _by_default(ctx, graph) if entry.file not in moved and entry.file not in elsewhere]
+    others = [entry for entry in _default_entries(ctx, graph) if entry.file not in moved and entry.file not in elsewhere]
     placed = _without_excluded(ctx, named + in_schemes + others)
     for entry in placed:
         if entry.extension and entry.extension.module:

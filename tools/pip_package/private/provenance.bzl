@@ -1,8 +1,11 @@
-"""The aspect that finds whose code is in each binary, for the SBOM.
+"""The aspect that finds which components went into each binary, for the SBOM (software bill of materials).
 
-A component is named by a key: the label of a declaration in `applicable_licenses`, else the
-external repository, else the target itself. Bazel 7 lets the aspect read a declaration's attributes,
-whatever its rule. Later versions run no aspect there, so only known providers count.
+A declaration is a target, listed in `applicable_licenses` or `package_metadata`, that states the name,
+version and licence of a package. Each component is identified by a key: the label of its declaration
+if it has one, else its external repository, else the label of the target itself.
+
+Bazel 7 runs the aspect on declarations too, so their attributes can be read whatever their rule is.
+Later versions do not, so there a declaration counts only if it has a provider that this file knows.
 """
 
 load("@bazelwheel_rule_sets//:defs.bzl", "CcInfo", "LICENSE_INFOS")
@@ -16,12 +19,12 @@ load(":python_headers.bzl", "PythonHeadersInfo", "python_headers")
 visibility("private")
 
 ProvenanceInfo = provider(
-    "All but `declaration` are depsets.",
+    "Where the code of a target and its dependencies comes from. Every field except `declaration` is a depset.",
     fields = {
-        "binaries": "struct(file, parts) for each binary linked here or below.",
-        "declaration": "What this target says of a package, if it is a declaration.",
-        "declared": "struct(label, files, declarations) for each target here or below that has any.",
-        "parts": "struct(label, keys, has_code) for each library that linking this one takes in.",
+        "binaries": "A struct(file, parts) for each binary that is linked.",
+        "declaration": "The name, version and licence that this target declares, or None if it is not a declaration.",
+        "declared": "A struct(label, files, declarations) for each target that has a declaration.",
+        "parts": "A struct(label, keys, has_code) for each library that is linked in along with this target.",
     },
 )
 
@@ -43,12 +46,14 @@ def _declaration(label, fields, kinds, files):
         files = tuple(files),
     )
 
-def _from_attributes(ctx):
+def _declaration_from_attributes(ctx):
+    """Returns the declaration that the visited rule's attributes make, or None if it is not a declaration."""
     if not hasattr(ctx.rule.attr, "package_name"):
         return None
     return _declaration(ctx.label, ctx.rule.attr, targets_in(ctx, "license_kinds"), files_in(ctx, "license_text"))
 
-def _declared_by(target):
+def _declaration_from_providers(target):
+    """Returns the declaration that a target's providers hold, or None."""
     if ProvenanceInfo in target:
         return target[ProvenanceInfo].declaration
     for info in [target[each] for each in [DeclarationInfo] + LICENSE_INFOS if each in target]:
@@ -57,29 +62,34 @@ def _declared_by(target):
     return None
 
 def _is_python_itself(target, ctx):
-    """Whether it holds or forwards the interpreter's headers, which put no code in the wheel."""
+    """Returns whether a target only holds or forwards the interpreter's headers, which put no code in the wheel."""
     headers = target[PythonHeadersInfo].headers.to_list()
     is_theirs = [file for file in headers if file.owner.workspace_name and file.owner.workspace_name == ctx.label.workspace_name]
     return bool(is_theirs or (headers and not targets_in(ctx, *LINK_EDGES)))
 
 def _own_parts(target, ctx, declarations):
+    """Returns a list of the part that this library itself adds to a binary, or an empty list if it adds none."""
     key = origin(ctx.label).partition("//")[0] or origin(ctx.label)
     shared, code = library_files(target, ctx)
 
-    # A prebuilt shared library counts if it ships, which only linking can tell.
+    # A prebuilt shared library is left out here. It belongs in the SBOM only if it ships, and that
+    # is not known until the link action has run.
     if key.startswith(_TOOL_REPOSITORIES) or (not code and (shared or _is_python_itself(target, ctx))):
         return []
     keys = [each.key for each in declarations] or [key]
     return [struct(label = ctx.label, keys = tuple(keys), has_code = bool(code))]
 
 def _linked_in(ctx, parts):
-    """What `dynamic_deps` hold is not linked again, though its headers may still be compiled in."""
+    """Returns the parts without those whose code is already in one of the `dynamic_deps`.
+
+    Bazel does not link such code a second time. Header-only parts stay, as they may still be compiled in.
+    """
     loaded = depset(transitive = [info.binaries for info in _infos(ctx, "dynamic_deps")]).to_list()
     elsewhere = {part.label: None for binary in loaded for part in binary.parts.to_list() if part.has_code}
     return depset([part for part in parts.to_list() if part.label not in elsewhere]) if elsewhere else parts
 
 def _binary_parts(target, ctx, parts):
-    """None unless the target links a binary, or gives one another name."""
+    """Returns the parts of the binary that a target links or renames, or None if it does neither."""
     if ctx.rule.kind in ["cc_binary", "cc_shared_library"]:
         return _linked_in(ctx, parts)
     if ctx.rule.kind in ["cc_library", "filegroup", "py_library"] or not target[DefaultInfo].files:
@@ -92,7 +102,7 @@ def _binary_parts(target, ctx, parts):
 
 def _provenance_impl(target, ctx):
     children = _infos(ctx, *EDGES)
-    declarations = tuple([each for each in [_declared_by(dep) for dep in targets_in(ctx, *_DECLARATION_EDGES)] if each])
+    declarations = tuple([each for each in [_declaration_from_providers(dep) for dep in targets_in(ctx, *_DECLARATION_EDGES)] if each])
     is_library = CcInfo in target and not (ctx.rule.kind == "cc_binary" or CythonInfo in target or LimitedDepsInfo in target)
     parts = depset(
         _own_parts(target, ctx, declarations) if is_library else [],
@@ -105,7 +115,7 @@ def _provenance_impl(target, ctx):
         declared = [struct(label = ctx.label, files = tuple(library_files(target, ctx)[0]), declarations = declarations)]
     return ProvenanceInfo(
         binaries = depset(binaries, transitive = [child.binaries for child in children]),
-        declaration = _from_attributes(ctx),
+        declaration = _declaration_from_attributes(ctx),
         declared = depset(declared, transitive = [child.declared for child in children]),
         parts = parts,
     )

@@ -1,4 +1,4 @@
-"""A Python extension module under the file name that its ABI calls for."""
+"""The py_extension macro, which builds a Python extension module and names its file after its ABI."""
 
 load("@bazelwheel_rule_sets//:defs.bzl", "CcInfo", "cc_binary")
 load(":cython.bzl", "cython_sources")
@@ -9,11 +9,11 @@ load(":versions.bzl", "PYTHON_VERSIONS", "python_abi")
 visibility("//tools/pip_package")
 
 PyExtensionInfo = provider(
-    "An extension module.",
+    "Describes an extension module that py_extension built.",
     fields = {
-        "abi": "Its Python and ABI tags, such as cp311-abi3.",
-        "file": "The module.",
-        "module": "The full name that is compiled into it, or an empty string if none is.",
+        "abi": "The module's Python and ABI tags, such as cp311-abi3.",
+        "file": "The module's shared library.",
+        "module": "The full name that Cython compiled into the module, or an empty string for other modules.",
     },
 )
 
@@ -24,6 +24,7 @@ def _minor(version):
     return int(version.removeprefix("3.").removesuffix("t"))
 
 def _has_limited_api(python, limited_api):
+    """Returns whether the target Python can use the stable ABI of the version `limited_api`."""
     return bool(limited_api) and python in PYTHON_VERSIONS and not python.endswith("t") and _minor(python) >= _minor(limited_api)
 
 def _module_impl(ctx):
@@ -43,7 +44,7 @@ def _module_impl(ctx):
             runfiles = ctx.runfiles([module] + [file for file in needed if file != ctx.file.src]),
         ),
         PyExtensionInfo(abi = abi, file = module, module = ctx.attr.module),
-        # The native and the rules_python py_library both accept this provider in `deps`.
+        # This lets the module be listed in `deps` of Bazel's built-in py_library and of rules_python's.
         CcInfo(),
     ]
 
@@ -79,13 +80,14 @@ def _is_linker_script(dep):
     return str(dep).endswith((".ld", ".lds", ".ldscript"))
 
 def _deps_with_defines(name, deps, defines, common):
+    """Declares a limited_deps target for the libraries in `deps`, and returns the deps to use instead."""
     scripts = [dep for dep in deps if _is_linker_script(dep)] if type(deps) == "list" else []
     libraries = [dep for dep in deps if dep not in scripts] if scripts else deps
     limited_deps(name = name, deps = libraries, limited = libraries, limited_defines = defines, **common)
     return [name] + scripts
 
 def _module_name(name):
-    """Python's rule: the package starts at the outermost folder that has an __init__.py."""
+    """Returns the module's full name, which starts at the outermost folder that has an __init__.py."""
     parts = name.split("/")
     if native.glob(["__init__.py"], allow_empty = True):
         return ".".join([part for part in native.package_name().split("/") if part] + parts)
@@ -98,16 +100,17 @@ def py_extension(name, limited_api = None, module = None, cython = None, cython_
     """Builds `NAME.abi3.so` or `NAME.cpython-*.so`, exporting only the module's entry point.
 
     Args:
-      name: The module's name, after its folder below this package if any.
-      limited_api: The oldest Python whose stable ABI the code keeps to, such as `"3.11"`. An older
+      name: The module's name. For a module in a subfolder of this package, put the folder first, as in
+        `"demo/_core"`.
+      limited_api: The oldest Python whose stable ABI the code is limited to, such as `"3.11"`. An older
         or free-threaded target Python gets a version-specific module.
       module: For a `.pyx` source, the module's full name, such as `"demo._core"`. Default: its
         path from the outermost folder with an `__init__.py`.
-      cython: For a `.pyx` source, a `pypi_tools` that holds Cython. Default: the one that this
+      cython: For a `.pyx` source, a `pypi_tools` that holds Cython. Default: the Cython that this
         release of bazelwheel has locked.
-      cython_flags: Options of the `cython` command. `--cplus` makes the source C++.
-      visibility: As for any rule.
-      **kwargs: The attributes of `cc_binary`.
+      cython_flags: Options for the `cython` command. `--cplus` translates the source to C++.
+      visibility: The visibility of the module's target.
+      **kwargs: Further attributes, which are passed to `cc_binary`.
     """
     if "." in name.rpartition("/")[2]:
         fail("{}: Python cannot import a name with a dot. Leave the suffix out, and write packages as folders.".format(name))
@@ -122,7 +125,7 @@ def py_extension(name, limited_api = None, module = None, cython = None, cython_
         "local_defines": defines,
     }
 
-    # A macro cannot look into a select, but its text shows what any branch holds.
+    # A macro cannot look inside a select(), but its repr shows the files of every branch.
     if '.pyx"' in repr(kwargs.get("srcs")):
         module = module or _module_name(name)
         cython_sources(name = name + ".cython", cython = cython, deps = kwargs.get("deps"), flags = cython_flags, module = module, srcs = kwargs["srcs"], **hidden)

@@ -1,4 +1,4 @@
-"""Where the Python code of a target is imported from."""
+"""Finds the import roots of targets, which are the folders that Python imports their code from."""
 
 load("@bazelwheel_rule_sets//:defs.bzl", "PY_INFOS")
 load(":paths.bzl", "normalize")
@@ -6,21 +6,21 @@ load(":paths.bzl", "normalize")
 visibility("private")
 
 def py_infos(target):
-    """The PyInfo providers of a target: Bazel 7's, rules_python's, both or neither."""
+    """Returns a list of a target's PyInfo providers. It may have Bazel 7's, rules_python's, both or neither."""
     return [target[info] for info in PY_INFOS if info in target]
 
 def import_roots(ctx, targets):
-    """The import roots of some targets, in the style of File.short_path.
+    """Returns the import roots of some targets.
 
     Args:
-      ctx: Of a rule or an aspect.
-      targets: Any targets. Those with no PyInfo have none.
+      ctx: The context of a rule or an aspect.
+      targets: The targets. Those without a PyInfo are skipped.
 
     Returns:
-      A list of paths.
+      A list of paths, written like File.short_path.
     """
 
-    # PyInfo has them as paths in runfiles, which start with the repository's name.
+    # PyInfo gives the roots as runfiles paths, which start with the name of the repository.
     paths = depset(transitive = [info.imports for target in targets for info in py_infos(target)]).to_list()
     return [
         normalize(path.partition("/")[2] if path.partition("/")[0] == ctx.workspace_name else "../" + path)
@@ -28,12 +28,15 @@ def import_roots(ctx, targets):
     ]
 
 def import_folders(ctx, targets, files):
-    """PYTHONPATH for an action, which has each file below the output root that it was made in.
+    """Returns the PYTHONPATH with which an action can import some Python libraries.
+
+    An action has no runfiles tree: each file lies below the output root in which it was made. So every
+    import root is repeated for each of those output roots.
 
     Args:
-      ctx: Of the rule.
+      ctx: The context of the rule that declares the action.
       targets: The Python libraries that the action imports.
-      files: A list of all their files.
+      files: A list of all the files of those libraries.
 
     Returns:
       A list of folders, relative to the execution root.

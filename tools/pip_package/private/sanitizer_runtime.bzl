@@ -1,4 +1,4 @@
-"""Lets a program find a sanitizer's library that lies in the toolchain and not on the machine."""
+"""Lets programs load a sanitizer's run-time library from the C++ toolchain, since the machine may lack it."""
 
 load("@bazelwheel_rule_sets//:defs.bzl", "CcInfo", "cc_common")
 load(":compiler.bzl", "CC_TOOLCHAIN_TYPE", "cc_toolchain_of")
@@ -20,7 +20,8 @@ def _sanitizer_runtime_impl(ctx):
     inputs = depset([cc_common.create_linker_input(owner = ctx.label, libraries = depset([library]))])
     return [CcInfo(linking_context = cc_common.create_linking_context(linker_inputs = inputs))]
 
-# It is given to --custom_malloc, which Bazel links into every program, and a sanitizer replaces anyway.
+# A target of this rule is named after its sanitizer, and is passed to --custom_malloc. Bazel links that
+# target into every program, and nothing is lost, because a sanitizer replaces malloc anyway.
 sanitizer_runtime = rule(
     implementation = _sanitizer_runtime_impl,
     fragments = ["cpp"],

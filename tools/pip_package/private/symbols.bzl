@@ -1,4 +1,4 @@
-"""The actions that make the symbol bundle, and the one that watches the size of debug info."""
+"""Declares the actions that make the symbol bundle, and the action that checks the size of the debug info."""
 
 load(":debug_inputs.bzl", "DebugInputsInfo")
 load(":edges.bzl", "shipped_targets")
@@ -8,6 +8,7 @@ load(":tools.bzl", "run", "scratch_file")
 visibility("private")
 
 def _collected(ctx, field):
+    """Returns one field of DebugInputsInfo as a list, gathered from all the targets that ship."""
     infos = [target[DebugInputsInfo] for target in shipped_targets(ctx) if DebugInputsInfo in target]
     return depset(transitive = [getattr(info, field) for info in infos]).to_list()
 
@@ -44,17 +45,17 @@ def _pack_sources(ctx, compression):
     return fragment
 
 def bundle_symbols(ctx, groups, plans, metadata, audit):
-    """Declares the actions.
+    """Declares the actions that pack the wheel's debug info and sources into its symbol bundle.
 
     Args:
-      ctx: Of a build_pip_package rule.
-      groups: Those that may hold binaries.
-      plans: The plan of each, by name.
-      metadata: From `read_metadata`.
-      audit: The file with the wheel's tags.
+      ctx: The context of the build_pip_package rule.
+      groups: The groups of files that may hold binaries, from `group_files`.
+      plans: The plan file of each group, by the group's name, from `link`.
+      metadata: The result of `read_metadata`.
+      audit: The file that holds the wheel's tags.
 
     Returns:
-      The output groups. They are empty if this build links nothing.
+      A dict of output groups. If this build links no binary, it has only an empty `symbols` group.
     """
     packed = [
         _pack_binaries(ctx, group, plans[group.name], metadata.compression)
@@ -85,13 +86,13 @@ def bundle_symbols(ctx, groups, plans, metadata, audit):
     return {"bazelwheel_symbols_notes": depset([notes]), "symbols": depset([directory])}
 
 def watch_debug_size(ctx):
-    """Declares the action that looks for debug sections near the limit of 32-bit DWARF.
+    """Declares the action that looks for debug sections that are near the size limit of 32-bit DWARF.
 
     Args:
-      ctx: Of a build_pip_package rule.
+      ctx: The context of the build_pip_package rule.
 
     Returns:
-      A list of its report, or none if this build links nothing.
+      A list that holds the action's report file, or an empty list if there is no binary to measure.
     """
     links = _collected(ctx, "links")
     if not links:

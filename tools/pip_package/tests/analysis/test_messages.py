@@ -1,4 +1,4 @@
-"""Each `fail` of the rules."""
+"""Checks the message of each `fail` in the Starlark rules."""
 
 import pytest
 
@@ -14,7 +14,7 @@ cc_library(name = "library", hdrs = ["a.h"])
     [
         ('files = {"a.h": "../a.h"}', 'files holds "../a.h". Give a relative path'),
         ('files = {"a.h": "/a.h"}', 'files holds "/a.h". Give a relative path'),
-        ('files = {":headers": "pkg/include"}', 'has 2 files, and "pkg/include" names one'),
+        ('files = {":headers": "pkg/include"}', 'has 2 files, but "pkg/include" is the path of'),
         ('files = {":library": "pkg/"}', "library in `files` has no file to ship"),
         ('deps = ["src/a.py"], strip_prefix = "sr"', 'strip_prefix "sr" matches no file'),
         ('graft = ["a.h"]', "a.h in `graft` has no shared library"),
