@@ -1,4 +1,7 @@
-"""What Python and pytest find in an editable install. The test stands in for Bazel."""
+"""Checks which modules and files Python and pytest find in an editable install.
+
+Bazel does not run here: each test supplies the files that it would have built.
+"""
 
 import hashlib
 import io
@@ -10,8 +13,8 @@ import pytest
 from installer.sources import WheelFile
 
 from bazelwheel.bazel.project import Project
-from bazelwheel.editable import stub_wheel, tree
-from bazelwheel.editable.tree import Layout
+from bazelwheel.editable import site_folder, stub_wheel, tree
+from bazelwheel.editable.site_folder import Layout
 from bazelwheel.native.linux import preload
 from bazelwheel.wheel import record
 from bazelwheel.wheel.listing import ListedFile, Listing
@@ -46,8 +49,12 @@ CONFTEST = """
         return 42
 """
 PACKAGE = {"pkg/__init__.py": WITH_FALLBACK}
-INSIDE = {"pkg/conftest.py": CONFTEST, "pkg/tests/__init__.py": "", "pkg/tests/test_it.py": TEST}
-BESIDE = {"test/conftest.py": CONFTEST, "test/test_it.py": TEST}
+TESTS_IN_PACKAGE = {
+    "pkg/conftest.py": CONFTEST,
+    "pkg/tests/__init__.py": "",
+    "pkg/tests/test_it.py": TEST,
+}
+TESTS_BESIDE_PACKAGE = {"test/conftest.py": CONFTEST, "test/test_it.py": TEST}
 # -P leaves the current folder off the path, as the `pytest` script does.
 PYTEST, PYTHON_M_PYTEST = ["-P", "-m", "pytest"], ["-m", "pytest"]
 
@@ -60,7 +67,7 @@ def extension(tmp_path_factory):
 
 
 class Checkout:
-    """A project's folder, and an environment with pytest to install it in."""
+    """A project's source folder, and an environment that has pytest, in which to install it."""
 
     def __init__(self, folder):
         self.folder, self.environment = folder / "project", Environment(folder / "environment")
@@ -68,7 +75,11 @@ class Checkout:
         (self.environment.site_packages / "tools.pth").write_text(sysconfig.get_path("purelib"))
 
     def install(self, shipped, built, root="", name="pkg"):
-        """`shipped` are sources below `root`, and `built` is what Bazel would have made."""
+        """Makes an editable install, and returns its site folder.
+
+        `shipped` holds the sources that go into the wheel, which are written below `root`. `built`
+        holds the files that Bazel would have made.
+        """
         write(self.folder / root, shipped)
         contents = {path: (self.folder / root / path).read_bytes() for path in shipped} | built
         files = [
@@ -93,8 +104,8 @@ class Checkout:
         listing, home = Listing(files, [], []), self.folder.with_name(f"home-{name}")
         layout = Layout.of(Project(self.folder, self.folder, None, "", [], print), listing)
         home.mkdir()
-        tree.lay_out(layout, archive, home)
-        real = tree.Built(f"{name}-1.0-py3-none-any.whl", archive, listing, layout)
+        site_folder.lay_out(layout, archive, home)
+        real = tree.BuiltWheel(f"{name}-1.0-py3-none-any.whl", archive, listing, layout)
         wheel = stub_wheel.write(real, home, {}, rebuilds=False, output=home)
         with WheelFile.open(wheel) as source:
             source.validate_record()
@@ -102,6 +113,7 @@ class Checkout:
         return home / "site"
 
     def python(self, *arguments, env=None, **options):
+        """Runs the environment's Python in the project's folder."""
         settings = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTHONPATH": "", **(env or {})}
         return run(self.environment.python, *arguments, cwd=self.folder, env=settings, **options)
 
@@ -141,7 +153,7 @@ def test_another_copy_that_comes_first_on_the_path_still_wins(checkout, extensio
     [
         pytest.param(
             "",
-            INSIDE,
+            TESTS_IN_PACKAGE,
             {},
             [
                 [*PYTHON_M_PYTEST],
@@ -155,18 +167,23 @@ def test_another_copy_that_comes_first_on_the_path_still_wins(checkout, extensio
         pytest.param(
             "",
             {},
-            INSIDE,
+            TESTS_IN_PACKAGE,
             [[*PYTEST, "pkg"], [*PYTHON_M_PYTEST, "--pyargs", "pkg"]],
             id="inside and not shipped",
         ),
         pytest.param(
             "src/",
             {},
-            {"conftest.py": "import pkg", **{f"src/{at}": text for at, text in INSIDE.items()}},
+            {
+                "conftest.py": "import pkg",
+                **{f"src/{at}": text for at, text in TESTS_IN_PACKAGE.items()},
+            },
             [[*PYTEST]],
             id="in src, and imported before pytest extends the path",
         ),
-        pytest.param("", {}, BESIDE, [[*PYTHON_M_PYTEST], [*PYTEST, "test"]], id="beside"),
+        pytest.param(
+            "", {}, TESTS_BESIDE_PACKAGE, [[*PYTHON_M_PYTEST], [*PYTEST, "test"]], id="beside"
+        ),
     ],
 )
 def test_pytest_tests_the_built_extension(checkout, extension, root, shipped, unshipped, commands):
@@ -237,7 +254,7 @@ def test_starting_python_never_builds_but_warns_of_a_stale_extension(checkout, e
     assert "could not be rebuilt" not in result.stderr
 
 
-def test_starting_python_loads_one_module_more(checkout):
+def test_starting_python_loads_only_the_hook(checkout):
     code = "import sys; print(*sys.modules)"
     before = set(checkout.python("-c", code).stdout.split())
     checkout.install(PACKAGE, {})

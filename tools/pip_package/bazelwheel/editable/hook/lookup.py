@@ -1,7 +1,7 @@
-"""Finds a module of the project, also when its sources come first on the search path.
+"""Finds a module of the project in the site folder, even if the sources come first on the path.
 
-They do whenever Python is started in the folder that holds the package, and pytest puts that
-folder first by itself. The sources lack all that Bazel built, so the install has to win.
+The sources come first whenever Python is started in the folder that holds the package, and pytest
+also puts that folder first. They lack everything that Bazel built, so the site folder has to win.
 """
 
 import os
@@ -15,71 +15,82 @@ if TYPE_CHECKING:
 
 
 class Search:
-    """The search for one module, in which the installed folder comes just before its sources."""
+    """The search for one module, on a path that has the site folder just before the sources."""
 
     def __init__(self, name: str, path: "Sequence[str] | None", site: str, roots: list[str]):
         parents = name.split(".")[:-1]
         self._name, self._site, self._roots = name, site, roots
-        self._sources = [os.path.join(root, *parents) for root in roots]
+        self._source_folders = [os.path.join(root, *parents) for root in roots]
         self._entries = [e for e in (sys.path if path is None else path) if isinstance(e, str)]
-        self._hiding = list(filter(self._is_source, self._entries))
-        if self._hiding:
-            self._entries.insert(self._entries.index(self._hiding[0]), os.path.join(site, *parents))
+        # These entries of the search path are source folders, which would hide the site folder.
+        self._source_entries = list(filter(self._is_source, self._entries))
+        if self._source_entries:
+            first = self._entries.index(self._source_entries[0])
+            self._entries.insert(first, os.path.join(site, *parents))
         self._found = PathFinder.find_spec(name, self._entries)
 
-    def leads_elsewhere(self) -> bool:
-        """Whether another distribution has the module, or shares it as a namespace package."""
-        # The sources prove nothing, since several projects may keep theirs in one folder.
-        installed = [entry for entry in self._entries if entry not in self._hiding]
+    def finds_other_distribution(self) -> bool:
+        """Returns whether another distribution has the module, or shares it as a namespace."""
+        # Ignore the source folders, because several projects may keep their sources in one folder.
+        installed = [entry for entry in self._entries if entry not in self._source_entries]
         found = PathFinder.find_spec(self._name, installed)
         places = (found.submodule_search_locations or [str(found.origin)]) if found else []
         return not all(map(self._is_installed, places))
 
-    def leads_to_extension(self) -> bool:
+    def finds_extension(self) -> bool:
+        """Returns whether the module is a compiled extension."""
         return self._found is not None and isinstance(self._found.loader, ExtensionFileLoader)
 
     def spec(self, stand_ins: dict[str, str]) -> ModuleSpec | None:
-        """None if Python's own search gives the right result."""
+        """Returns the module's spec, or None if Python's own search gives the right result."""
         found = self._found
         if found is None:
-            return self._unshipped()
+            return self._find_unshipped()
         if not found.origin or not self._is_installed(found.origin):
             return None
         if source := stand_ins.get(found.origin[len(self._site) + 1 :]):
-            # The copy only gives `__file__` its place. The code is that of the source.
+            # Keep the copy's path as `__file__`, but run the source's code, which may be newer.
             found.loader.get_code = SourceFileLoader(self._name, source).get_code  # type: ignore[union-attr]
-        if "pytest" in sys.modules and (hidden := PathFinder.find_spec(self._name, self._hiding)):
-            _show_to_pytest(found, hidden)
-        return found if source or self._hiding else None
+        if "pytest" in sys.modules and (
+            hidden := PathFinder.find_spec(self._name, self._source_entries)
+        ):
+            _show_source_to_pytest(found, hidden)
+        return found if source or self._source_entries else None
 
-    def _unshipped(self) -> ModuleSpec | None:
-        """Finds what is only in the sources, such as tests, if Python would have found it there."""
+    def _find_unshipped(self) -> ModuleSpec | None:
+        """Finds a module that is in the sources but not in the wheel, such as a test.
+
+        It is found only if Python would have found it without this hook.
+        """
         if not any(map(self._is_installed, self._entries)):
             return None
         reachable = [
             source
-            for root, source in zip(self._roots, self._sources, strict=True)
+            for root, source in zip(self._roots, self._source_folders, strict=True)
             if any(_is_same(entry, root) for entry in sys.path if isinstance(entry, str))
         ]
         if not reachable or not PathFinder.find_spec(self._name, reachable):
             return None
-        # Every finder is asked, because pytest's has to load a test to explain its assertions.
+        # Ask every other finder, because pytest's own must load a test to rewrite its assertions.
         others = (finder for finder in sys.meta_path if not hasattr(finder, "editable_name"))
-        return next(filter(None, (each.find_spec(self._name, reachable) for each in others)), None)
+        specs = (finder.find_spec(self._name, reachable) for finder in others)
+        return next(filter(None, specs), None)
 
     def _is_installed(self, path: str) -> bool:
         return f"{path}/".startswith(f"{self._site}/")
 
     def _is_source(self, folder: str) -> bool:
-        return not self._is_installed(folder) and any(_is_same(folder, s) for s in self._sources)
+        return not self._is_installed(folder) and any(
+            _is_same(folder, s) for s in self._source_folders
+        )
 
 
-def _show_to_pytest(installed: ModuleSpec, source: ModuleSpec) -> None:
-    """Tells pytest alone that a package lies among the sources, as it would without this hook.
+def _show_source_to_pytest(installed: ModuleSpec, source: ModuleSpec) -> None:
+    """Changes a package's spec so that pytest, and only pytest, sees the package among the sources.
 
-    With --pyargs, pytest has by then loaded the package's conftest.py from there, and fails if it
-    meets that module again under the path of the link. All other code has to see where the built
-    files are.
+    With --pyargs, pytest has already loaded the package's conftest.py from the sources, and fails
+    if it meets that module again under the path of the symlink. All other code must see the site
+    folder, because that is where the built files are.
     """
 
     class Spec(ModuleSpec):

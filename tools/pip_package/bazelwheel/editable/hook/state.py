@@ -1,20 +1,29 @@
-"""What the last build of an editable install read, and whether any of that has changed since."""
+"""Tells whether any file that the last build of an editable install read has changed since.
+
+This check runs in every process that imports the project, so it is written to be fast.
+"""
 
 import marshal
 import os
 
 from . import SITE
 
+# The name of the file in the home folder that holds the WatchedFiles and the GlobbedFolders.
 STATE = "state"
 Signature = int | None
-Watched = dict[str, tuple[list[bytes], list[Signature]]]
-"""The names and signatures of the watched files in each folder."""
-Listed = dict[str, tuple[Signature, tuple[str, ...], list[str]]]
+"""A number that changes whenever a file or folder does, or None if it does not exist."""
+WatchedFiles = dict[str, tuple[list[bytes], list[Signature]]]
+"""For each folder, the names of the watched files in it, and their signatures."""
+GlobbedFolders = dict[str, tuple[Signature, tuple[str, ...], list[str]]]
 """For each folder that a glob reads: its signature, the endings sought, and the names found."""
 
 
 def signature(path: str | bytes, folder: int | None = None) -> Signature:
-    """Every write and rename sets the change time, and no tool can set it back."""
+    """Returns the signature of `path`, which is relative to the descriptor `folder` if given.
+
+    It is based on the change time, because every write and rename sets that, and no tool can set it
+    back.
+    """
     try:
         status = os.stat(path, dir_fd=folder)
     except OSError:
@@ -23,24 +32,30 @@ def signature(path: str | bytes, folder: int | None = None) -> Signature:
 
 
 def names_in(folder: str, endings: tuple[str, ...]) -> list[str]:
-    """A folder's name ends with a slash. What editors and builds leave about does not count."""
+    """Returns the sorted names in a folder that have one of the endings.
+
+    The name of a subfolder ends with a slash. What editors and builds leave behind is ignored.
+    """
     try:
         names = [entry.name + "/" * entry.is_dir() for entry in os.scandir(folder)]
     except OSError:
         return []
-    litter = (".", "#", "__pycache__/", "bazel-", "dist-", "dist/")
+    ignored = (".", "#", "__pycache__/", "bazel-", "dist-", "dist/")
     return sorted(
         name
         for name in names
-        if name.endswith(endings) and not name.startswith(litter) and not name.endswith("~")
+        if name.endswith(endings) and not name.startswith(ignored) and not name.endswith("~")
     )
 
 
 def is_fresh(home: str) -> bool:
-    """A folder is listed only if it has been touched."""
+    """Returns whether the install in `home` is complete and none of its sources has changed.
+
+    To save time, a globbed folder is listed again only if its own signature has changed.
+    """
     try:
         with open(os.path.join(home, STATE), "rb") as file:
-            watched, listed = marshal.loads(file.read())
+            watched, globbed = marshal.loads(file.read())
     except (EOFError, OSError, ValueError):
         return False
     return (
@@ -48,13 +63,16 @@ def is_fresh(home: str) -> bool:
         and all(_are_unchanged(folder, *files) for folder, files in watched.items())
         and all(
             signature(folder) == known or names_in(folder, endings) == names
-            for folder, (known, endings, names) in listed.items()
+            for folder, (known, endings, names) in globbed.items()
         )
     )
 
 
 def _are_unchanged(folder: str, names: list[bytes], known: list[Signature]) -> bool:
-    """Looking up a name in an open folder is faster than following a whole path."""
+    """Returns whether the named files in a folder still have the known signatures.
+
+    The folder is opened once, because looking up a name in it is faster than following a full path.
+    """
     try:
         descriptor = os.open(folder, os.O_PATH)
     except OSError:

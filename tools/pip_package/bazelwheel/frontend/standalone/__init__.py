@@ -1,1 +1,4 @@
-"""Programs that Bazel runs on another Python, where bazelwheel cannot be imported."""
+"""Scripts that Bazel rules run on a Python other than bazelwheel's own.
+
+bazelwheel cannot be imported there, so each script stands alone.
+"""

@@ -1,6 +1,6 @@
-"""The program that translates a .pyx file. It runs with only Cython to import, and no bazelwheel.
+"""Translates a .pyx file to C or C++ for py_extension. It can import Cython, but not bazelwheel.
 
-Its first argument is that file, and all its arguments are those of the `cython` command.
+The arguments are passed on to the `cython` command, and the first of them is the .pyx file.
 """
 
 import importlib
@@ -12,14 +12,22 @@ _ASKS_FOR_CPP = re.compile(rb"^#\s*distutils\s*:\s*language\s*=\s*c\+\+", re.MUL
 
 
 def main() -> None:
-    # Bazel has to know the language before the file is read, in order to name the output.
+    """Runs Cython, after checking that the source does not ask for C++ when Bazel expects C."""
+    # Bazel names the output file before the source is read, so a directive in the source cannot
+    # choose the language.
     source = Path(sys.argv[1])
     if _ASKS_FOR_CPP.search(source.read_bytes()) and not {"--cplus", "-+"} & set(sys.argv):
-        sys.exit(f'error: {source}: asks for C++\n  Give py_extension cython_flags = ["--cplus"].')
+        sys.exit(
+            f"error: {source}: asks for C++ in a `# distutils` comment, which Bazel cannot see\n"
+            '  Give py_extension cython_flags = ["--cplus"].'
+        )
     try:
         compiler = importlib.import_module("Cython.Compiler.Main")
     except ModuleNotFoundError:
-        sys.exit(f"error: {source}: needs Cython\n  Add it to the requirements of `cython`.")
+        sys.exit(
+            f"error: {source}: needs Cython, which cannot be imported\n"
+            "  Add Cython to the pypi_tools that the `cython` attribute of py_extension names."
+        )
     compiler.setuptools_main()
 
 

@@ -1,4 +1,7 @@
-"""The program of py_stubs. It runs alone on the target Python, with no bazelwheel to import."""
+"""Generates the type stubs of a nanobind or pybind11 extension, for the py_stubs rule.
+
+It has to import the extension, so it runs on the target Python, where bazelwheel is not available.
+"""
 
 import importlib.abc
 import importlib.machinery
@@ -12,7 +15,7 @@ from pathlib import Path
 
 
 class _Finder(importlib.abc.MetaPathFinder):
-    """Gives the module under its full name, and empty packages above it where `deps` have none."""
+    """Finds the extension under its full name, and makes up any parent package that `deps` lack."""
 
     def __init__(self, name: str, file: Path) -> None:
         self._name, self._file = name, file
@@ -26,6 +29,7 @@ class _Finder(importlib.abc.MetaPathFinder):
 
 
 def run(file: Path, name: str, output: Path) -> None:
+    """Imports the extension `file` as the module `name`, and writes its stubs to `output`."""
     is_nanobind = _is_nanobind(file)
     _import(name, file)
     with tempfile.TemporaryDirectory() as scratch:
@@ -34,10 +38,13 @@ def run(file: Path, name: str, output: Path) -> None:
             importlib.import_module("nanobind.stubgen").main(arguments)
         else:
             importlib.import_module("pybind11_stubgen").main([name, "--output-dir", scratch])
-        _publish(sorted(Path(scratch).rglob("*.pyi"), key=lambda stub: len(stub.parts)), output)
+        _copy_to_output(
+            sorted(Path(scratch).rglob("*.pyi"), key=lambda stub: len(stub.parts)), output
+        )
 
 
 def _is_nanobind(file: Path) -> bool:
+    """Returns True for a nanobind extension and False for a pybind11 one. Exits for any other."""
     with file.open("rb") as stream, mmap.mmap(stream.fileno(), 0, prot=mmap.PROT_READ) as data:
         if data.find(b"__nb_signature__") >= 0:
             return True
@@ -55,7 +62,11 @@ def _import(name: str, file: Path) -> types.ModuleType:
         sys.exit(f"error: {name}: cannot be imported ({error})\n  {remedy}")
 
 
-def _publish(stubs: list[Path], output: Path) -> None:
+def _copy_to_output(stubs: list[Path], output: Path) -> None:
+    """Copies the generated stubs, of which the module's own comes first, to the rule's output.
+
+    The output is a .pyi file for a plain module, and a folder for a module that has submodules.
+    """
     main, *others = stubs
     if output.suffix == ".pyi":
         if main.name == "__init__.pyi" or others:
@@ -64,9 +75,9 @@ def _publish(stubs: list[Path], output: Path) -> None:
     elif main.name == "__init__.pyi" or others:
         shutil.copytree(main.parent, output, dirs_exist_ok=True)
     else:
-        sys.exit(f"error: {output.name}: has no submodules\n  Leave out `submodules` of py_stubs.")
+        sys.exit(f"error: {output.name}: has no submodules\n  Remove `submodules` from py_stubs.")
 
 
 if __name__ == "__main__":
-    del sys.path[0]  # The modules beside this one must not pass for the project's.
+    del sys.path[0]  # The scripts in this folder must not hide the project's modules.
     run(Path(sys.argv[1]), sys.argv[2], Path(sys.argv[3]))

@@ -1,4 +1,8 @@
-"""The program of wheel_test. It runs alone on the target Python, with no bazelwheel to import."""
+"""Installs a wheel in a new virtual environment and runs its tests there, for the wheel_test rule.
+
+It runs on the target Python, where bazelwheel is not available. The first argument is a JSON file
+with the arguments of `run`, and the others are passed on to pytest or unittest.
+"""
 
 import ensurepip
 import json
@@ -12,6 +16,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 _HAS_PYTEST = "import importlib.util, sys; sys.exit(not importlib.util.find_spec('pytest'))"
+# This program's arguments are test files and package names, then "--", then unittest's options.
 _RUN_UNITTEST = """
 import importlib.util, pathlib, sys, unittest
 split = sys.argv.index("--")
@@ -39,29 +44,35 @@ def run(
     requirements: Sequence[str],
     requirements_files: Sequence[str],
 ) -> int:
+    """Installs the wheels and the requirements, runs the tests, and returns their exit status.
+
+    The last of `wheel_directories` holds the wheel under test.
+    """
     environment = Path(tempfile.mkdtemp(dir=os.environ.get("TEST_TMPDIR")))
     venv.create(environment, symlinks=True)
     python = str(environment / "bin" / "python")
     wheels = [str(wheel) for folder in wheel_directories for wheel in Path(folder).glob("*.whl")]
-    # Apart, since one hash in a requirements file makes pip ask for the wheel's too.
+    # Install each requirements file in a run of its own. If one has a hash, pip demands a hash for
+    # everything in that run, and the wheel has none.
     installs = [["--requirement", file] for file in requirements_files]
     if not all(_install(python, what) for what in [*installs, [*wheels, *requirements]]):
         print("error: pip could not install the wheel and its requirements.", file=sys.stderr)
         return 1
-    # Libraries keep caches at home, and the sandbox cannot write to the real one.
+    # Libraries keep caches in the home folder, and the sandbox cannot write to the real one.
     os.environ.setdefault("HOME", str(environment))
     os.environ["PATH"] = f"{environment / 'bin'}{os.pathsep}{os.environ.get('PATH', os.defpath)}"
     return subprocess.call([python, "-I", "-B", *_test_command(python, sources, wheels[-1])])
 
 
 def _install(python: str, arguments: Sequence[str]) -> bool:
+    """Runs `pip install` with the pip that ensurepip bundles, and returns whether it succeeded."""
     pip = next(Path(ensurepip.__file__).parent.glob("_bundled/pip-*.whl")) / "pip"
     options = ["--quiet", "--no-compile", "--no-cache-dir", "--disable-pip-version-check"]
     return not subprocess.call([python, "-I", "-B", pip, "install", *options, *arguments])
 
 
 def _packages(wheel: str) -> list[str]:
-    """The wheel's outermost packages."""
+    """Returns the names of the wheel's outermost packages."""
     with zipfile.ZipFile(wheel) as archive:
         folders = {
             Path(name).parent for name in archive.namelist() if name.endswith("/__init__.py")
@@ -70,24 +81,23 @@ def _packages(wheel: str) -> list[str]:
 
 
 def _test_command(python: str, sources: Sequence[str], wheel: str) -> list[str]:
+    """Returns Python's arguments for running the tests, with pytest if installed or else unittest.
+
+    If `sources` has no test file, the tests are looked for in the wheel's own packages.
+    """
     tests = [file for file in sources if file.endswith(".py") and Path(file).stem != "conftest"]
+    # Bazel passes the value of --test_filter in this variable.
     selection = os.environ.get("TESTBRIDGE_TEST_ONLY")
     arguments = [*sys.argv[2:], *(["-k", selection] if selection else [])]
     packages = [] if tests or "--pyargs" in arguments else _packages(wheel)
     if subprocess.call([python, "-I", "-c", _HAS_PYTEST]):
         return ["-c", _RUN_UNITTEST, *tests, *packages, "--", *arguments]
-    # Appending keeps a package beside the tests from shadowing the installed one.
+    # The append mode keeps a package that lies beside the tests from hiding the installed one.
     options = ["--import-mode=append", "--rootdir=.", "-p", "no:cacheprovider"]
     if report := os.environ.get("XML_OUTPUT_FILE"):
         options.append(f"--junitxml={report}")
-    return [
-        "-m",
-        "pytest",
-        *options,
-        *tests,
-        *arguments,
-        *(["--pyargs", *packages] if packages else []),
-    ]
+    package_arguments = ["--pyargs", *packages] if packages else []
+    return ["-m", "pytest", *options, *tests, *arguments, *package_arguments]
 
 
 if __name__ == "__main__":
