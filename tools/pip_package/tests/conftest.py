@@ -7,7 +7,7 @@ pytest.register_assert_rewrite("support")
 
 from support.modules import bzlmod_workspace  # noqa: E402
 from support.wheels import Environment  # noqa: E402
-from support.workspace import Project, new_workspace  # noqa: E402
+from support.workspace import Project, empty, new_workspace, write_workspace  # noqa: E402
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
@@ -22,9 +22,26 @@ def workspace(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def bazel_8(tmp_path_factory):
-    """Likewise with Bzlmod, and with a rules_python that has toolchains and flags."""
+    """A shared workspace on Bazel 8, with Bzlmod and a rules_python that has toolchains."""
     with bzlmod_workspace(tmp_path_factory.mktemp("bazel_8"), "8.7.0") as root:
         yield root
+
+
+@pytest.fixture(scope="session")
+def _reused_root(tmp_path_factory):
+    root = tmp_path_factory.mktemp("reused") / "a workspace"
+    with new_workspace(root):
+        yield root
+        write_workspace(empty(root))
+
+
+@pytest.fixture
+def blank_root(_reused_root):
+    """An empty folder for a test that needs a whole workspace of its own.
+
+    It is the same folder for every test, so they share one Bazel server and its caches.
+    """
+    return empty(_reused_root)
 
 
 @pytest.fixture

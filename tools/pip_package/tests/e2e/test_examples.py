@@ -6,17 +6,15 @@ import pytest
 
 from support.commands import CHECKOUT, bazelwheel, module
 from support.wheels import Environment, built, provisioned_python
-from support.workspace import cleaned_up
+from support.workspace import make_quick
 
 
 @pytest.fixture
-def example(tmp_path, request):
+def example(blank_root, request):
     name = request.node.name.removeprefix("test_")
     ignored = shutil.ignore_patterns("bazel-*", "dist")
-    with cleaned_up(
-        shutil.copytree(CHECKOUT / "examples" / name, tmp_path / name, ignore=ignored)
-    ) as root:
-        yield root
+    shutil.copytree(CHECKOUT / "examples" / name, blank_root, ignore=ignored, dirs_exist_ok=True)
+    return make_quick(blank_root)
 
 
 def build(folder, *options):

@@ -16,7 +16,7 @@ from support.commands import (
     run,
 )
 from support.wheels import Environment, Wheel, judge
-from support.workspace import cleaned_up
+from support.workspace import cleaned_up, make_quick
 
 ADD = """
 import ctypes, demo
@@ -48,7 +48,7 @@ def test_init_and_build(tmp_path, origin):
     clean = {"PYTHONPATH": ""}
 
     run(command, "init", "demo", cwd=tmp_path, env=clean)
-    with cleaned_up(tmp_path / "demo") as demo:
+    with cleaned_up(make_quick(tmp_path / "demo")) as demo:
         result = run(command, "build", "demo", cwd=tmp_path, env=clean)
         wheel = Wheel(tmp_path / result.stdout.strip())
         judge(wheel)

@@ -4,7 +4,7 @@ import os
 import tarfile
 
 from bazelwheel.bazel import setup_files
-from support.workspace import BAZELRC, Project, cleaned_up, new_workspace, write
+from support.workspace import BAZELRC, Project, cleaned_up, write_workspace, write
 
 TARGETS = """
     load("//macros:flags.bzl", "FLAGS")
@@ -60,25 +60,25 @@ def names(sdist):
         return {name.partition("/")[2] for name in archive.getnames()}
 
 
-def test_it_holds_what_the_wheel_needs_and_builds_alone(tmp_path):
-    with new_workspace(tmp_path / "checkout") as root:
-        project = Project(root).define(
-            TARGETS,
-            'deps = [":pkg/ext", ":generate", "pkg/模型 one.py"]',
-            FILES,
-            data=["LICENSE"],
-            project='dynamic = ["version"]\nlicense-files = ["LICENSE"]',
-            settings='version = { stamp = "STABLE_VERSION" }\nsdist-include = ["notes/*.txt"]',
-        )
-        (root / "scripts/copy.sh").chmod(0o755)
-        expected = project.build().path.read_bytes()
-        sdist = project.hook("build_sdist")
-        first = sdist.read_bytes()
-        for name in ("template.in", "README.md"):
-            os.utime(root / name, (1e9, 1e9))
-            (root / name).chmod(0o600)
+def test_it_holds_what_the_wheel_needs_and_builds_alone(blank_root, tmp_path):
+    root = write_workspace(blank_root)
+    project = Project(root).define(
+        TARGETS,
+        'deps = [":pkg/ext", ":generate", "pkg/模型 one.py"]',
+        FILES,
+        data=["LICENSE"],
+        project='dynamic = ["version"]\nlicense-files = ["LICENSE"]',
+        settings='version = { stamp = "STABLE_VERSION" }\nsdist-include = ["notes/*.txt"]',
+    )
+    (root / "scripts/copy.sh").chmod(0o755)
+    expected = project.build().path.read_bytes()
+    sdist = project.hook("build_sdist")
+    first = sdist.read_bytes()
+    for name in ("template.in", "README.md"):
+        os.utime(root / name, (1e9, 1e9))
+        (root / name).chmod(0o600)
 
-        assert project.hook("build_sdist").read_bytes() == first
+    assert project.hook("build_sdist").read_bytes() == first
 
     assert sdist.name == "pkg-3.2.tar.gz"
     assert names(sdist) == {*EXPECTED.split(), "pkg/模型 one.py"}

@@ -17,7 +17,7 @@ from support.commands import (
     run,
 )
 from support.wheels import dynamic
-from support.workspace import BAZELRC, Project, new_workspace
+from support.workspace import BAZELRC, Project, write_workspace
 
 THROWER = """
     #include <filesystem>
@@ -149,16 +149,16 @@ def test_options_that_release_builds_add(project, environment):
     assert folders[b"<artificial>"] == b"/proc/self/cwd"
 
 
-def test_workspace_keeps_its_own_toolchain_and_configs(tmp_path, environment):
+def test_workspace_keeps_its_own_toolchain_and_configs(blank_root, environment):
     require("g++")
-    with new_workspace(tmp_path / "own workspace", toolchains="") as root:
-        (root / ".bazelrc").write_text(BAZELRC + "build:dbg -c opt --copt=-DRESULT=7\n")
-        project = Project(root / "own")
-        targets = """py_extension(name = "ext", srcs = ["//common:module.c", "value.cc"],
-                                  linkopts = ["-l:libstdc++.a"])"""
-        source = 'extern "C" int value() { try { throw RESULT; } catch (int it) { return it; } }'
-        project.define(targets, 'deps = [":ext"]', {"value.cc": source})
-        wheel = project.build("--config", "dbg")
+    bazelrc = BAZELRC + "build:dbg -c opt --copt=-DRESULT=7\n"
+    root = write_workspace(blank_root, toolchains="", bazelrc=bazelrc)
+    project = Project(root / "own")
+    targets = """py_extension(name = "ext", srcs = ["//common:module.c", "value.cc"],
+                              linkopts = ["-l:libstdc++.a"])"""
+    source = 'extern "C" int value() { try { throw RESULT; } catch (int it) { return it; } }'
+    project.define(targets, 'deps = [":ext"]', {"value.cc": source})
+    wheel = project.build("--config", "dbg")
 
     elf = wheel.elf(wheel.payload[0])
     assert b"conda" not in elf.get_section_by_name(".comment").data()

@@ -9,7 +9,7 @@ import shutil
 from pathlib import Path
 
 from support.commands import CHECKOUT, PROVISIONER, bazelwheel
-from support.workspace import BZIP2, COMMON, cleaned_up, write
+from support.workspace import BZIP2, COMMON, QUICK, cleaned_up, write
 
 REAL_BAZELRC = os.environ.get("BAZELWHEEL_TEST_BAZELRC")
 _MODULES = [
@@ -120,7 +120,7 @@ def bzlmod_workspace(folder, version):
     lines = (
         [f"import {REAL_BAZELRC}"] if REAL_BAZELRC else _local_modules(folder / "modules", version)
     )
-    write(root, {".bazelrc": "\n".join(lines) + "\n", ".bazelversion": version})
+    write(root, {".bazelrc": "\n".join([*lines, QUICK]), ".bazelversion": version})
     bazelwheel("init", "--origin", CHECKOUT, root)
     (root / "WORKSPACE").unlink(missing_ok=True)
     with (root / "MODULE.bazel").open("a") as module:

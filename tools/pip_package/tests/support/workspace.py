@@ -1,5 +1,6 @@
 import contextlib
 import re
+import shlex
 import shutil
 import sys
 import textwrap
@@ -47,7 +48,9 @@ bazelwheel_offline_stand_ins()
 _PYBIND11 = "aa8f0aa6e0a94d3b64adfc38f560f33f15e589be2175e103c0a33c6bce55ee89"
 _PACKAGES = locks.read_conda(locks.of_python(X86_64.with_python("3.11")))
 BZIP2 = {file: digest for file, digest in _PACKAGES.items() if "/bzip2-" in file}
-BAZELRC = "common --noenable_bzlmod --experimental_repository_disable_download\n"
+QUICK = f"try-import {shlex.quote(str(Path(__file__).with_name('quick.bazelrc')))}\n"
+OFFLINE = "common --noenable_bzlmod --experimental_repository_disable_download\n"
+BAZELRC = OFFLINE + QUICK
 
 
 def write(folder, files):
@@ -126,15 +129,32 @@ def cleaned_up(root):
         bazelwheel("bazel", "clean", "--expunge", cwd=root, check=False)
 
 
-@contextlib.contextmanager
-def new_workspace(root, toolchains="bazelwheel_register_toolchains()"):
+def make_quick(root):
+    """Adds the options for a quick server to a workspace that the test did not write itself."""
+    with (root / ".bazelrc").open("a") as bazelrc:
+        bazelrc.write(QUICK)
+    return root
+
+
+def empty(folder):
+    """Deletes what is in the folder. The folder stays, since a Bazel server may be running in it."""
+    for entry in folder.iterdir():
+        shutil.rmtree(entry) if entry.is_dir() and not entry.is_symlink() else entry.unlink()
+    return folder
+
+
+def write_workspace(root, toolchains="bazelwheel_register_toolchains()", bazelrc=BAZELRC):
     files = {
         "WORKSPACE": _WORKSPACE.format(toolchains=toolchains, bzip2=BZIP2, pybind11=_PYBIND11),
-        ".bazelrc": BAZELRC,
+        ".bazelrc": bazelrc,
         ".bazelversion": "7.7.1\n",
         "outside/WORKSPACE": "",
     }
     write(root, files)
     shutil.copytree(COMMON, root / "common")
-    with cleaned_up(root):
-        yield root
+    return root
+
+
+def new_workspace(root, **options):
+    """A workspace with a Bazel server of its own, for the length of a `with` block."""
+    return cleaned_up(write_workspace(root, **options))
