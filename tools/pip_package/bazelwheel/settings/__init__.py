@@ -1,1 +1,1 @@
-"""The [tool.bazelwheel] table of pyproject.toml."""
+"""Reads pyproject.toml: the [tool.bazelwheel] table, and the dynamic fields of [project]."""

@@ -1,4 +1,8 @@
-"""Each setting is declared once, with its parser and what it expects."""
+"""The settings in the [tool.bazelwheel] table of pyproject.toml.
+
+Each is declared once, in `Settings`. Its parser, its error message and its row in docs/reference.md
+all come from that declaration.
+"""
 
 import dataclasses
 import difflib
@@ -9,14 +13,20 @@ from typing import Any
 from bazelwheel.errors import BazelwheelError, raise_all
 from bazelwheel.settings.fields import boolean, matching, parse_table, setting, size, strings
 
+# A folder in site-packages is relative and has no "..". It becomes part of a binary's search path,
+# where ":" and "$" have a meaning of their own.
+_SITE_PACKAGES_FOLDER = r"(?!/)(?!(.*/)?\.\.(/|$))[^:$\0]*"
+
 
 @dataclasses.dataclass(frozen=True)
 class VersionSource:
-    """The first of the stamp, the git tag and the file that gives a version wins."""
+    """Where a dynamic version comes from. The stamp is tried first, then the tag, then the file."""
 
     file: str | None = None
     stamp: str | None = None
+    """A key of Bazel's workspace status."""
     tag: str | None = None
+    """A pattern for git tags, such as "v*", in which the star stands for the version."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -29,46 +39,52 @@ class FieldSource:
     content_type: str | None = None
 
 
-def _excluded_libraries(value: Any) -> dict[str, str]:
-    folder = matching(r"(?!/)(?!(.*/)?\.\.(/|$))[^:$\0]*")
-    return {pattern: folder(place).rstrip("/") for pattern, place in value.items()}
+def _parse_excluded_libraries(value: Any) -> dict[str, str]:
+    parse_folder = matching(_SITE_PACKAGES_FOLDER)
+    return {pattern: parse_folder(folder).rstrip("/") for pattern, folder in value.items()}
 
 
-def _version_source(value: Any) -> VersionSource:
+def _parse_version_source(value: Any) -> VersionSource:
     if not value:
         raise ValueError
     patterns = {"file": r".+", "stamp": r".+", "tag": r"[^*]*\*"}
     return VersionSource(**{key: matching(patterns[key])(text) for key, text in value.items()})
 
 
-def _field_source(field: str, table: Any, extra: str | None = None) -> FieldSource:
+def _parse_field_source(field: str, table: Any, extra: str | None = None) -> FieldSource:
     if field in ("name", "version") or table.keys() - {"file", "content-type"}:
         raise ValueError
-    files = strings([table["file"]] if isinstance(table["file"], str) else table["file"] or None)
+    files = strings([table["file"]] if isinstance(table["file"], str) else table["file"])
+    if not files:
+        raise ValueError
     content_type = matching(r".*")(table.get("content-type", ""))
     return FieldSource(field, files, extra, content_type or None)
 
 
-def _field_sources(value: Any) -> list[FieldSource]:
+def _parse_field_sources(value: Any) -> list[FieldSource]:
     sources = []
     for field, table in value.items():
         if field == "optional-dependencies" and all(type(each) is dict for each in table.values()):
-            sources += [_field_source(field, each, extra) for extra, each in table.items()]
+            # Each extra has a source of its own, as in optional-dependencies.gpu.file = "PATH".
+            sources += [_parse_field_source(field, each, extra) for extra, each in table.items()]
         else:
-            sources.append(_field_source(field, table))
+            sources.append(_parse_field_source(field, table))
     return sources
 
 
-def _glibc_version(value: Any) -> str:
+def _parse_manylinux(value: Any) -> str:
+    """Returns the version as a manylinux tag spells it, such as "2_17"."""
     return matching(r"2[._]\d+")(value).replace(".", "_")
 
 
-def _label_patterns(value: Any) -> list[str]:
+def _parse_label_patterns(value: Any) -> list[str]:
     return [matching(r"-?(@@?[\w.~+-]*)?//[^\s\"]+")(pattern) for pattern in strings(value)]
 
 
 @dataclasses.dataclass(frozen=True)
 class Settings:
+    """The content of [tool.bazelwheel]. `Settings()` has the defaults."""
+
     target: str = setting(
         matching(r"(:|//|@)\S.*"),
         'a Bazel label, such as ":wheel" or "//python:wheel"',
@@ -76,52 +92,58 @@ class Settings:
         ":wheel",
     )
     manylinux: str | None = setting(
-        _glibc_version,
+        _parse_manylinux,
         'a glibc version, such as "2_17" or "2.17"',
-        "The newest glibc allowed. It is a check: the tag still comes from the binaries.",
+        "The build fails if the wheel needs a newer glibc than this. It does not set the wheel's"
+        " tag, which always comes from what the binaries need.",
     )
     max_size: int | None = setting(
         size,
         'a size, such as "15 MB" or "100 MiB"',
-        "The largest wheel allowed, in bytes, kB, MB, GB, KiB, MiB or GiB. Not with `-c dbg`.",
+        "The build fails if the wheel is larger than this, except with `-c dbg`. Give a number of"
+        " bytes, or a size in kB, MB, GB, KiB, MiB or GiB.",
     )
     compression: str | None = setting(
         matching("fast|balanced|small"),
         '"fast", "balanced" or "small"',
-        'ISA-L, zlib-ng 6 or zlib-ng 9. Default: `"balanced"`, or `"fast"` with `-c dbg`.',
+        'How hard to compress the wheel. `"fast"` uses ISA-L, and the other two use zlib-ng at'
+        ' levels 6 and 9. Default: `"balanced"`, or `"fast"` with `-c dbg`.',
     )
     exclude_libs: Mapping[str, str] = setting(
-        _excluded_libraries,
+        _parse_excluded_libraries,
         'a table from a library\'s name to its folder in site-packages, or to "", such as'
         ' { "libcudart.so.*" = "nvidia/cuda_runtime/lib", "libcuda.so.1" = "" }',
-        "Libraries that another wheel or the machine supplies. A name may be a glob.",
+        "Libraries to leave out of the wheel. Give the folder if another wheel installs the"
+        ' library, and `""` if the user\'s machine has it. A name may be a glob.',
         {},
     )
     allow_undefined: Sequence[str] = setting(
         strings,
         'a list of symbol names, such as ["cblas_*"]',
-        "Symbols that the process gets in a way that the build cannot see. A name may be a glob.",
+        "Symbols that no linked library has to define, because the process gets them at run time in"
+        " a way that the build cannot see. A name may be a glob.",
         (),
     )
     version: VersionSource | None = setting(
-        _version_source,
+        _parse_version_source,
         '{ file = "PATH" }, { stamp = "STABLE_KEY" }, { tag = "v*" }, or several in one table',
-        "The source of a dynamic version.",
+        "Where a dynamic version comes from: a file, a key of Bazel's workspace status, or git"
+        " tags. If several are given, the stamp is tried first, then the tag, then the file.",
     )
     dynamic: Sequence[FieldSource] = setting(
-        _field_sources,
+        _parse_field_sources,
         'a table from a field of [project], other than the name and version, to { file = "PATH" }',
-        "The sources of the other dynamic fields.",
+        "The files from which the other dynamic fields of `[project]` are read.",
         (),
     )
     sdist_include: Sequence[str] = setting(
         strings,
         'a list of glob patterns, such as ["docs/*.md", "../third_party/patches"]',
-        "Further files and folders for the sdist, relative to `pyproject.toml`.",
+        "Files and folders to add to the sdist, relative to the folder of `pyproject.toml`.",
         (),
     )
     debug_info: Sequence[str] = setting(
-        _label_patterns,
+        _parse_label_patterns,
         'a list of label patterns, such as ["//core/...", "-//core/kernels/...", "@zlib//..."]',
         "The targets that get debug info under `--config dbg`. Default: all.",
         (),
@@ -129,15 +151,20 @@ class Settings:
     split_dwarf: bool = setting(
         boolean,
         "true or false",
-        "Under `--config dbg`, keep most debug info out of the link, and in the symbol bundle.",
+        "Whether `--config dbg` puts most debug info only into the symbol bundle, so that it is not"
+        " linked into the binaries.",
         False,
     )
     compress_debug: bool = setting(
-        boolean, "true or false", "Under `--config dbg`, compress the debug sections.", False
+        boolean,
+        "true or false",
+        "Whether `--config dbg` compresses the debug info in the binaries.",
+        False,
     )
 
 
 def parse(document: Mapping[str, Any], pyproject: Path) -> Settings:
+    """Returns the settings in a parsed pyproject.toml. The path is only used in errors."""
     tools = document.get("tool", {})
     table = tools.get("bazelwheel", {}) if isinstance(tools, dict) else None
     if not isinstance(table, dict):
@@ -148,19 +175,15 @@ def parse(document: Mapping[str, Any], pyproject: Path) -> Settings:
 
 
 def _misspelled_tables(document: Mapping[str, Any], pyproject: Path) -> Iterator[BazelwheelError]:
-    """Settings under a name that no tool reads would be ignored without a word."""
+    """Yields an error for each near miss of [tool.bazelwheel], which would be silently ignored."""
     names = [*document]
     names += [
         f"{top}.{key}" for top in document if type(document[top]) is dict for key in document[top]
     ]
     for name in names:
-        is_close = difflib.get_close_matches(
-            name.rpartition(".")[2].lower(), ["bazelwheel"], 1, 0.85
-        )
-        is_under_tool = "." not in name or difflib.get_close_matches(
-            name.partition(".")[0].lower(), ["tool"]
-        )
-        if is_close and is_under_tool and name != "tool.bazelwheel":
-            yield BazelwheelError(
-                pyproject, f"nothing reads [{name}]", "Did you mean [tool.bazelwheel]?"
-            )
+        first, last = name.partition(".")[0].lower(), name.rpartition(".")[2].lower()
+        resembles_ours = difflib.get_close_matches(last, ["bazelwheel"], n=1, cutoff=0.85)
+        is_top_level_or_tool = "." not in name or difflib.get_close_matches(first, ["tool"])
+        if resembles_ours and is_top_level_or_tool and name != "tool.bazelwheel":
+            cause = f"no tool reads the table [{name}]"
+            yield BazelwheelError(pyproject, cause, "Did you mean [tool.bazelwheel]?")

@@ -1,4 +1,4 @@
-"""Dynamic fields of [project], and the mistakes that are found before Bazel starts."""
+"""Tests the dynamic fields of [project], and the mistakes that are found before Bazel starts."""
 
 import json
 import tomllib
@@ -10,8 +10,7 @@ from hypothesis import strategies as st
 
 from bazelwheel.errors import BazelwheelError
 from bazelwheel.pipeline import read_project
-from bazelwheel.settings import dynamic_fields
-from bazelwheel.settings import table as model
+from bazelwheel.settings import dynamic_fields, table
 from support.workspace import write
 
 PYPROJECT = Path("pyproject.toml")
@@ -19,13 +18,15 @@ PYPROJECT = Path("pyproject.toml")
 
 @pytest.fixture
 def resolve(tmp_path):
+    """Returns a function that resolves a [project] table, given its sources and their files."""
+
     def call(project, sources="", files=None, **variant):
         write(tmp_path, files or {})
-        table = tomllib.loads(f"[project]\n{project}\n[tool.bazelwheel.dynamic]\n{sources}")
+        document = tomllib.loads(f"[project]\n{project}\n[tool.bazelwheel.dynamic]\n{sources}")
         data = {name: tmp_path / name for name in files or {}}
-        found = model.parse(table, PYPROJECT).dynamic
+        found = table.parse(document, PYPROJECT).dynamic
         return dynamic_fields.resolve(
-            table["project"], PYPROJECT, found, data, dynamic_fields.Variant(**variant)
+            document["project"], PYPROJECT, found, data, dynamic_fields.Variant(**variant)
         )
 
     return call
@@ -139,7 +140,7 @@ def test_only_another_distribution_may_add_to_static_requirements(resolve):
         ('dynamic = ["description"]\ndescription = ""', 'description.file = "a"', "given twice"),
     ],
 )
-def test_mistakes(resolve, project, sources, message):
+def test_each_mistake_is_explained(resolve, project, sources, message):
     with pytest.raises(BazelwheelError, match=message):
         resolve(project, sources, {"a": "text", "a.json": "{", "a.toml": ""})
 
@@ -165,7 +166,7 @@ def as_toml(value):
 
 @settings(max_examples=400)
 @given(st.sampled_from(FIELDS.split()), VALUES)
-def test_any_value_is_accepted_or_explained_in_our_words(tmp_path_factory, field, value):
+def test_no_value_leaks_a_python_type_error(tmp_path_factory, field, value):
     file = tmp_path_factory.getbasetemp() / PYPROJECT
     file.write_text(f"project = {as_toml({'name': 'a', 'version': '1', field: value})}")
     message = ""

@@ -1,4 +1,4 @@
-"""Settings, metadata and dynamic versions."""
+"""Tests reading pyproject.toml: its settings, its metadata and a dynamic version."""
 
 import email
 import re
@@ -9,8 +9,7 @@ import pytest
 from packaging.version import Version
 
 from bazelwheel.errors import BazelwheelError
-from bazelwheel.settings import document, table
-from bazelwheel.settings import dynamic_version as version
+from bazelwheel.settings import document, dynamic_version, table
 from bazelwheel.wheel import core_metadata
 
 PYPROJECT = Path("pyproject.toml")
@@ -21,15 +20,15 @@ def settings(text):
 
 
 def read_metadata(text, **data):
-    table = tomllib.loads(f'[project]\nname = "pkg"\nversion = "1"\n{text}')
-    return core_metadata.read(table, PYPROJECT, data, None)
+    parsed = tomllib.loads(f'[project]\nname = "pkg"\nversion = "1"\n{text}')
+    return core_metadata.read(parsed, PYPROJECT, data, None)
 
 
-def dynamic_version(folder, content, source, stamp=""):
+def resolve_version(folder, content, source, stamp=""):
     (folder / "file").write_bytes(content)
     (folder / "stamp").write_text(stamp)
-    table, data = {"project": {"dynamic": ["version"]}}, {"file": folder / "file"}
-    return version.resolve(table, PYPROJECT, source, data, folder / "stamp")
+    parsed, data = {"project": {"dynamic": ["version"]}}, {"file": folder / "file"}
+    return dynamic_version.resolve(parsed, PYPROJECT, source, data, folder / "stamp")
 
 
 @pytest.mark.parametrize(
@@ -157,7 +156,7 @@ def test_bad_metadata(text, message):
     ],
 )
 def test_version_files(tmp_path, content):
-    assert dynamic_version(tmp_path, content, table.VersionSource(file="./file")) == Version("1.2")
+    assert resolve_version(tmp_path, content, table.VersionSource(file="./file")) == Version("1.2")
 
 
 @pytest.mark.parametrize(
@@ -172,7 +171,7 @@ def test_version_files(tmp_path, content):
 )
 def test_bad_dynamic_versions(tmp_path, source, message):
     with pytest.raises(BazelwheelError, match=message):
-        dynamic_version(tmp_path, b"next", source, "STABLE_GIT 1.0-3-gabc\n")
+        resolve_version(tmp_path, b"next", source, "STABLE_GIT 1.0-3-gabc\n")
 
 
 @pytest.mark.parametrize(
@@ -186,7 +185,7 @@ def test_bad_dynamic_versions(tmp_path, source, message):
     ],
 )
 def test_version_after_a_tag(tag, expected):
-    assert version.after_tag(Version(tag), 5, "gabc") == Version(expected) > Version(tag)
+    assert dynamic_version.after_tag(Version(tag), 5, "gabc") == Version(expected) > Version(tag)
 
 
 @pytest.mark.parametrize(
@@ -208,7 +207,7 @@ def test_what_pypi_refuses_gets_a_warning(text, message):
     ("text", "shipped"),
     [("", True), ('license = { text = "BSD" }', True), ("license-files = []", False)],
 )
-def test_licences_of_the_usual_names(tmp_path, text, shipped):
+def test_licence_files_with_usual_names_ship_by_default(tmp_path, text, shipped):
     (tmp_path / "terms").write_text("Terms")
     found = read_metadata(
         text, **dict.fromkeys(["COPYING", "COPYING~", "notes"], tmp_path / "terms")
