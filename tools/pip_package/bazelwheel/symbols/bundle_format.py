@@ -1,4 +1,4 @@
-"""The format of a symbol bundle. docs/debugging.md describes it."""
+"""The layout of a symbol bundle, for both its writer and its reader. See docs/debugging.md."""
 
 import json
 import re
@@ -8,21 +8,26 @@ from typing import NamedTuple
 FORMAT = 1
 SUFFIX = ".symbols.zip"
 INDEX = "symbols.json"
-# Bazel's name for the execution root in debug info. debuginfod serves only absolute paths.
+# Compilers under Bazel write this into debug info in place of the execution root. A bundle keeps
+# its sources below the same path, because debuginfod serves only absolute paths.
 SOURCE_ROOT = "/proc/self/cwd"
 
 
 class NewerFormatError(Exception):
-    pass
+    """The bundle has a format that only a newer bazelwheel reads. The argument is its number."""
 
 
 class Index(NamedTuple):
+    """The content of a bundle's symbols.json. The field names are keys in that file."""
+
     wheel: str
+    """The file name of the wheel that the bundle was built with."""
     binaries: Mapping[str, str]
-    """The build id of each, by its path in the wheel."""
+    """The build id of each binary, by its path in the wheel."""
 
     @classmethod
     def parse(cls, data: bytes) -> "Index":
+        """Parses the file. Raises NewerFormatError, or ValueError if it is malformed."""
         match json.loads(data):
             case {"format": int(number)} if number > FORMAT:
                 raise NewerFormatError(number)
@@ -34,13 +39,18 @@ class Index(NamedTuple):
         raise ValueError(f"its {INDEX} is malformed")
 
     def text(self) -> str:
+        """Returns the text of the file."""
         return json.dumps({"format": FORMAT, **self._asdict()}, indent=2, sort_keys=True) + "\n"
 
 
 def debug_file(build_id: str) -> str:
-    """Where gdb looks, below its debug-file-directory."""
+    """Returns the path in the bundle of the unstripped binary with that build id.
+
+    It is the path that gdb looks for below its debug-file-directory.
+    """
     return f".build-id/{build_id[:2]}/{build_id[2:]}.debug"
 
 
 def source_file(path: str) -> str:
+    """Returns the path in the bundle of a source file, given its path in the execution root."""
     return f"{SOURCE_ROOT.lstrip('/')}/{path}"

@@ -1,4 +1,4 @@
-"""The command line that starts gdb on a program, with bundles' symbols and sources."""
+"""Builds the command line that starts gdb on a program, with the symbols and sources of bundles."""
 
 import json
 import os
@@ -11,13 +11,16 @@ from bazelwheel.errors import UsageError
 from bazelwheel.native import registry
 from bazelwheel.provision import environments
 from bazelwheel.provision.cache import Progress
-from bazelwheel.symbols.bundle import Bundles, Described
+from bazelwheel.symbols.bundle import BundledBinary, OpenBundles
 from bazelwheel.symbols.bundle_format import SOURCE_ROOT
 
-# What pip and uv write in place of "#!" if the interpreter's path is long or has a space.
-_LAUNCHER = re.compile(rb"""\'\'\'exec' (["']?)(/.*)\1 "\$0" """)
-# gdb takes symbols by build id alone, but would show these sources for any dbg binary.
-_WATCH = """
+# If the interpreter's path is long or has a space, pip and uv start a script with "#!/bin/sh" and
+# name the interpreter in a second line, which this matches.
+_SHELL_LAUNCHER = re.compile(rb"""\'\'\'exec' (["']?)(/.*)\1 "\$0" """)
+# gdb uses symbols only if their build id matches, but it would show the bundle's sources for any
+# binary with debug info of its own. This script runs inside gdb. When the program loads another
+# build of a bundled binary, it turns the sources off and creates a marker file.
+_WATCH_SCRIPT = """
 import json
 known = json.loads({known!r})
 
@@ -28,26 +31,28 @@ def watch(event):
         gdb.write("error: %s is of another build than the symbols\\n" % loaded.filename, gdb.STDERR)
         gdb.execute("unset substitute-path {root}")
         gdb.events.new_objfile.disconnect(watch)
-        open({sign!r}, "w").close()
+        open({marker!r}, "w").close()
 
 gdb.events.new_objfile.connect(watch)
 """
 
 
 def command(
-    bundles: Bundles,
+    bundles: OpenBundles,
     program: Sequence[str],
     options: Sequence[str],
     core: Path | None,
     progress: Progress,
 ) -> list[str]:
-    words = _with_interpreter(program)
+    """Unpacks the bundles, and returns the command that debugs `program` or its core dump.
+
+    `program` includes its arguments, and `options` go to gdb. If PATH has no gdb, one is fetched.
+    """
+    executable, *arguments = _with_interpreter(program)
     if not core:
-        _refuse_other_builds(bundles.binaries(), Path(words[0]))
+        _refuse_other_builds(bundles.binaries(), Path(executable))
     bundles.unpack_all()
-    watch = bundles.folder / "watch.py"
-    known = json.dumps({binary.path: binary.build_id for binary in bundles.binaries()})
-    watch.write_text(_WATCH.format(known=known, root=SOURCE_ROOT, sign=str(_sign(bundles))))
+    script = _write_watch_script(bundles)
     settings = [
         f"set debug-file-directory {bundles.folder}{os.pathsep}/usr/lib/debug",
         f'set substitute-path {SOURCE_ROOT} "{bundles.folder}{SOURCE_ROOT}"',
@@ -55,40 +60,49 @@ def command(
     ]
     gdb = shutil.which("gdb") or str(environments.gdb(progress))
     return [
-        *(gdb, "--quiet", f"--init-command={watch}"),
+        *(gdb, "--quiet", f"--init-command={script}"),
         *(f"--init-eval-command={setting}" for setting in settings),
         *options,
-        *([words[0], f"--core={core}"] if core else ["--args", *words]),
+        *([executable, f"--core={core}"] if core else ["--args", executable, *arguments]),
     ]
 
 
-def met_another_build(bundles: Bundles) -> bool:
-    """Whether gdb saw the program load one."""
-    return _sign(bundles).exists()
+def has_loaded_another_build(bundles: OpenBundles) -> bool:
+    """Returns whether gdb saw the program load another build of a binary that the bundles have."""
+    return _marker_file(bundles).exists()
 
 
-def _sign(bundles: Bundles) -> Path:
+def _marker_file(bundles: OpenBundles) -> Path:
     return bundles.folder / "another-build"
 
 
+def _write_watch_script(bundles: OpenBundles) -> Path:
+    script, marker = bundles.folder / "watch.py", str(_marker_file(bundles))
+    known = json.dumps({binary.path: binary.build_id for binary in bundles.binaries()})
+    script.write_text(_WATCH_SCRIPT.format(known=known, root=SOURCE_ROOT, marker=marker))
+    return script
+
+
 def _with_interpreter(program: Sequence[str]) -> list[str]:
-    """gdb cannot run a script, such as pytest."""
+    """Puts the interpreter before a script such as pytest, because gdb can only run binaries."""
     if not (found := shutil.which(program[0])):
-        raise UsageError(program[0], "is not a program", "Give the command to debug after --.")
+        cause = "is neither an executable file nor a program on PATH"
+        raise UsageError(program[0], cause, "Give the command to debug after --.")
     with open(found, "rb") as file:
-        first, second = file.readline(4096), file.readline(4096)
-    if launched := _LAUNCHER.match(second):
-        return [os.fsdecode(launched[2]), found, *program[1:]]
-    interpreter = os.fsdecode(first[2:]).split() if first.startswith(b"#!") else []
+        first_line, second_line = file.readline(4096), file.readline(4096)
+    if launcher := _SHELL_LAUNCHER.match(second_line):
+        return [os.fsdecode(launcher[2]), found, *program[1:]]
+    interpreter = os.fsdecode(first_line[2:]).split() if first_line.startswith(b"#!") else []
     if len(interpreter) > 1 and Path(interpreter[0]).name == "env":
         interpreter = [shutil.which(interpreter[1]) or interpreter[1], *interpreter[2:]]
     return [*interpreter, found, *program[1:]]
 
 
-def _refuse_other_builds(known: Sequence[Described], python: Path) -> None:
+def _refuse_other_builds(known: Sequence[BundledBinary], python: Path) -> None:
+    """Raises if that Python's environment has another build of one of the binaries installed."""
     build_ids = {binary.build_id for binary in known}
-    for site in python.absolute().parent.parent.glob("lib/python3*/site-packages"):
+    for site_packages in python.absolute().parent.parent.glob("lib/python3*/site-packages"):
         for binary in known:
-            file = site / binary.path
+            file = site_packages / binary.path
             if file.is_file() and (found := registry.build_id(file)) not in build_ids:
-                raise binary.mismatch(file, found)
+                raise binary.mismatch_error(file, found)

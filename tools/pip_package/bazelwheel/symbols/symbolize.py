@@ -1,6 +1,7 @@
-"""Decides which binary of a bundle a frame is in, and that it is of the very same build.
+"""Adds the function, file and line below each frame of a stack trace.
 
-Adds functions, files and lines below the frames of a trace.
+The symbols of another build would give lines that look right and are wrong. So a frame is looked up
+only if its binary is known to come from the same build as the symbols.
 """
 
 import collections
@@ -17,129 +18,154 @@ from bazelwheel.native.platform import Code
 from bazelwheel.provision import environments
 from bazelwheel.provision.cache import Progress
 from bazelwheel.symbols import addresses, traces
-from bazelwheel.symbols import addresses as source_lines
 from bazelwheel.symbols.addresses import Call
-from bazelwheel.symbols.bundle import Described
+from bazelwheel.symbols.bundle import BundledBinary
 from bazelwheel.symbols.traces import Frame
 
 
-class Identifier:
-    def __init__(self, known: Sequence[Described], written: float | None, assume: bool) -> None:
-        """`written` is the time of the trace, if known. A newer file cannot vouch for it."""
-        self._known, self._written, self.assumes = known, written, assume
-        self.witnesses: set[str] = set()
-        """The files on this machine that gave a build id which the trace lacks."""
-        self._names = tuple({posixpath.basename(binary.path) for binary in known})
-        self._by_id = {binary.build_id: binary for binary in known}
-        self._installed_id = functools.cache(self._read_id)
+class BinaryMatcher:
+    """Decides which of the bundled binaries a frame is in, by its build id.
 
-    def binary(self, frame: Frame) -> Described | None:
-        if frame.build_id in self._by_id:
-            return self._by_id[frame.build_id]
-        if not frame.place.endswith(self._names):
+    If the trace has no build id, it is read from the file at the frame's path. `trace_time` is when
+    the trace was written, if that is known. A newer file is ignored, as it is not the one that ran.
+    """
+
+    def __init__(
+        self, known: Sequence[BundledBinary], trace_time: float | None, assume_same_build: bool
+    ) -> None:
+        self.assume_same_build = assume_same_build
+        self.has_used_installed_files = False
+        """Whether a matching build id came from a file on this machine, and not from the trace."""
+        self._known, self._trace_time = known, trace_time
+        self._file_names = tuple({posixpath.basename(binary.path) for binary in known})
+        self._by_build_id = {binary.build_id: binary for binary in known}
+        self._installed_build_id = functools.cache(self._read_build_id)
+
+    def binary_of(self, frame: Frame) -> BundledBinary | None:
+        """Returns the binary that the frame is in, or None if it is not one of the bundles'.
+
+        Raises if the frame has the path of a bundled binary, and may be of another build.
+        """
+        if frame.build_id in self._by_build_id:
+            return self._by_build_id[frame.build_id]
+        if not frame.path_text.endswith(self._file_names):
             return None
-        paths = frame.paths()
+        paths = frame.possible_paths()
+        installed_ids = filter(None, map(self._installed_build_id, paths))
+        build_id = frame.build_id or next(installed_ids, None)
+        if build_id in self._by_build_id:
+            return self._by_build_id[build_id]
         path = next((each for each in paths if each.startswith("/")), paths[-1])
-        build_id = frame.build_id or next(filter(None, map(self._installed_id, paths)), None)
-        if build_id in self._by_id:
-            return self._by_id[build_id]
-        namesakes = [binary for binary in self._known if binary.is_at(path)]
-        if not namesakes:
+        candidates = [binary for binary in self._known if binary.could_be_at(path)]
+        if not candidates:
             return None
-        if self.assumes and not frame.build_id and len({one.build_id for one in namesakes}) == 1:
-            return namesakes[0]
+        is_unambiguous = len({binary.build_id for binary in candidates}) == 1
+        if self.assume_same_build and not frame.build_id and is_unambiguous:
+            return candidates[0]
         if build_id:
-            raise namesakes[0].mismatch(path, build_id)
+            raise candidates[0].mismatch_error(path, build_id)
         raise BazelwheelError(
             path,
             "could be of any build: the trace has no build id for it, and the file is"
             " not on this machine or is newer than the trace",
-            f"If you know that it came from {namesakes[0].bundle.index.wheel},"
-            " name that one bundle and add --assume-same-build.",
+            f"If you know that it came from {candidates[0].bundle.index.wheel},"
+            " name only that wheel's bundle and add --assume-same-build.",
         )
 
-    def _read_id(self, path: str) -> str | None:
-        if not os.path.isfile(path) or (self._written and os.stat(path).st_mtime > self._written):
+    def _read_build_id(self, path: str) -> str | None:
+        if not os.path.isfile(path):
             return None
-        if (build_id := registry.build_id(Path(path))) in self._by_id:
-            self.witnesses.add(path)
+        if self._trace_time and os.stat(path).st_mtime > self._trace_time:
+            return None
+        if (build_id := registry.build_id(Path(path))) in self._by_build_id:
+            self.has_used_installed_files = True
         return build_id
 
 
-def symbolize(lines: Sequence[str], identifier: Identifier, progress: Progress) -> list[str]:
-    by_binary: dict[Described, list[Frame]] = collections.defaultdict(list)
+def symbolize(lines: Sequence[str], matcher: BinaryMatcher, progress: Progress) -> list[str]:
+    """Returns the trace, with source lines added below each frame that is in a bundled binary."""
+    frames_by_binary: dict[BundledBinary, list[Frame]] = collections.defaultdict(list)
     for frame in traces.frames(lines):
-        if binary := identifier.binary(frame):
-            by_binary[binary].append(frame)
-    if not by_binary:
+        if binary := matcher.binary_of(frame):
+            frames_by_binary[binary].append(frame)
+    if not frames_by_binary:
         progress("warning: no frame of the trace is in a binary that the symbols describe")
-    if identifier.witnesses and not identifier.assumes:
+    if matcher.has_used_installed_files and not matcher.assume_same_build:
         progress(
             "note: the trace has no build ids, so they come from the files that are installed now."
             " If those were replaced after the crash, these lines are wrong."
         )
-    calls: dict[int, list[Call]] = {}
-    mappings = traces.mappings(lines) if by_binary else {}
-    for binary, frames in by_binary.items():
+    calls_by_line: dict[int, list[Call]] = {}
+    mappings = traces.mappings(lines) if frames_by_binary else {}
+    for binary, frames in frames_by_binary.items():
         file = binary.bundle.debug_file(binary.build_id)
-        addresses, misfits = _addresses(binary, file, frames, mappings, progress)
-        # A smashed stack has a few such frames, and the trace of another build has many.
-        if misfits and (identifier.assumes or len(misfits) > len(addresses)):
-            raise _contradiction(binary, misfits[0])
-        for reason in misfits:
+        by_line, problems = _addresses_in_file(binary, file, frames, mappings, progress)
+        # A corrupted stack has a few frames that do not fit, and a trace of another build has many.
+        if problems and (matcher.assume_same_build or len(problems) > len(by_line)):
+            raise _does_not_fit_error(binary, problems[0])
+        for reason in problems:
             progress(markup.plain(f"warning: a frame in {binary.path} is left as it is: {reason}"))
-        found = source_lines.look_up(environments.addr2line(progress), file, {*addresses.values()})
-        calls |= {line: found[address] for line, address in addresses.items()}
-    return [
-        text for number, line in enumerate(lines) for text in _annotated(line, calls.get(number))
-    ]
+        calls = addresses.look_up(environments.addr2line(progress), file, set(by_line.values()))
+        calls_by_line |= {index: calls[address] for index, address in by_line.items()}
+    output: list[str] = []
+    for index, line in enumerate(lines):
+        output += _line_with_calls(line, calls_by_line.get(index))
+    return output
 
 
-def _addresses(
-    binary: Described,
+def _addresses_in_file(
+    binary: BundledBinary,
     file: Path,
     frames: Sequence[Frame],
     mappings: Mapping[str, int],
     progress: Progress,
 ) -> tuple[dict[int, int], list[str]]:
-    """For each line, an address within the frame's instruction; and why other frames have none."""
-    addresses, misfits = {}, []
+    """Returns the address in the file to look up for each frame, by the index of its line.
+
+    The second result has a reason for each frame that does not fit the file.
+    """
+    by_line, problems = {}, []
     platform = registry.of_file(file)
     assert platform, "The bundle has already read this file's build id."
     with platform.open_code(file) as code:
-        absolute = [frame for frame in frames if frame.base == "process"]
-        base = _load_address(binary, code, absolute, mappings, progress) if absolute else None
+        absolute = [frame for frame in frames if frame.relative_to == "process"]
+        loaded_at = _load_address(binary, code, absolute, mappings, progress) if absolute else None
         for frame in frames:
-            if frame.base == "process" and base is None:
-                continue
-            if frame.base == "symbol" and frame.symbol not in code.exported:
-                misfits.append(f"it has no function {frame.symbol}")
-                continue
             address = frame.address
-            address += code.exported[frame.symbol].start if frame.base == "symbol" else 0
-            address -= base if base and frame.base == "process" else 0
-            # The line after a call may be another, or in another function.
-            address -= frame.is_return and code.follows_call(address)
+            if frame.relative_to == "process":
+                if loaded_at is None:
+                    continue
+                address -= loaded_at
+            elif frame.relative_to == "symbol":
+                if frame.symbol not in code.exported:
+                    problems.append(f"it has no function {frame.symbol}")
+                    continue
+                address += code.exported[frame.symbol].start
+            if frame.is_return and code.follows_call(address):
+                # Step back into the call, because what follows may be another line or function.
+                address -= 1
             if code.holds(address):
-                addresses[frame.line] = address
+                by_line[frame.line_index] = address
             else:
-                misfits.append(f"it has no code at {address:#x}")
-    return addresses, misfits
+                problems.append(f"it has no code at {address:#x}")
+    return by_line, problems
 
 
 def _load_address(
-    binary: Described,
+    binary: BundledBinary,
     code: Code,
     frames: Sequence[Frame],
     mappings: Mapping[str, int],
     progress: Progress,
 ) -> int | None:
-    listed = next((start for path, start in mappings.items() if binary.is_at(path)), None)
-    bases = addresses.load_addresses(code, frames, listed)
-    if len(bases) == 1:
-        return bases[0]
-    if not bases:
-        raise _contradiction(binary, "no one load address puts all frames behind calls")
+    """Returns where the process had loaded the binary. Warns and returns None if it is unclear."""
+    listed = next((start for path, start in mappings.items() if binary.could_be_at(path)), None)
+    candidates = addresses.possible_load_addresses(code, frames, listed)
+    if len(candidates) == 1:
+        return candidates[0]
+    if not candidates:
+        reason = "wherever it was loaded, some frame would not follow a call instruction"
+        raise _does_not_fit_error(binary, reason)
     progress(
         f"warning: {binary.path} has too few frames to tell where it was loaded\n"
         "  Add the output of gdb's `info sharedlibrary` to the trace."
@@ -147,15 +173,17 @@ def _load_address(
     return None
 
 
-def _contradiction(binary: Described, reason: str) -> BazelwheelError:
+def _does_not_fit_error(binary: BundledBinary, reason: str) -> BazelwheelError:
     return BazelwheelError(
         f"{binary.path} in {binary.bundle.file}",
         f"does not fit the trace: {reason}",
-        "Use the symbols that were built with that very wheel, and the trace of one process.",
+        "Use the symbol bundle that was built together with the wheel that crashed, and give the"
+        " trace of only one process.",
     )
 
 
-def _annotated(line: str, calls: Sequence[Call] | None) -> Iterator[str]:
+def _line_with_calls(line: str, calls: Sequence[Call] | None) -> Iterator[str]:
+    """Yields a line of the trace, and then an indented line for each of its calls."""
     if not calls:
         yield line
         return
@@ -163,6 +191,7 @@ def _annotated(line: str, calls: Sequence[Call] | None) -> Iterator[str]:
     ending = line[len(text) :] or "\n"
     indent = text[: len(text) - len(text.lstrip())] + "    "
     yield text + ending
-    for depth, (function, location) in enumerate(calls, 1):
+    for depth, call in enumerate(calls, 1):
+        location = f" at {call.location}" if call.location else ""
         inlined = " (inlined)" if depth < len(calls) else ""
-        yield f"{indent}{function}{f' at {location}' if location else ''}{inlined}{ending}"
+        yield f"{indent}{call.function}{location}{inlined}{ending}"

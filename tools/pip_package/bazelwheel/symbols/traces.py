@@ -1,4 +1,4 @@
-"""Finds the native frames in a text, whatever else it holds."""
+"""Finds the frames of native stack traces in a text, such as a log that holds other output too."""
 
 import codecs
 import dataclasses
@@ -12,39 +12,53 @@ MAX_BYTES = 64 << 20
 MAX_FRAME_CHARACTERS = 16_384
 
 _HEX = "0x(?P<address>[0-9a-fA-F]{1,16})"
+# gdb prints: #3  0x00007f0000001234 in work () from /site/lib.so
 _GDB = re.compile(rf"#(?P<number>\d+) +{_HEX} in (?P<symbol>[^ (]*)")
+# A sanitizer prints: #4 0x7f0000001234 in work (/site/lib.so+0x1234) (BuildId: abcd)
 _SANITIZER = re.compile(rf"\+{_HEX}\)(?: \(BuildId: (?P<build_id>[0-9a-f]+)\))?")
-_GLIBC = re.compile(rf"\((?P<symbol>[^()+ ]*)\+(?:{_HEX}|0)\) ?\[0x[0-9a-fA-F]+\]")
-_GLIBC_PROGRAM = re.compile(rf"(?:\(\) ?)?\[{_HEX}\]")
+# backtrace_symbols prints: /site/lib.so(work+0x34) [0x7f0000001234]
+_BACKTRACE = re.compile(rf"\((?P<symbol>[^()+ ]*)\+(?:{_HEX}|0)\) ?\[0x[0-9a-fA-F]+\]")
+# For a program that is loaded at a fixed address, it prints: /site/program() [0x401234]
+_BACKTRACE_OF_PROGRAM = re.compile(rf"(?:\(\) ?)?\[{_HEX}\]")
+# Python's faulthandler prints: Binary file "/site/lib.so", at work+0x34 [0x7f0000001234]
 _FAULTHANDLER = re.compile(rf'Binary file "(?P<path>[^"]+)", at (?P<symbol>[^+ ]*)\+{_HEX}')
+# A row in a table of loaded files starts with two addresses and ends with a path.
 _MAPPING = re.compile(r"\s*(?:0x)?([0-9a-f]{8,16})(?:-|\s+0x)[0-9a-f]{8,16}\s[^/]*(/.*)")
+# A path can start at the beginning of the text, or after a space, bracket, quote, colon or "=".
+_PATH_START = re.compile(r"(?<![^\s(\[\"':=])\S")
 _C_LIBRARY = re.compile(r"(^|/)lib(c|pthread)[-.][^/]*$")
 
 
 @dataclasses.dataclass(frozen=True)
 class Frame:
-    line: int
-    place: str
-    """The text that ends with the binary's path. Where the path starts is not always clear."""
+    """One frame of a stack trace."""
+
+    line_index: int
+    """The line of the text that it is on, counted from 0."""
+    path_text: str
+    """Text that ends with the binary's path, and may start with something like a log prefix."""
     address: int
-    base: Literal["file", "symbol", "process"]
-    """What the address counts from."""
+    relative_to: Literal["file", "symbol", "process"]
+    """Whether `address` counts from the start of the binary or of `symbol`, or is absolute."""
     symbol: str = ""
     is_return: bool = False
-    """Whether the address is that of the instruction after a call."""
+    """Whether `address` is a return address, which is that of the instruction after a call."""
     build_id: str | None = None
 
-    def paths(self) -> list[str]:
-        """The longest first."""
-        starts = re.finditer(r"(?<![^\s(\[\"':=])\S", self.place)
-        return [self.place[start.start() :] for start in starts]
+    def possible_paths(self) -> list[str]:
+        """Returns each ending of `path_text` that could be the binary's path, the longest first."""
+        return [self.path_text[start.start() :] for start in _PATH_START.finditer(self.path_text)]
 
 
 def read(stream: BinaryIO, name: object) -> list[str]:
-    """Bytes that are not UTF-8 survive, and so do the line endings."""
+    """Reads the lines of a trace in UTF-8 or UTF-16. Errors call it `name`.
+
+    Line endings and bytes that are not UTF-8 are kept, so the lines can be written back unchanged.
+    """
     data = stream.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
-        raise BazelwheelError(name, "is larger than 64 MiB", "Cut the trace out of it.")
+        remedy = "Copy only the stack trace into a file, and name that file."
+        raise BazelwheelError(name, "is larger than 64 MiB", remedy)
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         data = data.decode("utf-16", "replace").encode()
     lines = data.removeprefix(codecs.BOM_UTF8).splitlines(keepends=True)
@@ -52,53 +66,62 @@ def read(stream: BinaryIO, name: object) -> list[str]:
 
 
 def frames(lines: Sequence[str]) -> Iterator[Frame]:
-    interrupted = False
-    for number, line in enumerate(lines):
-        could_be = "0x" in line and len(line) <= MAX_FRAME_CHARACTERS
-        if frame := _frame(number, line.rstrip(), not interrupted) if could_be else None:
+    """Yields a frame for each line that has one of the known formats."""
+    # A function that a signal interrupted has made no call, so its address is no return address.
+    was_interrupted = False
+    for index, line in enumerate(lines):
+        frame = None
+        if "0x" in line and len(line) <= MAX_FRAME_CHARACTERS:
+            frame = _parse_frame(index, line.rstrip(), is_return=not was_interrupted)
+        if frame:
             yield frame
-        interrupted = _is_signal_trampoline(line, frame)
+        was_interrupted = _is_signal_trampoline(line, frame)
 
 
 def mappings(lines: Sequence[str]) -> dict[str, int]:
-    """Each file's lowest address in gdb's tables of libraries or mappings, or /proc/PID/maps."""
+    """Returns the lowest address of each file that the text lists as loaded, by the file's path.
+
+    It reads gdb's `info sharedlibrary` and `info proc mappings`, and copies of /proc/PID/maps.
+    """
     found: dict[str, int] = {}
     for line in lines:
         if match := _MAPPING.match(line[:MAX_FRAME_CHARACTERS].rstrip()):
-            address = int(match[1], 16)
-            found[match[2]] = min(address, found.get(match[2], address))
+            address, path = int(match[1], 16), match[2]
+            found[path] = min(address, found.get(path, address))
     return found
 
 
-def _frame(number: int, line: str, is_return: bool) -> Frame | None:
+def _parse_frame(index: int, line: str, is_return: bool) -> Frame | None:
     if match := _FAULTHANDLER.search(line):
-        return _relative(number, match["path"], match, is_return)
-    if match := _GLIBC.search(line):
-        return _relative(number, line[: match.start()], match, is_return)
+        return _frame_with_offset(index, match["path"], match, is_return)
+    if match := _BACKTRACE.search(line):
+        return _frame_with_offset(index, line[: match.start()], match, is_return)
     if match := _SANITIZER.search(line):
-        # A sanitizer has stepped back into the call already.
-        address, place = int(match["address"], 16), line[: match.start()]
-        return Frame(number, place, address, "file", build_id=match["build_id"])
+        # A sanitizer prints an address inside the call instruction, and not the return address.
+        address, path_text = int(match["address"], 16), line[: match.start()]
+        return Frame(index, path_text, address, "file", build_id=match["build_id"])
     if (match := _GDB.search(line)) and ") from " in line:
-        address, place = int(match["address"], 16), line.partition(") from ")[2]
+        address, path_text = int(match["address"], 16), line.partition(") from ")[2]
+        # Frame 0 is the one that was running, so it has made no call either.
         is_return = is_return and match["number"] != "0"
-        return Frame(number, place, address, "process", match["symbol"], is_return)
-    if match := _GLIBC_PROGRAM.search(line):
-        return Frame(
-            number, line[: match.start()], int(match["address"], 16), "file", "", is_return
-        )
+        return Frame(index, path_text, address, "process", match["symbol"], is_return)
+    if match := _BACKTRACE_OF_PROGRAM.search(line):
+        address, path_text = int(match["address"], 16), line[: match.start()]
+        return Frame(index, path_text, address, "file", is_return=is_return)
     return None
 
 
-def _relative(number: int, place: str, match: re.Match[str], is_return: bool) -> Frame:
-    address, symbol = int(match["address"] or "0", 16), match["symbol"]
-    return Frame(number, place, address, "symbol" if symbol else "file", symbol, is_return)
+def _frame_with_offset(index: int, path_text: str, match: re.Match[str], is_return: bool) -> Frame:
+    """Makes a frame from "SYMBOL+OFFSET". With no symbol, the offset is one into the binary."""
+    offset, symbol = int(match["address"] or "0", 16), match["symbol"]
+    return Frame(index, path_text, offset, "symbol" if symbol else "file", symbol, is_return)
 
 
 def _is_signal_trampoline(line: str, frame: Frame | None) -> bool:
-    """The frame after it was interrupted, and made no call. glibc's has no name, and is aligned."""
+    """Returns whether the line is the frame between a signal handler and the interrupted code."""
     if "<signal handler called>" in line or "__kernel_rt_sigreturn" in line:
         return True
-    if not frame or frame.base != "file" or frame.address % 16:
+    # Otherwise that frame shows as an address in the C library that is aligned and has no name.
+    if not frame or frame.relative_to != "file" or frame.address % 16:
         return False
-    return bool(_C_LIBRARY.search(frame.place))
+    return bool(_C_LIBRARY.search(frame.path_text))

@@ -1,4 +1,7 @@
-"""Bundles written here as format 1 prescribes, which every later release must read."""
+"""Tests `bazelwheel symbolize` on a small compiled library.
+
+The bundles are written here, and not by bazelwheel, so that every release keeps reading format 1.
+"""
 
 import itertools
 import json
@@ -31,6 +34,7 @@ def library(tmp_path_factory):
 
 
 def bundle(folder, library, **changes):
+    """Writes a symbol bundle for the library. `changes` replace fields of its symbols.json."""
     index = {"format": 1, "wheel": "demo.whl", "binaries": {"demo/lib.so": BUILD_ID}} | changes
     with zipfile.ZipFile(file := folder / "demo.symbols.zip", "w") as archive:
         archive.writestr("symbols.json", json.dumps(index))
@@ -39,17 +43,17 @@ def bundle(folder, library, **changes):
 
 
 def instructions(library):
-    """Pairs of an address and the instruction that ends there."""
+    """Returns, for the instructions of `work`, the address at which each ends and its mnemonic."""
     listing = binutil("objdump", "--disassemble=work", "--no-show-raw-insn", library).stdout
     rows = re.findall(r"(?m)^ +([0-9a-f]+):\t(\w+)", listing)
     return [(int(row[0], 16), before[1]) for before, row in itertools.pairwise(rows)]
 
 
-def first_return(library):
+def first_return_address(library):
     return next(address for address, name in instructions(library) if name == "call")
 
 
-def test_every_form_of_call_is_known(library):
+def test_every_kind_of_call_instruction_is_recognized(library):
     with machine_code.opened(library) as code:
         found = {(name == "call", code.follows_call(at)) for at, name in instructions(library)}
 
@@ -68,7 +72,7 @@ def test_every_form_of_call_is_known(library):
     ],
 )
 def test_each_form_of_frame(library, tmp_path, form):
-    offset = first_return(library)
+    offset = first_return_address(library)
     with machine_code.opened(library) as code:
         within = offset - code.exported["work"].start
     places = {"offset": offset, "within": within, "inside": offset - 1, "absolute": offset + 2**40}
@@ -81,31 +85,33 @@ def test_each_form_of_frame(library, tmp_path, form):
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_trace_saved_on_windows(library, tmp_path, encoding):
     trace = tmp_path / "trace.txt"
-    trace.write_bytes(f"崩溃\r\n{library}(+{first_return(library):#x})[0x1]\r\n".encode(encoding))
+    trace.write_bytes(
+        f"崩溃\r\n{library}(+{first_return_address(library):#x})[0x1]\r\n".encode(encoding)
+    )
     output = bazelwheel("symbolize", "--symbols", bundle(tmp_path, library), trace).stdout
 
     assert output.splitlines()[::2] == ["崩溃", "    work at src/lib.c:4"]
 
 
-def test_a_file_installed_after_the_crash_vouches_for_nothing(library, tmp_path):
-    (trace := tmp_path / "trace").write_text(f"{library}(+{first_return(library):#x})[0x1]")
+def test_a_file_newer_than_the_trace_gives_no_build_id(library, tmp_path):
+    (trace := tmp_path / "trace").write_text(f"{library}(+{first_return_address(library):#x})[0x1]")
     os.utime(trace, (1, 1))
     result = bazelwheel("symbolize", "--symbols", bundle(tmp_path, library), trace, check=False)
 
     assert "could be of any build" in result.stderr
 
 
-def test_the_users_word_outweighs_a_file_that_was_replaced(library, tmp_path):
+def test_assume_same_build_overrides_a_file_that_was_replaced(library, tmp_path):
     replaced = shared_library(tmp_path / "demo" / "lib.so", SOURCE, "-Wl,--build-id")
     command = ["symbolize", "--symbols", bundle(tmp_path, library)]
-    trace = f"{replaced}(+{first_return(library):#x})[0x1]"
+    trace = f"{replaced}(+{first_return_address(library):#x})[0x1]"
 
     assert "is of another build" in bazelwheel(*command, input=trace, check=False).stderr
     assert "lib.c:4" in bazelwheel(*command, "--assume-same-build", input=trace).stdout
 
 
-def test_one_smashed_frame_spoils_no_other(library, tmp_path):
-    trace = f"{library}(+{first_return(library):#x})[0x1]\n{library}(+0x999999)[0x1]\n"
+def test_one_corrupt_frame_does_not_affect_the_others(library, tmp_path):
+    trace = f"{library}(+{first_return_address(library):#x})[0x1]\n{library}(+0x999999)[0x1]\n"
     result = bazelwheel("symbolize", "--symbols", bundle(tmp_path, library), input=trace)
 
     assert result.stdout.splitlines()[1:] == ["    work at src/lib.c:4", trace.splitlines()[1]]
@@ -124,7 +130,9 @@ def test_one_smashed_frame_spoils_no_other(library, tmp_path):
         ("/demo/lib.so(+0x1)[0x1]", {"binaries": {"demo/lib.so": "cdcd"}}, "not a whole symbol"),
     ],
 )
-def test_refusals(library, tmp_path, trace, changes, message):
+def test_a_bad_bundle_or_a_trace_of_another_build_is_refused(
+    library, tmp_path, trace, changes, message
+):
     options = ["--assume-same-build", "--symbols", bundle(tmp_path, library, **changes)]
     result = bazelwheel("symbolize", *options, input=trace, check=False)
 
@@ -132,7 +140,7 @@ def test_refusals(library, tmp_path, trace, changes, message):
     assert message in result.stderr
 
 
-def test_a_namesake_in_another_package_is_left_alone(library, tmp_path):
+def test_a_library_of_the_same_name_in_another_package_is_left_alone(library, tmp_path):
     trace = "/site/other/lib.so(+0x1100)[0x1]\n"
     result = bazelwheel("symbolize", "--symbols", bundle(tmp_path, library), input=trace)
 
