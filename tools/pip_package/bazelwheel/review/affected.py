@@ -1,4 +1,8 @@
-"""Which targets a change can affect. Whatever cannot be ruled out counts."""
+"""Finds the Bazel targets that a change can affect, so that review builds and tests only those.
+
+Missing a target is worse than building one too many, so a target counts as affected unless the
+build graph rules it out.
+"""
 
 import collections
 import dataclasses
@@ -16,59 +20,72 @@ from bazelwheel.review.checkout import Checkout
 from bazelwheel.review.git import SYMLINK
 from bazelwheel.review.policy import Policy
 
-# Toolchain resolution gives these to rules that have no edge to them.
-_AMBIENT_KINDS = ("toolchain", "platform", "constraint_setting", "constraint_value")
+# Toolchain resolution can hand a target of these kinds to any rule, with no edge in the graph.
+_TOOLCHAIN_KINDS = ("toolchain", "platform", "constraint_setting", "constraint_value")
 
 
 @dataclasses.dataclass(frozen=True)
 class Affected:
+    """The part of the workspace that a change can affect: either some rules, or everything."""
+
     rules: Collection[Target] = ()
     everything: str | None = None
-    """The reason, if no part can be left out."""
+    """The reason why every target counts as affected, or None if only `rules` do."""
 
     def includes(self, label: Label | None) -> bool:
+        """Returns whether that rule is affected. For None, returns whether any rule is."""
         return bool(self.everything) or any(label in (None, rule.label) for rule in self.rules)
 
-    def patterns(self) -> list[str]:
-        """Those that //... would take. A suite would bring tests that are not affected."""
-        left = {rule.label: rule for rule in self.rules}
+    def target_patterns(self) -> list[str]:
+        """Returns the patterns for `bazel test` that select the affected part of `//...`.
+
+        A test suite is replaced by its affected tests, because naming it would run all of them.
+        """
+        if self.everything:
+            return ["//..."]
+        unvisited = {rule.label: rule for rule in self.rules}
         pending = [rule.label for rule in self.rules if "manual" not in rule.strings("tags")]
         chosen = []
         while pending:
-            rule = left.pop(pending.pop(), None)
+            rule = unvisited.pop(pending.pop(), None)
             if rule and rule.kind == "test_suite":
-                pending += graph.labels(rule.strings("tests"))  # Even manual ones.
+                # Bazel runs the tests that a suite names even if they are tagged "manual".
+                pending += graph.labels(rule.strings("tests"))
             elif rule:
                 chosen.append(str(rule.label))
-        return ["//..."] if self.everything else sorted(chosen)
+        return sorted(chosen)
 
 
 @dataclasses.dataclass(frozen=True)
 class _Snapshot:
+    """The build graph of one commit, with the files and targets that set up its workspace."""
+
     root: Path
     targets: Mapping[Label, Target]
     setup: setup_files.Setup
 
 
 def find(change: Change, policy: Policy, checkout: Checkout) -> Affected:
-    """Leaves the head checked out."""
+    """Returns what the change can affect, and leaves the change's head checked out."""
+    # The old graph is needed only to compare what globs match, and a glob can match something
+    # else only if a file is added, removed or renamed.
+    has_same_paths = all(file.old_path == file.new_path for file in change.files)
     snapshots = []
-    # A glob can give another result only if a name comes or goes.
-    has_same_names = all(file.old_path == file.new_path for file in change.files)
-    for commit in [change.head] if has_same_names else [change.fork, change.head]:
+    for commit in [change.head] if has_same_paths else [change.fork, change.head]:
         checkout.switch(commit)
-        snapshots.append(_snapshot(checkout))
+        snapshots.append(_take_snapshot(checkout))
     old, new = snapshots[0], snapshots[-1]
     if not (old and new):
         return Affected(everything="Bazel cannot load every package")
-    paths = {
-        os.path.relpath(checkout.root.resolve() / path, new.root): path
-        for path in _with_aliases(change, checkout.root)
+    changed_paths = {
+        Path(os.path.relpath(checkout.root.resolve() / path, new.root)): path
+        for path in _changed_paths_and_links(change, checkout.root)
     }
-    return _compare(old, new, paths, policy)
+    return _compare(old, new, changed_paths, policy)
 
 
-def _snapshot(checkout: Checkout) -> _Snapshot | None:
+def _take_snapshot(checkout: Checkout) -> _Snapshot | None:
+    """Reads the graph of the commit that is checked out. Returns None if Bazel cannot load it."""
     try:
         project = checkout.project()
         targets = graph.parse(project.query("//...:*", *graph.AS_JSON, whole=True))
@@ -80,13 +97,13 @@ def _snapshot(checkout: Checkout) -> _Snapshot | None:
     return _Snapshot(project.root, {target.label: target for target in targets}, setup)
 
 
-def _with_aliases(change: Change, root: Path) -> Iterator[str]:
-    """Also the names that symbolic links give to the changed files."""
+def _changed_paths_and_links(change: Change, root: Path) -> Iterator[str]:
+    """Yields the changed paths, and every path that reaches one through a symbolic link."""
     yield from change.paths
     root = root.resolve()
     changed = {root / path for path in change.paths}
     for link in (path for path, blob in change.after.items() if blob.mode == SYMLINK):
-        if not changed.isdisjoint(_way_of(root / link)):
+        if not changed.isdisjoint(_paths_visited_by(root / link)):
             yield link
         target = os.path.relpath(os.path.realpath(root / link), root)
         for path in change.paths:
@@ -94,88 +111,113 @@ def _with_aliases(change: Change, root: Path) -> Iterator[str]:
                 yield link + path.removeprefix(target)
 
 
-def _way_of(link: Path) -> set[Path]:
-    """Each name that is looked up in following it, through any further links."""
-    way, pending = {link}, [link]
+def _paths_visited_by(link: Path) -> set[Path]:
+    """Returns each file, folder and further link that is looked up while following the link."""
+    visited, pending = {link}, [link]
     while pending:
-        if os.path.islink(link := pending.pop()):
-            target = link.parent / link.readlink()
+        if os.path.islink(current := pending.pop()):
+            target = current.parent / current.readlink()
             steps = (target, *target.parents)
-            found = {Path(os.path.realpath(step.parent), step.name) for step in steps} - way
-            way |= found
+            found = {Path(os.path.realpath(step.parent), step.name) for step in steps} - visited
+            visited |= found
             pending += found
-    return way
+    return visited
 
 
-def _compare(old: _Snapshot, new: _Snapshot, paths: Mapping[str, str], policy: Policy) -> Affected:
-    """`paths` leads from the workspace's name for each changed file to the repository's."""
-    users = _users_of_files([*old.targets.values(), *new.targets.values()])
-    changed = {
-        label
-        for label in (old.targets.keys() | new.targets.keys() if old is not new else ())
-        if old.targets.get(label) != new.targets.get(label)
-    }
-    prose: set[Label] = set()
-    for path, name in paths.items():
-        own = [label for each in (Path(path), *Path(path).parents) for label in users.get(each, ())]
-        if Path(path) in old.setup.files or Path(path) in new.setup.files:
-            return Affected(everything=f"{name} sets up the workspace")
-        if patterns.matches(policy.affects_all, name):
-            return Affected(everything=f"{name} is in `affects-all`")
-        if not (own or policy.is_doc(name)):
-            return Affected(everything=f"{name} is not in the graph, so a tool may read it")
-        changed.update(own)
-        if own and policy.is_doc(name) and _is_text(new.root / path):
-            prose.update(label for label in own if label.path == Path(path))
-    reached = _dependents(changed, prose, new.targets.values())
+def _compare(
+    old: _Snapshot, new: _Snapshot, changed_paths: Mapping[Path, str], policy: Policy
+) -> Affected:
+    """Returns what the changed files affect, given the graphs from before and after the change.
+
+    `changed_paths` maps each file's path in the workspace to its path in the git repository.
+    """
+    labels_by_file = _labels_by_file([*old.targets.values(), *new.targets.values()])
+    changed = _redefined_targets(old, new)
+    changed_docs: set[Label] = set()
+    for path, git_path in changed_paths.items():
+        # A whole folder can be a source too, so the file's parents are looked up as well.
+        labels = [label for each in (path, *path.parents) for label in labels_by_file.get(each, ())]
+        if path in old.setup.files or path in new.setup.files:
+            return Affected(everything=f"{git_path} sets up the workspace")
+        if patterns.matches(policy.affects_all, git_path):
+            return Affected(everything=f"{git_path} is in `affects-all`")
+        if not (labels or policy.is_doc(git_path)):
+            reason = f"{git_path} is not in Bazel's graph, and a repository rule may read it"
+            return Affected(everything=reason)
+        changed.update(labels)
+        # A readme that is missing or not UTF-8 breaks its wheel, so it is no harmless document.
+        if labels and policy.is_doc(git_path) and _is_utf8_file(new.root / path):
+            changed_docs.update(label for label in labels if label.path == path)
+    reached = _with_dependents(changed, changed_docs, new.targets.values())
     for label in sorted(reached):
         kinds = {each.targets[label].kind for each in (old, new) if label in each.targets}
-        if kinds.intersection(_AMBIENT_KINDS) or label in new.setup.targets:
+        if kinds.intersection(_TOOLCHAIN_KINDS) or label in new.setup.targets:
             return Affected(everything=f"{label} is used by the whole build")
-    found = filter(None, map(new.targets.get, reached))
-    return Affected([target for target in found if target.kind not in ("", graph.SOURCE)])
+    targets = [new.targets[label] for label in reached if label in new.targets]
+    return Affected([target for target in targets if target.kind not in ("", graph.SOURCE)])
 
 
-def _is_text(file: Path) -> bool:
-    """A readme that is missing, or not UTF-8, breaks its wheel."""
+def _redefined_targets(old: _Snapshot, new: _Snapshot) -> set[Label]:
+    """Returns the targets that were added or removed, or whose attributes differ."""
+    if old is new:
+        return set()
+    labels = old.targets.keys() | new.targets.keys()
+    return {label for label in labels if old.targets.get(label) != new.targets.get(label)}
+
+
+def _labels_by_file(targets: Collection[Target]) -> Mapping[Path, set[Label]]:
+    """Maps each file to the labels that an edit of that file changes directly.
+
+    A source file changes its own label. A BUILD file, or a .bzl file that it loads, changes every
+    label of its package.
+    """
+    labels_by_package = collections.defaultdict(set)
+    for target in targets:
+        # Inputs count too, because a package may have dropped a target that others still use.
+        for label in (target.label, *target.inputs):
+            labels_by_package[label.package].add(label)
+    found: dict[Path, set[Label]] = collections.defaultdict(set)
+    for target in targets:
+        if target.kind != graph.SOURCE:
+            continue
+        found[target.label.path].add(target.label)
+        if posixpath.basename(target.label.name) in BUILD_NAMES:
+            for file in (target.label, *target.loads):
+                found[file.path] |= labels_by_package[target.label.package]
+    return found
+
+
+def _is_utf8_file(file: Path) -> bool:
+    if not file.is_file():
+        return False
     try:
-        return file.is_file() and file.read_text("utf-8") is not None
+        file.read_text("utf-8")
     except UnicodeError:
         return False
+    return True
 
 
-def _users_of_files(targets: Collection[Target]) -> Mapping[Path, set[Label]]:
-    """A source file stands for itself. A BUILD file, and all that it loads, for its package."""
-    packages = collections.defaultdict(set)
+def _with_dependents(
+    changed: set[Label], changed_docs: set[Label], targets: Iterable[Target]
+) -> set[Label]:
+    """Returns the changed labels and all that depend on them, directly or not.
+
+    A wheel does not count as depending on a document that only goes into its metadata.
+    """
+    dependents = collections.defaultdict(list)
     for target in targets:
-        # With the names that others use in it, which it may have ceased to define.
-        for label in (target.label, *target.inputs):
-            packages[label.package].add(label)
-    users: dict[Path, set[Label]] = collections.defaultdict(set)
-    for target in targets:
-        if target.kind == graph.SOURCE:
-            users[target.label.path].add(target.label)
-        if target.kind == graph.SOURCE and posixpath.basename(target.label.name) in BUILD_NAMES:
-            for file in (target.label, *target.loads):
-                users[file.path] |= packages[target.label.package]
-    return users
-
-
-def _dependents(changed: set[Label], prose: set[Label], targets: Iterable[Target]) -> set[Label]:
-    above = collections.defaultdict(list)
-    for target in targets:
-        for label in set(target.inputs) - (_described_by(target) & prose):
-            above[label].append(target.label)
+        for label in set(target.inputs) - (_metadata_only_inputs(target) & changed_docs):
+            dependents[label].append(target.label)
     reached, pending = set(changed), list(changed)
     while pending:
-        found = set(above[pending.pop()]) - reached
+        found = set(dependents[pending.pop()]) - reached
         reached |= found
         pending += found
     return reached
 
 
-def _described_by(target: Target) -> set[Label]:
-    """A wheel's readme and licence reach only its metadata, unless they also ship."""
+def _metadata_only_inputs(target: Target) -> set[Label]:
+    """Returns the files in a wheel rule's `data`, such as a readme, that it does not also ship."""
     if target.kind != "build_pip_package":
         return set()
     shipped = [*target.strings("deps"), *target.strings("executables")]

@@ -1,6 +1,7 @@
-"""A working tree in the cache, so that the user's own is never touched.
+"""A clone in bazelwheel's cache, in which review builds without touching the user's working tree.
 
-Base and head take turns in one folder, and so share a Bazel server and all that it has built.
+The base and the head are checked out in the same folder, one after the other, so that they share
+a Bazel server and everything that it has built.
 """
 
 import contextlib
@@ -15,18 +16,29 @@ from bazelwheel.review.change import Change
 from bazelwheel.review.git import Repository
 
 _DISK_CACHE_SIZE = "10G"
+# These options let the user's repository serve single files on demand, whatever its own settings.
 _UPLOAD_PACK = "git -c uploadpack.allowFilter -c uploadpack.allowAnySHA1InWant upload-pack"
 
 
 class Checkout:
+    """The working tree of the clone. Use `opened` to get one."""
+
     def __init__(
-        self, home: Path, folder: Path, flags: Sequence[str], progress: cache.Progress
+        self, home: Path, project_folder: Path, flags: Sequence[str], progress: cache.Progress
     ) -> None:
-        """`folder` is the project's, from the repository's top."""
-        self.root, self.folder, self.progress = home / "checkout", folder, progress
+        self.root = home / "checkout"
+        self.project_folder = project_folder
+        """The folder that holds pyproject.toml, relative to the top of the repository."""
+        self.progress = progress
         self._home, self._flags = home, flags
 
+    @property
+    def pyproject(self) -> str:
+        """The path of the project's pyproject.toml, relative to the top of the repository."""
+        return (self.project_folder / "pyproject.toml").as_posix()
+
     def switch(self, commit: str) -> None:
+        """Checks out the commit and its submodules, and deletes every file that it lacks."""
         clone = Repository(self.root)
         clone.run("-c", f"core.hooksPath={os.devnull}", "checkout", "--quiet", "--force", commit)
         clone.run("clean", "--quiet", "-ffdx")
@@ -34,46 +46,53 @@ class Checkout:
             clone.run("submodule", "update", "--quiet", "--init", "--recursive", "--force")
 
     def project(self) -> Project:
-        """As the commit that is checked out has it."""
-        folder = self.root / self.folder
+        """Opens the project for a release build of the commit that is checked out."""
+        folder = self.root / self.project_folder
         root = workspace.require(folder)
         files = (root / ".bazelrc", Path(os.path.expanduser("~/.bazelrc")))
-        spoken = [
+        rc_words = [
             word for file in files for line in workspace.rc_lines(file, root) for word in line
         ]
-        # Without one, each turn between base and head would compile their differences again.
+        # Without a disk cache, each switch between base and head would recompile what differs.
         disk_cache = [
             f"--disk_cache={self._home / 'disk-cache'}",
             f"--experimental_disk_cache_gc_max_size={_DISK_CACHE_SIZE}",
         ]
-        has_own = any(word.startswith("--disk_cache") for word in spoken)
-        flags = [*([] if has_own else disk_cache), *self._flags]
+        has_own_cache = any(word.startswith("--disk_cache") for word in rc_words)
+        flags = [*([] if has_own_cache else disk_cache), *self._flags]
         return Project.open(folder, "release", flags, self.progress)
 
     def relative(self, path: Path) -> str:
+        """Returns the path of a file in the checkout, relative to the top of the repository."""
         return Path(os.path.relpath(path, self.root.resolve())).as_posix()
 
 
 @contextlib.contextmanager
 def opened(
-    change: Change, folder: Path, flags: Sequence[str], progress: cache.Progress
+    change: Change, project_folder: Path, flags: Sequence[str], progress: cache.Progress
 ) -> Iterator[Checkout]:
-    """Reviews of one repository take turns."""
+    """Fetches the change into the cached clone, and yields that clone. `flags` go to Bazel.
+
+    The clone is locked meanwhile, so a second review of the same repository waits for the first.
+    """
     source = change.repository
     home = cache.folder("review", ascii(str(source.root)))
-    checkout = Checkout(home, folder, flags, progress)
+    checkout = Checkout(home, project_folder, flags, progress)
     checkout.root.mkdir(parents=True, exist_ok=True)
     with cache.locked(home / "lock"):
         clone = Repository(checkout.root)
         clone.run("init", "--quiet")
-        (checkout.root / ".git" / "index.lock").unlink(missing_ok=True)  # Of a killed review.
-        if origin := source.ask("remote", "get-url", "origin"):
-            clone.run("config", "remote.origin.url", origin)  # Submodules may be relative to it.
-        # Files come only when they are checked out, since a partial clone lacks the older ones.
+        # A review that was killed may have left git's own lock behind.
+        (checkout.root / ".git" / "index.lock").unlink(missing_ok=True)
+        # The URL of a submodule may be relative to that of origin.
+        if origin := source.try_run("remote", "get-url", "origin"):
+            clone.run("config", "remote.origin.url", origin)
         clone.run("config", "remote.source.url", str(source.root))
         clone.run("config", "remote.source.uploadpack", _UPLOAD_PACK)
-        # A stamped version may come from the tags.
         options = ["--quiet", "--force", "--prune", "--update-shallow", "--no-recurse-submodules"]
+        # The tags are fetched because the wheel's version may come from them.
         wanted = [change.fork, change.head, "refs/tags/*:refs/tags/*"]
+        # The filter puts off fetching a file until it is checked out. Fetching all of history
+        # would fail if the user's repository is a partial clone, which lacks older files.
         clone.run("fetch", *options, "--filter=blob:none", "source", *wanted)
         yield checkout

@@ -1,9 +1,5 @@
-"""Builds and tests the affected targets, and reads the outcome from Bazel's build events.
+"""Builds and tests the affected targets, and turns Bazel's build events into findings."""
 
-The useful part of a tool's output.
-"""
-
-import os
 import re
 import urllib.parse
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,114 +7,98 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from bazelwheel.bazel import events
-from bazelwheel.bazel.graph import Label, is_file
+from bazelwheel.bazel.graph import Label
 from bazelwheel.bazel.project import Project
+from bazelwheel.review import tool_logs
 from bazelwheel.review.checkout import Checkout
 from bazelwheel.review.objections import Objection
 
-_TESTS_FAILED, _NO_TESTS = 3, 4
-_RAN = ("PASSED", "FLAKY", "FAILED", "TIMEOUT")
+# `bazel test` exits with one of these if the build itself succeeded.
+_EXIT_TESTS_FAILED, _EXIT_NO_TESTS = 3, 4
+# A test with any other status was skipped or did not build.
+_STATUSES_AFTER_RUNNING = ("PASSED", "FLAKY", "FAILED", "TIMEOUT")
+_FAILURE_WORDS = {"failed": "failed", "flaky": "failed, and then passed", "timeout": "timed out"}
+_ERROR_LINE = re.compile(r"(?m)^(?:ERROR|Error in \w+): .*")
 
 
 class Outcome(NamedTuple):
+    """The result of running one test."""
+
     name: str
     status: str
-    """passed, flaky, failed or timeout."""
+    """One of "passed", "flaky", "failed" and "timeout"."""
     seconds: float
     log: str = ""
+    """The end of the output of its first failed attempt."""
 
 
 def run(
     project: Project, checkout: Checkout, patterns: Sequence[str], attempts: int
 ) -> tuple[list[Outcome], list[Objection]]:
+    """Runs `bazel test` on the target patterns. Returns each test's outcome, and the findings."""
     options = [f"--flaky_test_attempts={attempts}", "--skip_incompatible_explicit_targets"]
-    status, reported = project.test(patterns, options)
-    outcomes = sorted(_outcomes(reported))
-    findings = []
-    for outcome in outcomes:
-        code = "test-flaky" if outcome.status == "flaky" else "test-failed"
-        words = {"flaky": "failed, and then passed", "timeout": "timed out"}
-        message = f"{outcome.name} {words.get(outcome.status, 'failed')}."
-        if outcome.status != "passed":
-            findings.append(_located(code, message, outcome.name, outcome.log, project, checkout))
-    broken = list(_failed_actions(reported, project, checkout))
-    if not broken and status not in (0, _NO_TESTS) and not (status == _TESTS_FAILED and findings):
-        log = _errors(reported) or f"Bazel ended with status {status}."
-        broken = [_located("build-failed", "The build failed.", "", log, project, checkout)]
-    return outcomes, broken + findings
+    status, build_events = project.test(patterns, options)
+    outcomes = sorted(_outcomes(build_events))
+    test_findings = [
+        _test_finding(outcome, project, checkout)
+        for outcome in outcomes
+        if outcome.status != "passed"
+    ]
+    build_findings = list(_failed_actions(build_events, project, checkout))
+    is_explained = build_findings or (status == _EXIT_TESTS_FAILED and test_findings)
+    if status not in (0, _EXIT_NO_TESTS) and not is_explained:
+        log = _printed_errors(build_events) or f"Bazel ended with status {status}."
+        build_findings = [_finding("build-failed", "The build failed.", "", log, project, checkout)]
+    return outcomes, build_findings + test_findings
 
 
-def _outcomes(reported: Sequence[Any]) -> Iterator[Outcome]:
-    for event in reported:
+def _outcomes(build_events: Sequence[Any]) -> Iterator[Outcome]:
+    for event in build_events:
         summary = event.get("testSummary", {})
-        if summary.get("overallStatus") in _RAN:
+        if summary.get("overallStatus") in _STATUSES_AFTER_RUNNING:
             name = events.repaired(event["id"]["testSummary"]["label"]).lstrip("@")
             seconds = int(summary.get("totalRunDurationMillis", 0)) / 1000
-            log = "".join(map(_read, summary.get("failed", [])[:1]))
+            log = _read_log(summary["failed"][0]) if summary.get("failed") else ""
             yield Outcome(name, summary["overallStatus"].lower(), seconds, log)
 
 
+def _test_finding(outcome: Outcome, project: Project, checkout: Checkout) -> Objection:
+    code = "test-flaky" if outcome.status == "flaky" else "test-failed"
+    message = f"{outcome.name} {_FAILURE_WORDS[outcome.status]}."
+    return _finding(code, message, outcome.name, outcome.log, project, checkout)
+
+
 def _failed_actions(
-    reported: Sequence[Any], project: Project, checkout: Checkout
+    build_events: Sequence[Any], project: Project, checkout: Checkout
 ) -> Iterator[Objection]:
-    for action in (event["action"] for event in reported if "action" in event):
+    for action in (event["action"] for event in build_events if "action" in event):
         if not action.get("success") and action.get("type") != "TestRunner":
             label = events.repaired(action.get("label", "")).lstrip("@")
-            log = _read(action.get("stderr", {})) or action.get("failureDetail", {}).get(
-                "message", ""
-            )
-            yield _located(
-                "build-failed", f"{label} does not build.", label, log, project, checkout
-            )
+            bazel_message = action.get("failureDetail", {}).get("message", "")
+            log = _read_log(action.get("stderr", {})) or bazel_message
+            message = f"{label} does not build."
+            yield _finding("build-failed", message, label, log, project, checkout)
 
 
-def _errors(reported: Sequence[Any]) -> str:
-    """Faults in loading and analysis come only as text."""
-    text = "".join(event.get("progress", {}).get("stderr", "") for event in reported)
-    return log_tail("\n".join(re.findall(r"(?m)^(?:ERROR|Error in \w+): .*", plain_log(text))))
+def _printed_errors(build_events: Sequence[Any]) -> str:
+    """Returns Bazel's error lines. Errors in loading and analysis are reported only as text."""
+    stderr = "".join(event.get("progress", {}).get("stderr", "") for event in build_events)
+    return tool_logs.tail("\n".join(_ERROR_LINE.findall(tool_logs.without_colours(stderr))))
 
 
-def _read(file: Mapping[str, str]) -> str:
+def _read_log(file: Mapping[str, str]) -> str:
+    """Returns the end of a file that a build event names, or "" if it is not on this machine."""
     address = urllib.parse.urlsplit(file.get("uri", ""))
     path = Path(events.repaired(urllib.parse.unquote(address.path)))
-    return read_log(path) if address.scheme == "file" and path.is_file() else ""
+    return tool_logs.read_tail(path) if address.scheme == "file" and path.is_file() else ""
 
 
-def _located(
+def _finding(
     code: str, message: str, target: str, log: str, project: Project, checkout: Checkout
 ) -> Objection:
+    """Makes a finding at the first source line in the log, or else at the target's BUILD file."""
     label = Label.parse(target)
     build_file = label.build_file(project.root) if label else None
-    file, line = place_in_log(log, project.root) or (build_file, None)
-    return Objection(
-        code, message, checkout.relative(project.root / file) if file else "", line, log
-    )
-
-
-_MAX_BYTES = 1 << 16
-_LINES, _WIDTH = 30, 300
-_COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
-_PLACE = re.compile(r'(?m)(?:^|--> |ERROR: |File ")([^:"\n]+)(?::|", line )(\d{1,9})\b')
-
-
-def plain_log(text: str) -> str:
-    return _COLOUR.sub("", text)
-
-
-def log_tail(text: str) -> str:
-    return "\n".join(line[:_WIDTH] for line in plain_log(text).strip().splitlines()[-_LINES:])
-
-
-def read_log(file: Path) -> str:
-    with file.open("rb") as stream:
-        stream.seek(max(0, file.stat().st_size - _MAX_BYTES))
-        return log_tail(stream.read(_MAX_BYTES).decode(errors="replace"))
-
-
-def place_in_log(log: str, root: Path) -> tuple[Path, int] | None:
-    """The first line that it names of a file below `root`."""
-    for name, line in _PLACE.findall(log):
-        path = Path(os.path.relpath(root / re.sub(r".*\.runfiles/[^/]+/", "", name), root))
-        if is_file(root, path) and not path.parts[0].startswith("bazel-"):
-            return path, int(line)
-    return None
+    file, line = tool_logs.first_location(log, project.root) or (build_file, None)
+    path = checkout.relative(project.root / file) if file else ""
+    return Objection(code, message, path, line, log)

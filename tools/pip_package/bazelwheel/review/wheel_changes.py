@@ -1,4 +1,4 @@
-"""Builds the wheels of head and base, and judges the difference."""
+"""Builds the wheel before and after a change, and reports the ways in which it has got worse."""
 
 import re
 import tempfile
@@ -17,101 +17,127 @@ from bazelwheel.native import registry
 from bazelwheel.review.change import Change
 from bazelwheel.review.checkout import Checkout
 from bazelwheel.review.objections import Objection
-from bazelwheel.settings import document
-from bazelwheel.settings import table as model
+from bazelwheel.settings import document, table
 
-_NOT_C_API = ("_Z", "PyInit", "PyModExport")
+_PYTHON_ENTRY_POINTS = ("PyInit", "PyModExport")
 
 
-def judge(change: Change, checkout: Checkout) -> tuple[str, list[Objection]]:
-    """Starts with the head checked out. Gives the difference as Markdown, and the findings."""
-    place = (checkout.folder / "pyproject.toml").as_posix()
+def build_and_compare(change: Change, checkout: Checkout) -> tuple[str, list[Objection]]:
+    """Returns the difference between the two wheels as Markdown, and the findings about it.
+
+    The change's head must be checked out. Afterwards, the fork may be checked out instead.
+    """
+    pyproject = checkout.pyproject
     with tempfile.TemporaryDirectory() as scratch:
         try:
             new = build_wheel(checkout.project(), Path(scratch, "head"))
         except BazelwheelError as error:
-            return "", [
-                Objection("build-failed", "The wheel does not build.", place, log=str(error))
-            ]
-        found = list(_size(change, new, place))
+            message = "The wheel does not build."
+            return "", [Objection("build-failed", message, pyproject, log=str(error))]
+        findings = list(_check_size(change, new, pyproject))
         checkout.switch(change.fork)
         try:
             old = build_wheel(checkout.project(), Path(scratch, "base"))
         except BazelwheelError as error:
-            found.append(
-                Objection("base-unbuilt", "The base's wheel does not build.", log=str(error))
-            )
-            return "", [*found, *_new_errors(None, new, checkout, place)]
+            message = "The base's wheel does not build."
+            findings.append(Objection("base-unbuilt", message, log=str(error)))
+            return "", [*findings, *_check_for_new_errors(None, new, checkout)]
         difference = diff.compare(old, new)
-        found += [*_new_errors(old, new, checkout, place), *_newer_system(old, new, place)]
-    if not _has_major_bump(difference):
-        found += _removals(change, difference, place)
-    return diff_text.markdown(difference), found
+        findings += _check_for_new_errors(old, new, checkout)
+        findings += _check_minimum_system(old, new, pyproject)
+    if not _raises_major_version(difference):
+        findings += _check_for_removals(change, difference, pyproject)
+    return diff_text.markdown(difference), findings
 
 
-def _size(change: Change, wheel: Path, pyproject: str) -> Iterator[Objection]:
-    """The head's own budget stops its build. The base's may be tighter."""
+def _check_size(change: Change, wheel: Path, pyproject: str) -> Iterator[Objection]:
+    """Compares the wheel with the base's `max-size`, which the change may have raised.
+
+    The head's own `max-size` needs no check here, because the build enforces it.
+    """
     try:
-        table = document.parse(change.in_base(pyproject, document.MAX_BYTES) or b"", pyproject)
-        budget = model.parse(table, Path(pyproject)).max_size
+        data = change.read_from_base(pyproject, document.MAX_BYTES) or b""
+        max_size = table.parse(document.parse(data, pyproject), Path(pyproject)).max_size
     except BazelwheelError:
-        return  # The change may be what mends it.
-    if budget is not None and (size := wheel.stat().st_size) > budget:
-        message = f"The wheel has {size:,} bytes, and the base's max-size is {budget:,}."
+        return  # The base's pyproject.toml is broken, and this change may be the one that fixes it.
+    if max_size is not None and (size := wheel.stat().st_size) > max_size:
+        message = f"The wheel has {size:,} bytes, and the base's max-size is {max_size:,}."
         yield Objection("wheel-size", message, pyproject)
 
 
-def _new_errors(old: Path | None, new: Path, checkout: Checkout, place: str) -> Iterator[Objection]:
-    before, after = (
-        {
-            (
-                each.code,
-                stable_path(each.path),
-                re.sub(r"\d[\w.+]*", "", each.cause),
-            ): each
-            for each in (checks.check(wheel, checks.Options(), checkout.progress) if wheel else ())
-            if each.severity == "error"
-        }
-        for wheel in (old, new)
-    )
+def _check_for_new_errors(old: Path | None, new: Path, checkout: Checkout) -> Iterator[Objection]:
+    before = _errors_in(old, checkout) if old else {}
+    after = _errors_in(new, checkout)
     for key in sorted(after.keys() - before.keys()):
-        yield Objection("wheel-check", f"{key[0]}: {after[key].as_json('')['message']}", place)
+        yield Objection("wheel-check", after[key], checkout.pyproject)
 
 
-def _newer_system(old: Path, new: Path, place: str) -> Iterator[Objection]:
-    before, after = _oldest_system(old), _oldest_system(new)
+def _errors_in(wheel: Path, checkout: Checkout) -> dict[tuple[str, str, str], str]:
+    """Returns the message of each error that `bazelwheel check` finds in the wheel.
+
+    The keys leave out numbers and versions, so that the same error has the same key in two builds.
+    """
+    errors = {}
+    for each in checks.check(wheel, checks.Options(), checkout.progress):
+        if each.severity == "error":
+            key = (each.code, stable_path(each.path), re.sub(r"\d[\w.+]*", "", each.cause))
+            errors[key] = f"{each.code}: {each.as_json('')['message']}"
+    return errors
+
+
+def _check_minimum_system(old: Path, new: Path, pyproject: str) -> Iterator[Objection]:
+    before, after = _minimum_system(old), _minimum_system(new)
     if before and after and before < after:
-        was, now = (".".join(map(str, version)) for _, version in (before, after))
-        message = f"The wheel needs {after[0]} {now}, and the base's only {was}."
-        yield Objection("wheel-glibc", message, place)
+        name = after[0]
+        old_version, new_version = (".".join(map(str, version)) for _, version in (before, after))
+        message = f"The wheel needs {name} {new_version}, and the base's needs only {old_version}."
+        yield Objection("wheel-glibc", message, pyproject)
 
 
-def _oldest_system(wheel: Path) -> tuple[str, tuple[int, ...]] | None:
-    systems = registry.systems(wheel.stem.rpartition("-")[2].split("."))
+def _minimum_system(wheel: Path) -> tuple[str, tuple[int, ...]] | None:
+    """Returns the oldest `System.minimum` among the platform tags in the wheel's file name."""
+    platform_tags = wheel.stem.rpartition("-")[2].split(".")
+    systems = registry.systems(platform_tags)
     return min((system.minimum for system in systems if system.minimum), default=None)
 
 
-def _has_major_bump(difference: Comparison) -> bool:
+def _raises_major_version(difference: Comparison) -> bool:
     old, new = Version(difference.old.version), Version(difference.new.version)
     return (new.epoch, new.major) > (old.epoch, old.major)
 
 
-def _removals(change: Change, difference: Comparison, place: str) -> Iterator[Objection]:
+def _check_for_removals(
+    change: Change, difference: Comparison, pyproject: str
+) -> Iterator[Objection]:
     for name in difference.api.removed:
-        where = _last_seen(change, name.rpartition(".")[2]) or (place, None)
-        yield Objection("api-removed", f"{name} is gone.", *where)
+        path = _file_that_lost(change, name.rpartition(".")[2]) or pyproject
+        yield Objection("api-removed", f"{name} is gone.", path)
     for binary, names in difference.symbols.items():
-        gone = [name for name in names.removed if not name.startswith(_NOT_C_API)]
-        if gone and not binary.endswith("-*.so"):  # A grafted library is no part of the API.
-            where = _last_seen(change, gone[0]) or (place, None)
-            yield Objection("symbol-removed", f"{binary} no longer exports {some(gone)}.", *where)
+        removed = list(filter(_is_c_api, names.removed))
+        # A grafted library is a private copy, so its symbols are not part of the wheel's API.
+        if removed and not _is_grafted(binary):
+            path = _file_that_lost(change, removed[0]) or pyproject
+            yield Objection("symbol-removed", f"{binary} no longer exports {some(removed)}.", path)
 
 
-def _last_seen(change: Change, name: str) -> tuple[str, None] | None:
-    """The changed file that lost the word."""
+def _is_c_api(symbol: str) -> bool:
+    """Returns False for a mangled C++ name, and for the entry point of an extension module."""
+    return not symbol.startswith(("_Z", *_PYTHON_ENTRY_POINTS))
+
+
+def _is_grafted(path: str) -> bool:
+    """Recognizes a grafted library by the "*" that `stable_path` puts in place of its hash."""
+    return path.endswith("-*.so")
+
+
+def _file_that_lost(change: Change, name: str) -> str | None:
+    """Guesses where a name was defined, so that its finding can point there.
+
+    Returns the first changed file that mentions the name less often, or a deleted file so named.
+    """
     word = re.compile(rf"\b{re.escape(name)}\b")
     for file in change.files:
-        old, new = (len(word.findall(text or "")) for text in change.texts(file))
-        if old > new or (not file.new_path and Path(file.path).stem == name):
-            return file.path, None
+        old_count, new_count = (len(word.findall(text or "")) for text in change.texts(file))
+        if old_count > new_count or (not file.new_path and Path(file.path).stem == name):
+            return file.path
     return None

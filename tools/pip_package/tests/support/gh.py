@@ -1,4 +1,7 @@
-"""Stands in for `gh api --paginate PATH --jq FILTER`, which GitHub's runners have installed."""
+"""A stand-in for the `gh` program of GitHub's runners, for the tests that run workflow scripts.
+
+It supports only `gh api --paginate PATH --jq FILTER`.
+"""
 
 import json
 import os

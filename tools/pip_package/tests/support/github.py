@@ -1,14 +1,21 @@
-"""The part of GitHub's REST API that `route` and the workflows use, for the repository o/r."""
+"""A fake of the part of GitHub's REST API that `route` and the workflows use."""
 
 import json
 import re
 import urllib.parse
 
-PAGE = 2
+# Pages are tiny, so that even a short list makes the client follow links to further pages.
+PAGE_SIZE = 2
 BOT = {"login": "some-app[bot]", "type": "Bot"}
 
 
 class GitHub:
+    """The state of the repository "o/r", which accepts the token "secret".
+
+    Tests fill and inspect its lists directly. `logins` maps email addresses to logins, and
+    `requests` records every request. Each (status, headers, body) in `faults` replaces one answer.
+    """
+
     def __init__(self):
         self.pulls, self.reviews, self.comments, self.check_runs = [], [], [], []
         self.statuses, self.events = [], []
@@ -17,9 +24,11 @@ class GitHub:
 
     @property
     def writes(self):
+        """The recorded requests that change something."""
         return [request for request in self.requests if not request.startswith("GET")]
 
     def respond(self, handler):
+        """Answers one HTTP request. Pass this method to `support.servers.serving`."""
         url = urllib.parse.urlsplit(handler.path)
         data = handler.rfile.read(int(handler.headers.get("Content-Length", 0)))
         self.requests.append(f"{handler.command} {url.path}")
@@ -78,6 +87,7 @@ class GitHub:
         return 200, {}
 
     def _paged(self, handler, path, query, body):
+        """Returns the headers and the body for the requested page of a list."""
         if not isinstance(body, list):
             return {}, body
         page = int(query.get("page", 1))
@@ -87,7 +97,7 @@ class GitHub:
             return f'<http://{handler.headers["Host"]}{path}?{words}>; rel="{relation}"'
 
         links = [link(page - 1, "prev")] * (page > 1)
-        links += [link(page + 1, "next")] * (page * PAGE < len(body))
-        items = body[(page - 1) * PAGE : page * PAGE]
+        links += [link(page + 1, "next")] * (page * PAGE_SIZE < len(body))
+        items = body[(page - 1) * PAGE_SIZE : page * PAGE_SIZE]
         key = {"check-runs": "check_runs", "status": "statuses"}.get(path.rpartition("/")[2])
         return {"Link": ", ".join(links)}, {key: items} if key else items

@@ -1,4 +1,4 @@
-"""`route` against a fake on loopback, with a real repository as the remote."""
+"""Tests `bazelwheel route` against a local fake of GitHub's API and a real git remote."""
 
 import datetime
 import time
@@ -20,6 +20,7 @@ OPENED = datetime.datetime(2030, 1, 1, tzinfo=datetime.UTC)
 
 @pytest.fixture
 def api():
+    """Serves a fake GitHub, with a client that records its waits instead of sleeping."""
     github, waits = GitHub(), []
     with serving(github.respond) as url:
         client = Client(url, "secret", waits.append)
@@ -28,6 +29,7 @@ def api():
 
 @pytest.fixture
 def hosted(api, tmp_path):
+    """Opens pull request 7 on the fake, and returns functions that push to it and route it."""
     owners = {"CODEOWNERS": "/notes/ @me @gone @o/team keeper@example.org"}
     remote, clone = Repository(tmp_path / "remote", owners), tmp_path / "clone"
     remote.git("clone", remote.folder, clone)
@@ -53,14 +55,14 @@ def hosted(api, tmp_path):
     def route(days=0):
         api.github.requests.clear()
         router = Router(api.client, "o/r", git.Repository(clone), None)
-        (fields,) = router.open_pulls()
-        return router.route(fields, OPENED + datetime.timedelta(days)).waits_for
+        (listed,) = router.open_pulls()
+        return router.route(listed, OPENED + datetime.timedelta(days)).waits_for
 
     push({"notes/a.txt": "text"})
     return types.SimpleNamespace(pull=pull, push=push, route=route, clone=clone, remote=remote)
 
 
-def test_it_labels_assigns_and_keeps_one_comment(api, hosted):
+def test_route_labels_assigns_and_keeps_one_comment(api, hosted):
     forged = {"user": {"login": "x"}, "body": "<!-- bazelwheel review -->"}
     api.github.comments += [forged | {"id": -number} for number in range(5)]
     assert hosted.route() == "review"
@@ -138,14 +140,14 @@ def test_an_unbuilt_change_waits_and_nobody_is_asked_twice(api, hosted):
         ([(301, {"Location": "/repos/o/r/pulls"}, {})], []),
     ],
 )
-def test_what_is_tried_again(api, faults, waits):
+def test_rate_limits_server_errors_and_redirects_are_retried(api, faults, waits):
     api.github.faults += faults
 
     assert api.client.call("GET", "/repos/o/r/pulls").body == []
     assert api.waits == waits
 
 
-def test_what_is_not(api):
+def test_a_long_wait_a_failed_post_and_a_redirect_elsewhere_are_not_retried(api):
     reset = {"X-RateLimit-Remaining": "0", "X-RateLimit-Reset": str(int(time.time()) + 3000)}
     other = GitHub()
     with serving(other.respond) as elsewhere:
@@ -160,7 +162,7 @@ def test_what_is_not(api):
     assert (len(api.github.requests), other.requests) == (3, [])
 
 
-def test_the_command(api, hosted):
+def test_the_command_uses_the_token_and_filters_by_head(api, hosted):
     settings = {"GITHUB_API_URL": api.url, "GITHUB_REPOSITORY": "o/r", "GITHUB_TOKEN": "wrong"}
     refused = bazelwheel("route", cwd=hosted.clone, env=settings, check=False)
     assert "Bad credentials" in refused.stderr

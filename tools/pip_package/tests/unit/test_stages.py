@@ -1,3 +1,5 @@
+"""Tests what a pull request is said to wait for, given its reviews, checks and comments."""
+
 import datetime
 import json
 
@@ -25,6 +27,7 @@ def check(name, conclusion, on=2, **more):
 
 
 def event(reviews=(), checks=(), comments=(), **fields):
+    """Returns GitHub's JSON for a pull request that the user "me" opened on day 1."""
     pull = {"title": "A title that says enough", "user": {"login": "me"}, "created_at": day(1)}
     lists = {"reviews": reviews, "check_runs": checks, "comments": comments}
     return {"pull_request": pull | fields, **lists}
@@ -59,15 +62,14 @@ PASSED = check("full-tests", "success")
         ("author", event(draft=True)),
     ],
 )
-def test_what_it_waits_for(expected, given):
-    found = pull_request.find_stage(
-        pull_request.parse(given, "head"), "head", "ready", Policy(), NOW
-    )
+def test_what_a_pull_request_waits_for(expected, given):
+    pull = pull_request.parse(given, "head")
+    stage = pull_request.find_stage(pull, "head", "ready", Policy(), NOW)
 
-    assert found.waits_for + ", reminded" * found.remind == expected
+    assert stage.waits_for + (", reminded" if stage.remind else "") == expected
 
 
-def test_the_command_takes_the_text_and_voids_an_approval(tmp_path):
+def test_the_command_reads_the_pull_request_and_a_push_voids_its_approval(tmp_path):
     repository = Repository(tmp_path / "repo").propose({"notes.md": "one"}, "x")
     file = tmp_path / "event.json"
     file.write_text(json.dumps(event([review("APPROVED", repository.git("rev-parse", "HEAD"))])))

@@ -1,4 +1,4 @@
-"""The part of review that needs only git, on real repositories."""
+"""Tests `bazelwheel review --triage-only`, which needs only git, on real repositories."""
 
 import random
 from xml.etree import ElementTree
@@ -28,6 +28,8 @@ def edited(name, old, new):
     return {name: BASE[name].replace(old, new)}
 
 
+# Each case has the expected codes, the policy and the changed files. The commit's message and
+# author may follow.
 CASES = {
     "good": ([], "", GOOD),
     "docs": ([], "", {"docs/guide.md": "Title\n=======\n"}),
@@ -63,7 +65,7 @@ CASES = {
     "a folder's case": (["case-collision"], "", {"Docs/other.md": "other"}),
     "a rename of case": ([], "", {"docs/guide.md": None, "docs/Guide.md": "Title\n"}),
     "turned off": ([], 'checks = { cosmetic = "off" }', edited("src/a.c", " = ", "=")),
-    "loosened by itself": (["description"], "", {POLICY: "min-description = 0"}, "x"),
+    "a change that loosens the policy": (["description"], "", {POLICY: "min-description = 0"}, "x"),
     "empty": (["empty-change"], "", {}),
 }
 
@@ -91,7 +93,7 @@ def test_a_good_change_with_no_policy(repository):
     }
 
 
-def test_only_the_policy_rejects_and_it_is_the_newest(repository):
+def test_the_latest_policy_of_the_base_can_reject_a_change(repository):
     repository.propose({"data.bin": NOISE}).git("checkout", "main")
     policy = 'checks = { large-binary = "reject" }\ncomponents = { data = ["*.bin"] }'
     repository.commit({POLICY: f"\ufeff{policy}".replace("\n", "\r\n")}).git("checkout", "change")
@@ -177,7 +179,7 @@ def test_a_dirty_tree_is_noted_and_left_alone(repository):
     assert (report["verdict"], codes(report)) == ("ready", ["uncommitted"])
 
 
-def test_clear_answers(repository, tmp_path):
+def test_each_wrong_use_gets_a_clear_error(repository, tmp_path):
     repository.commit({POLICY: "sign-of = true"}).propose(GOOD)
     shallow = tmp_path / "shallow"
     repository.git("clone", "--depth=1", "--no-single-branch", repository.folder.as_uri(), shallow)
@@ -198,7 +200,7 @@ def test_clear_answers(repository, tmp_path):
         assert "Traceback" not in result.stderr
 
 
-def test_names_stay_text_in_every_form(repository, tmp_path):
+def test_file_names_are_escaped_in_every_report_format(repository, tmp_path):
     name = "a`,b:%0A\n::error::<b>@everyone\x1b\udcff/x"
     repository.propose({name: "<<<<<<< x"})
     files = ["--markdown", tmp_path / "out.md", "--junit", tmp_path / "out.xml"]
