@@ -15,7 +15,7 @@ from bazelwheel.native.linux import host_symbols
 from bazelwheel.native.python_abi import PYTHON_NAME
 from bazelwheel.provision import environments, locks
 
-# It is newer than any sysroot that bazelwheel builds with, and tells what glibc has gained since.
+# This sysroot is newer than any that bazelwheel builds with, so it shows what glibc added later.
 NEWEST_SYSROOT = {
     "noarch/sysroot_linux-64-2.39-he3f20f0_6.conda": (
         "bcbe694a9660abbe76ba25fa1fca3127b8752fc29b733de72a904c21d144ace1"
@@ -26,7 +26,7 @@ HEADER = "# `nox -s generate` writes this file.\n"
 
 
 def exports(binary: Path) -> Iterator[tuple[str, str]]:
-    """Each exported name with its version, which may be empty."""
+    """Yields each name that the binary exports with its version, which may be empty."""
     nm = environments.addr2line(console.say).with_name("x86_64-conda-linux-gnu-nm")
     listing = subprocess.check_output([nm, "--dynamic", "--defined-only", binary], text=True)
     for _address, kind, symbol in map(str.split, listing.splitlines()):
@@ -36,7 +36,7 @@ def exports(binary: Path) -> Iterator[tuple[str, str]]:
 
 
 def glibc_exports(prefix: Path) -> Iterator[tuple[str, str, int]]:
-    """A library, a symbol, and the minor number of a version under which it is exported."""
+    """Yields (library, symbol, N) for each symbol that a sysroot exports as GLIBC_2.N."""
     (folder,) = prefix.glob("*-conda-linux-gnu/sysroot/lib64")
     files = {folder / library: library for library in host_symbols.GLIBC_LIBRARIES}
     # The loader comes with libc.so.6, and its name differs between architectures.
@@ -48,12 +48,14 @@ def glibc_exports(prefix: Path) -> Iterator[tuple[str, str, int]]:
 
 
 def glibc_table() -> str:
+    """Returns the TOML that lists glibc's symbols by library and by first version."""
     rows = [
         row
         for architecture in locks.ARCHITECTURES
         for row in glibc_exports(environments.gcc(f"2.{LOCKED_GLIBC}", console.say, architecture))
     ]
-    # A symbol that moved into libc.so.6 took its old versions along, though it was not there then.
+    # Take only the newer versions from the newest glibc. A symbol that moved into libc.so.6 kept
+    # its old version, although the libc.so.6 of that version did not have it.
     newest = glibc_exports(environments.conda_packages(NEWEST_SYSROOT, console.say))
     rows += [(library, name, minor) for library, name, minor in newest if minor > LOCKED_GLIBC]
     first: dict[tuple[str, str], int] = {}
@@ -65,13 +67,14 @@ def glibc_table() -> str:
     return (
         "# The symbols of each library, by the N of the first glibc 2.N that has them.\n"
         + "".join(
-            entry(f'"{library}".{minor}', groups[library, minor])
+            toml_entry(f'"{library}".{minor}', groups[library, minor])
             for library, minor in sorted(groups)
         )
     )
 
 
 def python_table() -> str:
+    """Returns the TOML that lists CPython's symbols, grouped by the ABIs that have them."""
     abis = collections.defaultdict(list)
     for version in locks.python_versions():
         python = environments.python(version, console.say) / "bin" / f"python{version}"
@@ -82,11 +85,11 @@ def python_table() -> str:
     for name, found in abis.items():
         groups[" ".join(found)].append(name)
     return "# The symbols of CPython, by the ABIs that have them.\n" + "".join(
-        entry(f'"{key}"', groups[key]) for key in sorted(groups)
+        toml_entry(f'"{key}"', groups[key]) for key in sorted(groups)
     )
 
 
-def entry(key: str, names: Iterable[str]) -> str:
+def toml_entry(key: str, names: Iterable[str]) -> str:
     return f"\n{key} = '''\n{textwrap.fill(' '.join(sorted(names)), width=100)}\n'''\n"
 
 

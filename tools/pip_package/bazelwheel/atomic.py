@@ -1,4 +1,4 @@
-"""Files that appear whole or not at all."""
+"""Writes files so that they appear complete or not at all, even if the process is killed."""
 
 import contextlib
 import os
@@ -6,24 +6,27 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
-_DESCRIPTORS = "/proc/self/fd"
+_DESCRIPTORS_FOLDER = "/proc/self/fd"
 
 
 def replacing(path: Path) -> contextlib.AbstractContextManager[BinaryIO]:
-    """Gives a file that takes the place of `path` once the block has succeeded."""
+    """Opens a temporary file that replaces `path` if the `with` block succeeds."""
     return _publishing(path, os.replace)
 
 
 def creating(path: Path) -> contextlib.AbstractContextManager[BinaryIO]:
-    """Likewise, but raises FileExistsError rather than replace anything."""
+    """Opens a temporary file that becomes `path` if the `with` block succeeds.
+
+    Raises FileExistsError at the end of the block if `path` exists.
+    """
     return _publishing(path, os.link)
 
 
 @contextlib.contextmanager
 def _publishing(path: Path, publish: Callable[[Path, Path], None]) -> Iterator[BinaryIO]:
-    # The leading dot keeps what a killed process might leave behind out of `dist/*`.
+    # A killed process may leave this file behind. The leading dot keeps `dist/*` from matching it.
     partial = path.with_name(f".{os.urandom(8).hex()}.partial")
-    with _blaming(path.parent):
+    with _errors_naming(path.parent):
         _make_folder(path.parent)
         nameless = _open_nameless(path.parent)
         stream = nameless or partial.open("xb")
@@ -32,12 +35,12 @@ def _publishing(path: Path, publish: Callable[[Path, Path], None]) -> Iterator[B
             yield stream
             if nameless:
                 stream.flush()
-                with _blaming(path.parent):
+                with _errors_naming(path.parent):
                     _give_name(stream, partial)
-        with _blaming(path):
+        with _errors_naming(path):
             publish(partial, path)
     except OSError as error:
-        # A failed write, as on a full disk, does not say to which file.
+        # The error from a failed write, such as on a full disk, does not name the file.
         error.filename = error.filename or str(path)
         raise
     finally:
@@ -46,8 +49,8 @@ def _publishing(path: Path, publish: Callable[[Path, Path], None]) -> Iterator[B
 
 
 @contextlib.contextmanager
-def _blaming(path: Path) -> Iterator[None]:
-    """Makes a failure name the path that the user chose, and not a temporary file."""
+def _errors_naming(path: Path) -> Iterator[None]:
+    """Makes an OSError name the path that the user chose instead of a temporary file."""
     try:
         yield
     except OSError as error:
@@ -57,20 +60,21 @@ def _blaming(path: Path) -> Iterator[None]:
 def _make_folder(folder: Path) -> None:
     # If a file is in the way, opening a path below it gives the clearer error: "Not a directory".
     with contextlib.suppress(FileExistsError):
-        folder.mkdir(parents=True)
+        folder.mkdir(parents=True, exist_ok=True)
 
 
 def _open_nameless(folder: Path) -> BinaryIO | None:
-    """A file that vanishes with its process, where the system has such files."""
-    if hasattr(os, "O_TMPFILE") and os.path.isdir(_DESCRIPTORS):
+    """Opens a file that vanishes with its process, or returns None if the system cannot."""
+    if hasattr(os, "O_TMPFILE") and os.path.isdir(_DESCRIPTORS_FOLDER):
         with contextlib.suppress(OSError):
             return open(os.open(folder, os.O_TMPFILE | os.O_WRONLY, 0o666), "wb")
     return None
 
 
 def _give_name(stream: BinaryIO, path: Path) -> None:
-    # Python follows the link, as open(2) prescribes, only when it is given a folder's descriptor.
-    descriptors = os.open(_DESCRIPTORS, os.O_PATH)
+    # open(2) says to name such a file by following its link in /proc. os.link follows that link
+    # only when it is given a folder's descriptor.
+    descriptors = os.open(_DESCRIPTORS_FOLDER, os.O_PATH)
     try:
         os.link(str(stream.fileno()), path, src_dir_fd=descriptors)
     finally:

@@ -1,10 +1,10 @@
-"""Failures that the user can mend. Entry points print them without a traceback."""
+"""The errors that a user can fix. Entry points print them without a traceback."""
 
 from collections.abc import Sequence
 
 
 class BazelwheelError(Exception):
-    """Says what failed, why, and what to do about it."""
+    """An error whose message says what failed, why, and what to do about it."""
 
     exit_status = 1
 
@@ -19,31 +19,33 @@ class UsageError(BazelwheelError):
 
 
 class UnsupportedError(BazelwheelError):
-    """No remedy lies within bazelwheel, so one sentence says it all."""
+    """bazelwheel cannot do what was asked. The message is one sentence, with no remedy."""
 
     def __init__(self, sentence: str) -> None:
         Exception.__init__(self, sentence)
 
     @classmethod
     def built_for(cls, binary: object, system: str) -> "UnsupportedError":
-        """Gives the error for a binary whose system no wheel can be made for."""
+        """Returns the error for a binary built for a system that bazelwheel does not support."""
         supported = "bazelwheel makes wheels only for Linux with glibc"
         return cls(f"{binary} is built for {system}, and {supported}.")
 
 
 class ManyErrors(BazelwheelError):  # noqa: N818
-    """Independent failures, reported together to save a round of building for each."""
+    """Independent errors, reported together so that the user can fix them all before rebuilding."""
 
     def __init__(self, errors: Sequence[BazelwheelError]) -> None:
         Exception.__init__(self, "\nerror: ".join(dict.fromkeys(map(str, errors))))
 
 
 def raise_all(errors: Sequence[BazelwheelError]) -> None:
+    """Raises the errors as one exception. Does nothing if there are none."""
     if errors:
         raise ManyErrors(errors)
 
 
 def from_os_error(error: OSError) -> BazelwheelError:
+    """Converts an OSError into an error with a subject, a cause and a remedy."""
     return BazelwheelError(
         error.filename or "input or output",
         error.strerror or str(error),

@@ -1,4 +1,4 @@
-"""The values in which the rest of bazelwheel speaks of compiled code, whatever its format."""
+"""The values that describe compiled code to the rest of bazelwheel, whatever its file format."""
 
 import dataclasses
 import filecmp
@@ -14,7 +14,7 @@ from bazelwheel.wheel.manifest import Entry
 _NAMES_SHOWN = 5
 
 Patches = dict[int, bytes]
-"""Bytes to lay over a file as it is read, by their offsets."""
+"""Bytes that replace those of a file as it is read, keyed by their offsets."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Binary:
     """The name of the platform that read it, such as "linux"."""
     architecture: str
     is_linked: bool = False
-    """False for an object file or a static library, of which nothing more is read."""
+    """Whether it is a program or shared library. If not, the fields below are left empty."""
     is_program: bool = False
     entry_points: frozenset[str] = frozenset()
     """The functions through which Python can import it, such as PyInit_x. A program has none."""
@@ -59,7 +59,7 @@ class Binary:
     shares_search_path: bool = True
     """Whether the libraries that it loads look there too."""
     symbols: Symbols = Symbols()
-    """Empty in a build. `check`, `inspect` and `diff` fill it with `Platform.read_symbols`."""
+    """The result of `Platform.read_symbols` in `check`, `inspect` and `diff`. A build has none."""
 
 
 @dataclasses.dataclass(eq=False)
@@ -79,7 +79,7 @@ class NativeFile:
     providers: dict[str, "NativeFile"] = dataclasses.field(default_factory=dict)
     """The libraries of this wheel or its base that it loads, by the names that it asks for."""
     renamed: dict[str, str | None] = dataclasses.field(default_factory=dict)
-    """The new name of each needed library that gets one. None drops the need altogether."""
+    """Maps the names of needed libraries to their new names. None removes that dependency."""
     from_system: list[str] = dataclasses.field(default_factory=list)
     """The libraries that it takes from the user's machine, as the wheel's tag allows."""
     excluded: list[str] = dataclasses.field(default_factory=list)
@@ -89,7 +89,7 @@ class NativeFile:
 
     @classmethod
     def of(cls, entry: Entry, binary: Binary) -> "NativeFile":
-        """Gives the state before planning, in which the file lies where the rule put it."""
+        """Returns the state before planning, in which the file is where the rule put it."""
         names = {posixpath.basename(entry.path or entry.source), binary.library_name}
         return cls(entry, binary, entry.path, {name for name in names if name})
 
@@ -98,14 +98,17 @@ class NativeFile:
 
     @property
     def source(self) -> Path:
+        """Its path in Bazel's execution root."""
         return Path(self.entry.source)
 
     @property
     def name(self) -> str:
+        """Its file name in the wheel, or that of its source if it does not ship."""
         return posixpath.basename(self.path or self.entry.source)
 
     @property
     def folder(self) -> str:
+        """Its folder in the wheel."""
         return posixpath.dirname(self.path or "")
 
     @property
@@ -115,7 +118,10 @@ class NativeFile:
         return bool(name and self.binary.entry_points & module_names.entry_points(name))
 
     def equals(self, other: "NativeFile") -> bool:
-        """Compares the contents, because sandboxes and remote workers turn links into copies."""
+        """Returns whether both files have the same contents.
+
+        Comparing paths is not enough, because sandboxes and remote workers turn links into copies.
+        """
         if self.binary != other.binary:
             return False
         # filecmp remembers results by size and time, and Bazel's worker outlives the build.
@@ -135,7 +141,9 @@ class LinkSettings:
     newest_system: str | None
     """The newest system version that the wheel may need, such as "2_28", if the user set one."""
     exclude_libs: Mapping[str, str]
+    """Maps patterns of libraries that must not ship to the folder that will hold them, or ""."""
     allow_undefined: Sequence[str]
+    """The patterns of the symbols that may stay undefined."""
 
 
 class Fault(NamedTuple):
@@ -145,10 +153,11 @@ class Fault(NamedTuple):
     cause: str
     remedy: str
     is_fatal: bool = False
-    """False if a wheel that works might have this fault, so that it deserves only a warning."""
+    """Whether it fails the build. A fault that a working wheel might have is only a warning."""
 
     @property
     def error(self) -> BazelwheelError:
+        """The fault as an exception, which is also how a warning is worded."""
         return BazelwheelError(self.subject, self.cause, self.remedy)
 
 
@@ -171,6 +180,9 @@ class CompilerRuntime(NamedTuple):
 
 
 def listed(names: Sequence[str]) -> str:
-    """Joins the first few names for a message, and counts the rest."""
+    """Joins the first few names for a message, and counts the rest.
+
+    Unlike `markup.some`, this keeps the order of the names.
+    """
     more = f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
     return ", ".join(names[:_NAMES_SHOWN]) + more

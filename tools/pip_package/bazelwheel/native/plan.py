@@ -38,6 +38,8 @@ class Linking:
 
 @dataclasses.dataclass(frozen=True)
 class Plan:
+    """The decisions about each input, and about the wheel as a whole."""
+
     entries: dict[Entry, Entry]
     """For each input that ships, the same entry with its final path and its patches."""
     linking: Linking
@@ -66,6 +68,7 @@ def plan(
     data = {entry: at for entry, at in located.items() if at.path and entry not in by_entry}
     files, in_base = list(by_entry.values()), list(_base_files(platform, base))
     _refuse_unsupported_systems(data.values(), has_binaries=any(file.path for file in files))
+    # A library that a base wheel already installs does not ship again.
     for entry, file in by_entry.items():
         if not entry.path and any(map(file.equals, in_base)):
             file.path = None
@@ -117,8 +120,14 @@ def _base_files(platform: Platform, entries: Sequence[Entry]) -> Iterator[Native
 
 
 def _refuse_unsupported_systems(data: Iterable[Entry], has_binaries: bool) -> None:
-    """A program for another system may be mere data, and so may a library beside our own ones."""
-    suffixes = (".so", ".pyd") if has_binaries else (".so", ".pyd", ".dll", ".dylib")
+    """Raises if a file was built for an unsupported system and is evidently meant to be loaded.
+
+    An extension module always is. A library may be only data if the wheel has supported binaries
+    too, and a program may always be.
+    """
+    suffixes: tuple[str, ...] = module_names.EXTENSIONS
+    if not has_binaries:
+        suffixes += registry.UNSUPPORTED_LIBRARY_SUFFIXES
     for entry in (each for each in data if str(each.path).endswith(suffixes)):
         if system := registry.unsupported_system(registry.start_of(Path(entry.source))):
             raise UnsupportedError.built_for(f"{entry.path} ({entry.target})", system)
@@ -135,9 +144,8 @@ def _resolve(
         return
     system = platform.newest_system(placed[0].binary.architecture, settings.newest_system)
     inputs = [*files, *in_base]
-    errors = Resolver(
-        inputs, libraries_folder, settings.exclude_libs, platform, system
-    ).resolve_all()
+    resolver = Resolver(inputs, libraries_folder, settings.exclude_libs, platform, system)
+    errors = resolver.resolve_all()
     first, *others = shipped = _shipped(files)
     for file in others:
         if (found := file.binary.architecture) != first.binary.architecture:
@@ -178,7 +186,8 @@ def _import_faults(
                 yield Fault(file, f"has a suffix that not every Python of {tag} imports", remedy)
         elif file not in needed:
             fault = python_abi.missing_entry_point(str(file.path), file.binary)
-            yield from [fault._replace(subject=file)] if fault else []
+            if fault:
+                yield fault._replace(subject=file)
         if names := list(filter(platform.is_python_library, file.excluded)):
             yield Fault(
                 file,
@@ -196,14 +205,14 @@ def _files_mistaken_for_binaries(
     remedy = "If it is a link stored as text or a Git LFS pointer, list the real file."
     for path in sorted(unloadable):
         if module_names.name_of(path) and not module_names.is_named_like_library(path):
-            cause = f"is named as a module, and is no shared library for {platform.title}"
+            cause = f"is named as a module, but is not a shared library for {platform.title}"
             yield Fault(path, cause, remedy)
     for file in shipped:
         folders = platform.kept_search_folders(file.binary.search_path, file.folder) + file.folders
         for library in file.providers.values():
             for folder in folders[: folders.index(library.folder)]:
                 if (path := posixpath.join(folder, library.name)) in unloadable:
-                    cause = f"is no library, and {file} finds it before {library.path}"
+                    cause = f"is not a library, and {file} finds it before {library.path}"
                     yield Fault(path, cause, remedy)
 
 

@@ -1,6 +1,7 @@
 """The interface that each operating system implements. `build` and `check` both work through it.
 
-A member lives in a package of its own, such as `native.linux`, and is listed in `registry`.
+Each implementation lives in a package of its own, such as `native.linux`, and is listed in
+`registry`.
 """
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -30,7 +31,8 @@ class System(Protocol):
         """The tag, such as "manylinux_2_28_x86_64"."""
 
     @property
-    def architecture(self) -> str: ...
+    def architecture(self) -> str:
+        """The processor, as the tag spells it, such as "x86_64"."""
 
     @property
     def family(self) -> str:
@@ -38,7 +40,7 @@ class System(Protocol):
 
     @property
     def minimum(self) -> tuple[str, tuple[int, ...]] | None:
-        """What the tag's version is a version of, and that version: ("glibc", (2, 28))."""
+        """The software and version that the tag requires, such as ("glibc", (2, 28)), if any."""
 
     def supplies(self, library: str) -> bool:
         """Whether every such machine has that library, so that a wheel need not ship it."""
@@ -86,6 +88,8 @@ class Platform(Protocol):
     """The name in `Binary.system` and `Target.system`, such as "linux"."""
     title: str
     """The name for messages, such as "Linux"."""
+    build_id_option: str
+    """The linker option that gives a binary a build id, for messages."""
 
     # Reading a binary.
 
@@ -93,7 +97,7 @@ class Platform(Protocol):
         """Whether a file that starts with these bytes may be one of its programs or libraries."""
 
     def read(self, file: Path) -> Binary | None:
-        """Reads the headers. It gives None for a file that is only data on this platform."""
+        """Reads the headers. Returns None for a file that is only data on this platform."""
 
     def read_symbols(self, file: Path, with_exports: bool) -> Symbols:
         """Walks the symbol table of a linked binary, which takes much longer than `read`."""
@@ -101,10 +105,10 @@ class Platform(Protocol):
     # Searching for what it needs.
 
     def search_folders(self, entries: Iterable[str], folder: str) -> list[str]:
-        """Gives the folders that a search path leads to, for a binary that lies in `folder`."""
+        """Returns the folders that a search path leads to, for a binary that lies in `folder`."""
 
     def kept_search_folders(self, entries: Iterable[str], folder: str) -> list[str]:
-        """Does the same, but leaves out the entries that only lead into Bazel's output tree."""
+        """Returns what `search_folders` does, without the entries for Bazel's output tree."""
 
     def is_python_library(self, name: str) -> bool:
         """Whether that library is CPython itself, which a module must not link to."""
@@ -113,7 +117,7 @@ class Platform(Protocol):
         """Whether that library is a sanitizer that works only if the process starts with it."""
 
     def drop_aliases(self, placed: Iterable[NativeFile]) -> list[Fault]:
-        """Keeps one copy of each library that links gave several names. A wheel holds no links."""
+        """Keeps one copy of a library that has several names, since a wheel cannot hold links."""
 
     # Auditing, and deriving tags.
 
@@ -121,10 +125,10 @@ class Platform(Protocol):
         """Whether a wheel with that platform tag is for this platform."""
 
     def systems(self, tags: Iterable[str]) -> list[System]:
-        """Gives, for each kind of machine that these platform tags cover, the oldest one."""
+        """Returns the oldest system of each kind that these platform tags cover."""
 
     def newest_system(self, architecture: str, limit: str | None = None) -> System:
-        """Gives the newest system that a wheel may be for, up to the version `limit`."""
+        """Returns the newest system that a wheel may be for, up to the version `limit`."""
 
     def is_system_library(self, name: str, architecture: str) -> bool:
         """Whether any system of this platform supplies that library, whatever its tag."""
@@ -136,10 +140,10 @@ class Platform(Protocol):
         tags: Tags,
         settings: LinkSettings,
     ) -> Audit:
-        """Finds the oldest platform tags that resolved files allow, or raises why none does."""
+        """Finds the oldest platform tags that the resolved files allow. Raises if no tag fits."""
 
     def fatal_faults(self, shipped: Sequence[NativeFile]) -> Iterator[Fault]:
-        """Finds what no wheel may hold, however its libraries resolve."""
+        """Finds the binaries that no wheel may hold, wherever their libraries come from."""
 
     def defects(self, path: str, binary: Binary) -> Iterator[Defect]:
         """Finds what is wrong with one binary of a finished wheel, whatever its tags say."""
@@ -150,29 +154,29 @@ class Platform(Protocol):
     # Patching.
 
     def new_search_path(self, file: NativeFile) -> list[str]:
-        """Gives the search path with which the file finds its libraries once it is installed."""
+        """Returns the search path with which the file finds its libraries once it is installed."""
 
     def patch(
         self, source: Path, changes: Relink, strip: str | None, scratch: Path
     ) -> tuple[Path, Patches]:
-        """Gives the file to compress, and the bytes to lay over it. `source` stays as it is.
+        """Returns the file to compress and the patches to apply to it. `source` is not changed.
 
         `strip` is the program to strip it with, if any. Copies go in the folder `scratch`.
         """
 
     def preloading_files(self, distribution: str, library: str) -> dict[str, str]:
-        """Gives the text files, by path, that make Python start with a sanitizer loaded."""
+        """Returns the text files, by path, that make Python start with a sanitizer loaded."""
 
     # Reading what the compiler left for debuggers.
 
     def build_id(self, file: Path) -> str | None:
-        """Gives the identifier that ties a stripped binary to its symbols."""
+        """Returns the identifier that ties a stripped binary to its symbols."""
 
     def debug_section_sizes(self, file: Path) -> Mapping[str, int]:
-        """Gives the uncompressed size of each DWARF section, by names such as ".debug_line"."""
+        """Returns the uncompressed size of each DWARF section, by names such as ".debug_line"."""
 
     def global_variables(self, file: Path) -> frozenset[str]:
-        """Gives the writable variables of an object file, a static library or a binary."""
+        """Returns the writable variables of an object file, a static library or a binary."""
 
     def compiler_runtime(self, file: Path, is_library_itself: bool) -> CompilerRuntime | None:
         """Identifies the compiler's library that is linked into the file, or that the file is."""

@@ -40,7 +40,7 @@ class TargetPython:
 
 
 def module_abi(module: NativeFile, declared: str, target: TargetPython) -> str | None:
-    """Gives the ABI to tag a module with, after checking it against the headers that it saw.
+    """Returns the ABI to tag a module with, after checking it against the headers that it saw.
 
     `declared` is the rule's `abi` attribute. The result is None if nothing is known of the headers,
     so that only the module's suffix and that attribute can decide.
@@ -49,11 +49,11 @@ def module_abi(module: NativeFile, declared: str, target: TargetPython) -> str |
     compiled = _abi_of_headers(module, target.headers.get(module.entry.source, ()))
     is_unmarked = not (module.entry.abi or declared or module_names.has_abi_suffix(path))
     if not compiled and is_unmarked and module.entry.source.startswith("bazel-out/"):
-        # A rule that hides its deps from us has most likely used the workspace's toolchain.
+        # A rule whose deps the aspect cannot see has most likely used the workspace's toolchain.
         compiled = target.registered
     if not compiled:
         return module.entry.abi
-    abi = module.entry.abi or tags.from_name(path, declared, compiled)
+    abi = module.entry.abi or tags.infer_abi(path, declared, compiled)
     fact = f"is compiled against the headers of {_python_named(compiled)}"
     if not tags.fits_headers(abi, compiled):
         remedy = f"Correct its suffix or the `abi` attribute. {_HEADERS_REMEDY}"
@@ -65,14 +65,15 @@ def module_abi(module: NativeFile, declared: str, target: TargetPython) -> str |
 
 
 def missing_entry_point(path: str, binary: Binary) -> Fault | None:
-    """Explains why a binary that Python cannot import from `path` looks like a module even so.
+    """Returns the fault of a binary that looks like a module but cannot be imported from `path`.
 
-    It gives None for a binary that is plainly something else, such as a library.
+    Returns None for a binary that is plainly something else, such as a library.
     """
     if not (module := module_names.name_of(path)):
         return None
     name, found = posixpath.basename(path), sorted(binary.entry_points)
-    # A library may hold modules for others to hand out, unless it is plainly libNAME.so for NAME.
+    # A library may contain modules that other code registers. But libNAME.so with the entry point
+    # of NAME is a module that was given the wrong file name.
     unprefixed = module_names.entry_points(name.removeprefix("lib").partition(".")[0])
     if module_names.is_named_like_library(name) and unprefixed.isdisjoint(found):
         return None
@@ -82,7 +83,7 @@ def missing_entry_point(path: str, binary: Binary) -> Fault | None:
     if not (found or (binary.is_linked and module_names.has_abi_suffix(name))):
         return None
     wanted = min(module_names.entry_points(module))
-    instead = f", but {listed(found)}" if found else ""
+    instead = f" (it exports {listed(found)})" if found else ""
     return Fault(
         path,
         f"cannot be imported as {module}, since it does not export {wanted}{instead}",
@@ -106,6 +107,7 @@ def outside_stable_abi(path: str, names: Collection[str], minor: int) -> dict[st
 
 
 def _abi_of_headers(module: NativeFile, headers: Sequence[str]) -> str:
+    """Returns the ABI of the Python headers that a module was compiled against, or ""."""
     found = {}
     for file in (Path(each) for each in headers if each.endswith("/patchlevel.h")):
         if minor := _MINOR.search(file.read_bytes()):
@@ -125,7 +127,7 @@ def _python_named(abi: str) -> str:
 
 @functools.cache
 def _stable_since() -> Mapping[str, int]:
-    """Gives the minor version of Python that added each symbol to the stable ABI."""
+    """Returns the minor version of Python that added each symbol to the stable ABI."""
     import abi3info  # It is slow to import, and only abi3 wheels need it.
 
     functions = {symbol.name: each.added.minor for symbol, each in abi3info.FUNCTIONS.items()}

@@ -11,6 +11,9 @@ PLATFORMS: tuple[Platform, ...] = (Linux(),)
 MAGIC_SIZE = 4
 """The number of bytes at the start of a file that tell its format."""
 
+UNSUPPORTED_LIBRARY_SUFFIXES = (".dll", ".dylib")
+"""The suffixes of shared libraries on the systems that have no platform here."""
+
 _UNSUPPORTED_MAGIC = {
     "macOS": (b"\xcf\xfa\xed\xfe", b"\xce\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"\xca\xfe\xba\xbf"),
     "Windows": (b"MZ",),
@@ -18,51 +21,51 @@ _UNSUPPORTED_MAGIC = {
 
 
 def named(name: str) -> Platform:
-    """Gives the platform with that `name`, such as "linux"."""
+    """Returns the platform with that `name`, such as "linux"."""
     (platform,) = (each for each in PLATFORMS if each.name == name)
     return platform
 
 
 def of_binary(binary: Binary) -> Platform:
-    """Gives the platform that read the binary."""
+    """Returns the platform that read the binary."""
     return named(binary.system)
 
 
 def of_content(start: bytes) -> Platform | None:
-    """Gives the platform whose programs and libraries start with these bytes."""
+    """Returns the platform whose programs and libraries start with these bytes."""
     return next((each for each in PLATFORMS if each.recognizes(start)), None)
 
 
 def of_file(file: Path) -> Platform | None:
-    """Gives the platform whose programs and libraries start as this file does."""
+    """Returns the platform whose programs and libraries start as this file does."""
     return of_content(start_of(file))
 
 
 def of_tag(tag: str) -> Platform | None:
-    """Gives the platform that a wheel with that platform tag is for."""
+    """Returns the platform that a wheel with that platform tag is for."""
     return next((each for each in PLATFORMS if each.owns_tag(tag)), None)
 
 
 def systems(tags: Iterable[str]) -> list[System]:
-    """Gives the oldest system of each kind that a wheel with these platform tags must run on."""
+    """Returns the oldest system of each kind that a wheel with these platform tags must run on."""
     ordered = sorted(set(tags))
     return [system for platform in PLATFORMS for system in platform.systems(ordered)]
 
 
 def build_id(file: Path) -> str | None:
-    """Gives the build id of any binary, or None if the file is no binary or has none."""
+    """Returns the build id of any binary, or None if the file is not a binary or has none."""
     platform = of_file(file)
     return platform.build_id(file) if platform else None
 
 
 def unsupported_system(start: bytes) -> str | None:
-    """Names the system whose binaries start with these bytes, if it has no member here."""
+    """Names the system whose binaries start with these bytes, if it is an unsupported one."""
     return next(
         (name for name, magic in _UNSUPPORTED_MAGIC.items() if start.startswith(magic)), None
     )
 
 
 def start_of(file: Path) -> bytes:
-    """Reads as much of a file as tells its format."""
+    """Returns the first bytes of a file, enough to recognize its format."""
     with file.open("rb") as stream:
         return stream.read(MAGIC_SIZE)

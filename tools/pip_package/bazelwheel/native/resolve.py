@@ -16,7 +16,7 @@ from bazelwheel.wheel import paths
 
 
 class Resolver:
-    """Follows the needs of the files that ship, and notes on each where its libraries are."""
+    """Follows the needs of the files that ship, and records where each finds its libraries."""
 
     def __init__(
         self,
@@ -26,7 +26,10 @@ class Resolver:
         platform: Platform,
         system: System,
     ) -> None:
-        """`excluded` is the setting `exclude-libs`. What `system` supplies is not shipped."""
+        """Indexes the files by the names that other binaries may ask for.
+
+        `excluded` is the setting `exclude-libs`. A library that `system` supplies is not shipped.
+        """
         self._libraries_folder, self._excluded = libraries_folder, excluded
         self._platform, self._system = platform, system
         self._shipped = [file for file in files if file.path and file.entry.role != "base"]
@@ -35,11 +38,16 @@ class Resolver:
         self._by_role_and_name = collections.defaultdict(list)
         for file in files:
             is_dropped_copy = file.entry.role == "placed" and not file.path
-            for name in () if is_dropped_copy or file.binary.is_program else file.names:
+            if is_dropped_copy or file.binary.is_program:
+                continue
+            for name in file.names:
                 self._by_role_and_name[file.entry.role, name].append(file)
 
     def resolve_all(self) -> list[BazelwheelError]:
-        """Returns an error for each need that cannot be met, so that all are reported at once."""
+        """Resolves the needs of every file that ships, including the libraries that this adds.
+
+        Returns an error for each need that cannot be met, so that all are reported at once.
+        """
         errors = []
         while self._pending:
             user = self._pending.popleft()
@@ -54,17 +62,20 @@ class Resolver:
         # A library that declares no name is asked for by the path that the linker was given.
         name = posixpath.basename(needed)
         new_name: str | None = name
-        excluded = [at for glob, at in self._excluded.items() if fnmatch.fnmatchcase(name, glob)]
+        excluded_folder = self._excluded_folder(name)
         provider = self._find_placed(user, name) or self._find_in_base(user, name)
-        if provider or (not excluded and (provider := self._find_and_ship(user, name))):
+        if not provider and excluded_folder is None:
+            provider = self._find_and_ship(user, name)
+        if provider:
             user.folders.append(provider.folder)
             user.providers[needed] = provider
             new_name = provider.name
             if provider.entry.role == "base":
                 user.from_base.append(new_name)
-        elif excluded:
+        elif excluded_folder is not None:
             user.excluded.append(needed)
-            user.folders.extend(filter(None, excluded[:1]))
+            if excluded_folder:
+                user.folders.append(excluded_folder)
         elif self._system.supplies(name):
             user.from_system.append(name)
         elif self._is_interpreter_library(user, name):
@@ -75,8 +86,15 @@ class Resolver:
         if new_name != needed:
             user.renamed[needed] = new_name
 
+    def _excluded_folder(self, name: str) -> str | None:
+        """Returns the library's folder in `exclude-libs`, which may be "", or None if not there."""
+        for pattern, folder in self._excluded.items():
+            if fnmatch.fnmatchcase(name, pattern):
+                return folder
+        return None
+
     def _find_placed(self, user: NativeFile, name: str) -> NativeFile | None:
-        """Of the placed libraries with that name, gives the one that the loader would find."""
+        """Returns the placed library of that name that the loader would find, if there is one."""
         placed = self._by_role_and_name["placed", name]
         candidates = sorted(placed, key=lambda other: other.name != name)
         searched = self._platform.kept_search_folders(user.binary.search_path, user.folder)
@@ -164,7 +182,7 @@ def _hashed_name(library: NativeFile, name: str) -> str:
 def _only_candidate(
     candidates: Sequence[NativeFile], user: NativeFile, name: str
 ) -> NativeFile | None:
-    """Gives the first candidate, and fails if another one has different contents."""
+    """Returns the first candidate, and raises if another one has different contents."""
     for other in candidates[1:]:
         if not other.equals(candidates[0]):
             raise BazelwheelError(

@@ -12,9 +12,8 @@ from bazelwheel.pipeline import handoff
 from bazelwheel.pipeline.handoff import ProjectSummary, Report
 from bazelwheel.wheel import origins, paths, scripts
 from bazelwheel.wheel.assembly import assemble
-from bazelwheel.wheel.fragment import Member
 from bazelwheel.wheel.listing import ListedFile, Listing
-from bazelwheel.wheel.zip_writer import parse_epoch
+from bazelwheel.wheel.zip_writer import Member
 
 _LARGEST_SHOWN = 3
 
@@ -25,6 +24,7 @@ class Dependencies:
 
     rule: str
     edges: Mapping[str, Sequence[str]]
+    """The direct dependencies of each target."""
 
 
 def write_wheel(
@@ -50,23 +50,30 @@ def write_wheel(
     name = summary.name_and_version
     wheel = directory / f"{name}-{linking.tags}.whl"
     base_files = (file for base in bases for file in Listing.parse(base.read_bytes()).files)
-    in_bases = {file.path: file.sha256 for file in base_files}
-    timestamp = parse_epoch(epoch.read_text())
+    base_hashes = {file.path: file.sha256 for file in base_files}
+    timestamp = handoff.read_timestamp(epoch)
 
     def generated_files(shipped: Sequence[Member]) -> dict[str, str]:
         graph = handoff.read(dependencies, Dependencies)
-        owners = ((member.path, member.origin.partition(" (")[0]) for member in shipped)
+        owners = ((member.path, member.target) for member in shipped)
         traced = origins.Origins.trace(graph.rule, graph.edges, owners, linking.outside_libraries)
         launchers = {
             paths.in_wheel(path, name): scripts.launcher(program)
             for path, program in linking.launchers.items()
         }
-        record = {f"{name}.dist-info/{origins.NAME}": traced.text()}
-        return linking.preloading_files | launchers | record
+        origins_file = {f"{name}.dist-info/{origins.NAME}": traced.text()}
+        return linking.preloading_files | launchers | origins_file
 
     with atomic.replacing(wheel) as output:
         members = assemble(
-            output, fragments, dist_info, name, linking.tags, timestamp, in_bases, generated_files
+            output,
+            fragments,
+            dist_info,
+            name,
+            linking.tags,
+            timestamp,
+            base_hashes,
+            generated_files,
         )
         _check_size(wheel.name, output.tell(), summary.max_size, members)
 
@@ -94,7 +101,10 @@ def _likely_mistakes(members: Sequence[Member]) -> Iterator[str]:
 
 
 def _missing_requirements(distributions: Sequence[str], summary: ProjectSummary) -> Iterator[str]:
-    """The code of other distributions stays out of the wheel, so pip has to be told of them."""
+    """Warns about PyPI packages that the build depends on but the metadata does not require.
+
+    Their code stays out of the wheel, so pip has to install them.
+    """
     names = {re.sub(r"[-_.]+", "-", name).lower() for name in distributions}
     if missing := sorted(names - {summary.name, *summary.requirements}):
         yield (

@@ -20,6 +20,7 @@ class StaticLibrary:
 
     target: str
     objects: Sequence[Path]
+    """The files that hold its compiled code."""
     users: Mapping[str, Path]
     """The file of each of those shared objects, by its label."""
 
@@ -59,11 +60,14 @@ def find_copied_state(system: str, libraries: Sequence[StaticLibrary], report: P
 def _copied_state(
     library: StaticLibrary, variables_of: Callable[[Path], frozenset[str]]
 ) -> Iterator[str]:
+    """Yields a warning if one of the library's variables ends up in several of its users."""
     variables = set().union(*map(variables_of, library.objects))
+    if not variables:
+        return
     holders = collections.defaultdict(list)
     for user, file in library.users.items():
         # The linker drops what a binary does not use, so each one has to be looked at.
-        for variable in variables and variables & variables_of(file):
+        for variable in variables & variables_of(file):
             holders[variable].append(user)
     if copied := sorted(variable for variable, found in holders.items() if len(found) > 1):
         users = " and ".join(sorted(holders[copied[0]]))

@@ -11,18 +11,21 @@ from bazelwheel.errors import BazelwheelError
 from bazelwheel.native import registry
 from bazelwheel.native.model import Patches
 from bazelwheel.pipeline import handoff
-from bazelwheel.wheel import fragment as fragments
 from bazelwheel.wheel import paths, scripts
+from bazelwheel.wheel.fragment import Source, create_fragment
 from bazelwheel.wheel.manifest import Entry, expanded
 
 
 def pack(manifest: Path, compression: Path, strip: str | None, fragment: Path) -> None:
-    """Writes the fragment. `compression` holds the preset, and `strip` names the tool."""
+    """Compresses the files of a manifest into `fragment`.
+
+    `compression` is the file with the preset, and `strip` is the program that strips binaries.
+    """
     scratch = Path(f"{fragment}.scratch")
     try:
         entries = expanded(handoff.read_manifest(manifest))
         sources = (source for entry in entries for source in _opened(entry, strip, scratch))
-        fragments.create(fragment, sources, compression.read_text())
+        create_fragment(fragment, sources, handoff.read_preset(compression))
     finally:
         # Outside a sandbox, nothing else clears what a killed action has left there.
         shutil.rmtree(scratch, ignore_errors=True)
@@ -30,18 +33,18 @@ def pack(manifest: Path, compression: Path, strip: str | None, fragment: Path) -
 
 @contextlib.contextmanager
 def patched(entry: Entry, strip: str | None, scratch: Path) -> Iterator[tuple[Path, Patches]]:
-    """Carries out the plan for one entry. It gives a file to read, and the bytes to lay over it."""
+    """Strips and relinks one entry. Yields a file, and the patches to apply while reading it."""
     file = Path(entry.source)
     if not (entry.relink and (platform := registry.of_file(file))):
         yield file, {}
         return
     scratch.mkdir(exist_ok=True)
-    # The folder has a new name, because the tool of a killed action may still write to an old one.
+    # Use a new folder each time, since a tool left by a killed action may still write to its own.
     with tempfile.TemporaryDirectory(dir=scratch) as folder:
         yield platform.patch(file, entry.relink, strip if entry.strip else None, Path(folder))
 
 
-def _opened(entry: Entry, strip: str | None, scratch: Path) -> Iterator[fragments.Source]:
+def _opened(entry: Entry, strip: str | None, scratch: Path) -> Iterator[Source]:
     """Yields the entry once, and keeps its file open until the next one is asked for."""
     assert entry.path
     origin = f"{entry.target} ({entry.source})"
@@ -53,11 +56,11 @@ def _opened(entry: Entry, strip: str | None, scratch: Path) -> Iterator[fragment
         is_script = start.startswith(b"#!")
         executable = entry.executable or is_script
         if is_script and paths.scheme_of(entry.path) == "scripts":
-            script = io.BytesIO(scripts.for_the_environment(content.read()))
-            yield fragments.Source(entry.path, origin, script, executable)
+            script = io.BytesIO(scripts.with_portable_shebang(content.read()))
+            yield Source(entry.path, origin, script, executable)
         else:
             copy_of = None if entry.relink else entry.source
-            yield fragments.Source(entry.path, origin, content, executable, patches, copy_of)
+            yield Source(entry.path, origin, content, executable, patches, copy_of)
 
 
 def _is_linked_binary(file: Path, start: bytes) -> bool:

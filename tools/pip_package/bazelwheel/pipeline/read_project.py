@@ -1,6 +1,5 @@
 """The steps that read pyproject.toml."""
 
-import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -11,7 +10,8 @@ from bazelwheel.pipeline import handoff
 from bazelwheel.pipeline.handoff import ProjectSummary
 from bazelwheel.settings import document, dynamic_fields, dynamic_version, table
 from bazelwheel.wheel import core_metadata
-from bazelwheel.wheel import fragment as fragments
+from bazelwheel.wheel.deflate import Preset
+from bazelwheel.wheel.fragment import create_fragment, in_memory
 
 
 def read_metadata(
@@ -27,10 +27,10 @@ def read_metadata(
     fragment: Path,
     prepared: Path,
 ) -> None:
-    """Writes one output for each later step, with only the part that this step needs.
+    """Reads pyproject.toml, and writes a separate output for each later step that needs part of it.
 
-    Bazel then skips the steps whose part has not changed. The outputs are the arguments from
-    `compression` on. `data` has the files that pyproject.toml may name, by those names.
+    Bazel can then skip the steps whose part has not changed. The outputs are the arguments from
+    `compression` on. `data` has the files that pyproject.toml may name, keyed by those names.
     """
     contents = document.read(pyproject)
     settings = table.parse(contents, pyproject)
@@ -40,11 +40,12 @@ def read_metadata(
     version = dynamic_version.resolve(contents, pyproject, settings.version, data, stamp)
     base_summaries = [handoff.read(base, ProjectSummary) for base in bases]
     pins = [f"{base.name}=={base.version}" for base in base_summaries[-1:]]
-    varying = _fields_that_may_vary(contents["project"].get("dynamic", ()))
-    found = core_metadata.read({"project": fields}, pyproject, data, version, pins, varying)
+    dynamic_headers = _dynamic_headers(contents["project"].get("dynamic", ()))
+    found = core_metadata.read({"project": fields}, pyproject, data, version, pins, dynamic_headers)
 
-    preset = settings.compression or ("fast" if debug else "balanced")
-    compression.write_text(preset)
+    default_preset = "fast" if debug else "balanced"
+    preset: Preset = handoff.convert(settings.compression or default_preset, Preset)
+    handoff.write_preset(compression, preset)
     handoff.write(
         link_settings,
         LinkSettings(
@@ -62,22 +63,20 @@ def read_metadata(
         notes=[f"warning: {warning}" for warning in found.warnings],
     )
     handoff.write(project, summary)
-    fragments.create(fragment, fragments.in_memory(found.files, str(pyproject)), preset)
+    create_fragment(fragment, in_memory(found.files, str(pyproject)), preset)
 
     # The pip backend needs these files before anything is compiled.
-    files = {
-        f"{summary.name_and_version}.dist-info/{path}": each for path, each in found.files.items()
-    }
+    dist_info = prepared / f"{summary.name_and_version}.dist-info"
+    for path, content in found.files.items():
+        (dist_info / path).parent.mkdir(parents=True, exist_ok=True)
+        (dist_info / path).write_bytes(content)
     if settings.version and (settings.version.stamp or settings.version.tag):
         from_tag = {dynamic_version.TAG_KEY: found.version} if settings.version.tag else {}
-        files["stamp.json"] = json.dumps(dynamic_version.portable_stamp(stamp) | from_tag).encode()
-    for path, content in files.items():
-        (prepared / path).parent.mkdir(parents=True, exist_ok=True)
-        (prepared / path).write_bytes(content)
+        handoff.write(prepared / "stamp.json", dynamic_version.portable_stamp(stamp) | from_tag)
 
 
 def validate(pyproject: Path) -> None:
-    """Finds the mistakes in [project] that show without the build graph, before Bazel starts."""
+    """Raises for the mistakes in [project] that can be found before Bazel starts."""
     contents = document.read(pyproject)
     if "project" not in contents:
         return  # The rule may read another pyproject.toml.
@@ -85,7 +84,7 @@ def validate(pyproject: Path) -> None:
     declared = dynamic_fields.declared(contents["project"], pyproject, settings.dynamic)
     dynamic_version.check_source(contents, pyproject, settings.version)
 
-    # Which files the rule can read is in its `data`, so the fields that name one have to wait.
+    # Only the rule knows which files are in its `data`, so skip the fields that name a file.
     fields = {
         key: value for key, value in contents["project"].items() if not _names_file(key, value)
     }
@@ -97,7 +96,7 @@ def validate(pyproject: Path) -> None:
 def fill_version_template(
     pyproject: Path, data: Mapping[str, Path], stamp: Path, template: Path, output: Path
 ) -> None:
-    """Copies `template`, with the project's version in place of @VERSION@ and its like."""
+    """Copies `template`, filling in @VERSION@ and its parts, such as @VERSION_MAJOR@."""
     contents = document.read(pyproject)
     settings = table.parse(contents, pyproject)
     dynamic_fields.declared(contents.get("project"), pyproject, settings.dynamic)
@@ -117,8 +116,11 @@ def fill_version_template(
     output.write_bytes(text)
 
 
-def _fields_that_may_vary(dynamic: Sequence[str]) -> list[str]:
-    """A select() may give other requirements in another build, which an sdist has to admit."""
+def _dynamic_headers(dynamic: Sequence[str]) -> list[str]:
+    """Returns the METADATA headers to mark as Dynamic, given the `dynamic` list of [project].
+
+    A select() may produce other requirements in another build, and an sdist has to declare that.
+    """
     if "optional-dependencies" in dynamic:
         return ["Requires-Dist", "Provides-Extra"]
     return ["Requires-Dist"] if "dependencies" in dynamic else []

@@ -1,6 +1,6 @@
 """The steps that deal with debug info: they write the symbol bundle, and warn when it is too large.
 
-The bundle is made as the wheel is, from fragments that are compressed apart and then joined.
+Like the wheel, the bundle is made from fragments that are compressed separately and then joined.
 """
 
 import dataclasses
@@ -16,11 +16,9 @@ from bazelwheel.pipeline import handoff
 from bazelwheel.pipeline.handoff import ProjectSummary, Report, SymbolsReport
 from bazelwheel.symbols import bundle_format
 from bazelwheel.wheel import assembly
-from bazelwheel.wheel.fragment import create as create_fragment
-from bazelwheel.wheel.fragment import members as members_of
-from bazelwheel.wheel.fragment import on_disk
+from bazelwheel.wheel.fragment import create_fragment, on_disk, read_members
 from bazelwheel.wheel.manifest import Entry, expanded
-from bazelwheel.wheel.zip_writer import Archive, parse_epoch
+from bazelwheel.wheel.zip_writer import Archive
 
 _LINE_DIRECTIVE = re.compile(r'(?m)^[ \t]*#[ \t]*(?:line[ \t]+)?\d+[ \t]+"([^"\n]+)"')
 _DWARF_LIMIT = 1 << 32
@@ -45,16 +43,18 @@ def pack_symbols(plan: Path, compression: Path, fragment: Path, report: Path) ->
         if not (entry.built and entry.relink):
             continue
         source, subject = Path(entry.source), f"warning: {entry.path} ({entry.target})"
-        if not (build_id := registry.build_id(source)):
+        platform = registry.of_file(source)
+        assert platform  # Only a binary has `relink` set.
+        if not (build_id := platform.build_id(source)):
             notes.append(f"{subject} has no build id, so its symbols are not kept")
-            notes.append("  Link it with --linkopt=-Wl,--build-id.")
+            notes.append(f"  Link it with --linkopt={platform.build_id_option}.")
             continue
         if entry.strip and ".debug_line" not in _section_sizes(source):
             notes.append(f"{subject} has no line tables, so traces will name only functions")
             notes.append("  Compile it with --copt=-g1, and do not strip it while linking.")
         build_ids[str(entry.path)] = build_id
         files[bundle_format.debug_file(build_id)] = source
-    create_fragment(fragment, on_disk(files), compression.read_text())
+    create_fragment(fragment, on_disk(files), handoff.read_preset(compression))
     handoff.write(report, SymbolsReport(notes, build_ids))
 
 
@@ -71,7 +71,7 @@ def pack_sources(
     named |= {path: path for path in compiled}
     files = {bundle_format.source_file(name): Path(path) for name, path in named.items()}
     files |= {path: Path(path) for path in _files_below(split_dwarf)}
-    create_fragment(fragment, on_disk(files), compression.read_text())
+    create_fragment(fragment, on_disk(files), handoff.read_preset(compression))
 
 
 def write_bundle(
@@ -85,13 +85,14 @@ def write_bundle(
 ) -> Sequence[str]:
     """Joins the fragments into a bundle in `directory`, unless no binary has a build id."""
     groups = [handoff.read(report, SymbolsReport) for report in reports]
-    if build_ids := {path: each for group in groups for path, each in group.build_ids.items()}:
+    build_ids = {path: each for group in groups for path, each in group.build_ids.items()}
+    if build_ids:
         summary, linking = handoff.read(project, ProjectSummary), handoff.read(audit, Linking)
         stem = f"{summary.name_and_version}-{linking.tags}"
         index = bundle_format.Index(f"{stem}.whl", build_ids)
-        members = {member.path: (member, file) for file in fragments for member in members_of(file)}
+        members = {each.path: (each, file) for file in fragments for each in read_members(file)}
         with atomic.replacing(directory / f"{stem}{bundle_format.SUFFIX}") as output:
-            archive = Archive(output, parse_epoch(epoch.read_text()))
+            archive = Archive(output, handoff.read_timestamp(epoch))
             assembly.add_text(archive, bundle_format.INDEX, index.text())
             assembly.add_members(archive, (members[path] for path in sorted(members)))
             archive.finish()
@@ -113,11 +114,11 @@ def _size_warnings(link: LinkedBinary) -> Iterator[str]:
         }
         largest = sorted(filter(shares.get, shares), key=lambda owner: -shares[owner])
         listing = ", ".join(
-            f"{_as_written(owner)} ({shares[owner] >> 20:,} MiB)"
+            f"{_user_label(owner)} ({shares[owner] >> 20:,} MiB)"
             for owner in largest[:_CONTRIBUTORS_SHOWN]
         )
         yield (
-            f"warning: {section} of {_as_written(link.target)} is at {size / _DWARF_LIMIT:.0%}"
+            f"warning: {section} of {_user_label(link.target)} is at {size / _DWARF_LIMIT:.0%}"
             " of the 4 GiB that 32-bit DWARF can address."
             f" The largest contributors are {listing or 'prebuilt'}\n"
             "  Leave them out of `debug-info` in [tool.bazelwheel], or set `split-dwarf`."
@@ -129,15 +130,15 @@ def _section_sizes(file: Path) -> Mapping[str, int]:
     return platform.debug_section_sizes(file) if platform else {}
 
 
-def _as_written(label: str) -> str:
-    """Gives the name of the user's py_extension, in place of the target that it declares."""
+def _user_label(label: str) -> str:
+    """Returns the label of the user's py_extension in place of the target that it generates."""
     return label.removesuffix(".linked.so")
 
 
 def _named_by_directives(
     sources: Sequence[str], templates: Sequence[str]
 ) -> Iterator[tuple[str, str]]:
-    """Gives each name that #line puts in the debug info, with the template that it stands for.
+    """Yields each name that #line puts in the debug info, with the template that it stands for.
 
     A generator may name its input from any folder above it, so only the end of the path is matched.
     """

@@ -1,4 +1,4 @@
-"""Joins fragments into a wheel, and adds the files that describe the whole."""
+"""Joins fragments into a wheel, and adds the WHEEL and RECORD files that describe it."""
 
 import contextlib
 import io
@@ -8,9 +8,10 @@ from typing import BinaryIO
 
 import bazelwheel
 from bazelwheel.wheel import fragment, paths, record
-from bazelwheel.wheel.fragment import Member
 from bazelwheel.wheel.tags import Tags
-from bazelwheel.wheel.zip_writer import Archive
+from bazelwheel.wheel.zip_writer import Archive, Member
+
+_MAX_OPEN_FRAGMENTS = 128
 
 
 def assemble(
@@ -20,25 +21,27 @@ def assemble(
     name_and_version: str,
     tags: Tags,
     timestamp: int,
-    in_bases: Mapping[str, str] = {},
-    describe: Callable[[Sequence[Member]], Mapping[str, str]] = lambda _members: {},
+    base_hashes: Mapping[str, str] = {},
+    extra_files: Callable[[Sequence[Member]], Mapping[str, str]] = lambda _members: {},
 ) -> list[Member]:
-    """Writes the wheel, with the `dist_info` fragments last as the wheel specification advises.
+    """Writes the wheel to `output`, and returns all its members except RECORD.
 
-    `in_bases` has the SHA-256 of each path that the wheel's bases install. `describe` takes
-    what ships, and gives further text files by their path in the wheel.
+    The `dist_info` fragments follow the `contents` fragments, as the wheel specification advises.
+    If the wheel is a plugin, `base_hashes` has the SHA-256 of each path that its base wheels
+    install. `extra_files` is called with the members of `contents` that ship, and returns more
+    text files to add, keyed by their paths in the wheel.
     """
-    homes = {member: file for file in contents for member in fragment.members(file)}
+    fragment_of = {member: file for file in contents for member in fragment.read_members(file)}
     ordered = [
-        (member._replace(path=paths.in_wheel(member.path, name_and_version)), homes[member])
-        for member in paths.beside(in_bases, paths.admit(homes))
+        (member._replace(path=paths.in_wheel(member.path, name_and_version)), fragment_of[member])
+        for member in paths.without_base_files(paths.admit(fragment_of), base_hashes)
     ]
     folder = f"{name_and_version}.dist-info"
-    texts = {**describe([member for member, _ in ordered]), f"{folder}/WHEEL": _wheel_file(tags)}
+    texts = {**extra_files([member for member, _ in ordered]), f"{folder}/WHEEL": _wheel_file(tags)}
     ordered += [
         (member._replace(path=f"{folder}/{member.path}"), file)
         for file in dist_info
-        for member in sorted(fragment.members(file))
+        for member in sorted(fragment.read_members(file))
     ]
 
     archive = Archive(output, timestamp)
@@ -52,23 +55,34 @@ def assemble(
 
 
 def add_members(archive: Archive, members: Iterable[tuple[Member, Path]]) -> None:
-    """Each comes with the fragment that it is in."""
+    """Copies each member into the archive from the fragment file that it is paired with."""
     with contextlib.closing(_OpenFragments()) as fragments:
-        for member, home in members:
-            archive.add(member, fragments.get(home))
+        for member, file in members:
+            archive.add(member, fragments.get(file))
+
+
+def add_text(archive: Archive, path: str, text: str) -> Member:
+    """Compresses a generated text file into the archive. A script is made executable."""
+    buffer, content = io.BytesIO(), io.BytesIO(text.encode())
+    source = fragment.Source(path, "bazelwheel", content, executable=text.startswith("#!"))
+    (member,) = fragment.compress(buffer, [source], "balanced")
+    archive.add(member, buffer)
+    return member
 
 
 class _OpenFragments:
-    """Sorted paths hop among the shards, but a wheel may have more fragments than descriptors."""
+    """Keeps a limited number of fragment files open.
 
-    _LIMIT = 128
+    Members are written in order of path, so consecutive ones often come from different fragments.
+    A wheel may have more fragments than a process can have open files.
+    """
 
     def __init__(self) -> None:
         self._files: dict[Path, BinaryIO] = {}
 
     def get(self, path: Path) -> BinaryIO:
         if path not in self._files:
-            if len(self._files) == self._LIMIT:
+            if len(self._files) == _MAX_OPEN_FRAGMENTS:
                 self.close()
             self._files[path] = path.open("rb")
         return self._files[path]
@@ -76,14 +90,6 @@ class _OpenFragments:
     def close(self) -> None:
         while self._files:
             self._files.popitem()[1].close()
-
-
-def add_text(archive: Archive, path: str, text: str) -> Member:
-    buffer = io.BytesIO()
-    source = fragment.Source(path, "bazelwheel", io.BytesIO(text.encode()), text.startswith("#!"))
-    (member,) = fragment.compress(buffer, [source], "balanced")
-    archive.add(member, buffer)
-    return member
 
 
 def _wheel_file(tags: Tags) -> str:

@@ -1,4 +1,4 @@
-"""The dist-info files that come from pyproject.toml's [project] table (PEP 621 and 639)."""
+"""Turns the [project] table of pyproject.toml into dist-info files (PEP 621 and PEP 639)."""
 
 import codecs
 import dataclasses
@@ -27,20 +27,22 @@ _DATA_REMEDY = (
 )
 _OBJECT_REFERENCE = re.compile(r"[\w.]+( *: *[\w.]+)?( *\[[\w ,.-]*\])?")
 _ENTRY_POINT_NAME = re.compile(r"[^\s\[=#;]([^=\r\n]*[^\s=])?")
-_NAMELESS = re.compile(r"(^|, )Unknown <([^>]*)>")
+_UNKNOWN_PERSON = re.compile(r"(^|, )Unknown <([^>]*)>")
 _SCRIPT_GROUPS = ("console_scripts", "gui_scripts")
 
 
 @dataclasses.dataclass(frozen=True)
 class Metadata:
+    """A project's metadata, validated and ready to be put in a wheel."""
+
     name: str
-    """As in file names: lower case, with underscores."""
+    """The distribution's name as file names spell it: in lower case, with underscores."""
     version: str
     files: dict[str, bytes]
-    """By path in the dist-info folder."""
+    """The contents of each file, keyed by its path in the dist-info folder."""
     warnings: list[str]
     requirements: list[str]
-    """The normalised names of the distributions that it or any of its extras requires."""
+    """The normalized names of the distributions that the project or any of its extras requires."""
 
 
 def read(
@@ -49,22 +51,26 @@ def read(
     data: Mapping[str, Path],
     version: Version | None,
     requirements: Sequence[str] = (),
-    varying: Sequence[str] = (),
+    dynamic_headers: Sequence[str] = (),
 ) -> Metadata:
-    """`data` holds the files that `document` may refer to, and `version` is its dynamic one.
+    """Validates the [project] table of a parsed pyproject.toml, and returns its metadata.
 
-    `requirements` are added to its own, and `varying` has the headers to mark as Dynamic.
+    `data` has the files that the table may refer to, keyed by the names that it uses for them.
+    `version` is used if the table has none. `requirements` are added to the table's dependencies,
+    and `dynamic_headers` are the METADATA headers to mark as Dynamic.
     """
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        project_folder = _stage(data, Path(folder))
+        project_folder = _copy_data(data, Path(folder))
         project = _parse(document, pyproject, project_folder)
         project.version = project.version or version
         project.dependencies += map(Requirement, requirements)
-        project.dynamic_metadata = list(varying)
+        project.dynamic_metadata = list(dynamic_headers)
         if project.auto_metadata_version == "2.1":
-            project.metadata_version = "2.2"  # An sdist may have no older one.
-        raise_all([*_check(project, pyproject), *_check_files(project, pyproject, project_folder)])
+            project.metadata_version = "2.2"  # An sdist needs at least this version.
+        errors = [*_check_fields(project, pyproject)]
+        errors += _check_files(project, pyproject, project_folder)
+        raise_all(errors)
         usual = [] if "license-files" in document["project"] else _usual_licenses(data)
         files = {f"licenses/{name}": data[name].read_bytes() for name in usual}
         files |= _licenses(project, project_folder, data)
@@ -91,11 +97,12 @@ def read(
 
 def _headers(project: pyproject_metadata.StandardMetadata, usual_licenses: Sequence[str]) -> bytes:
     message = project.as_rfc822()
-    # The library makes up this name for a person who has only an address.
+    # pyproject-metadata invents the name "Unknown" for a person who has only an email address.
     for header in ("Author-Email", "Maintainer-Email"):
         if header in message:
-            message.replace_header(header, _NAMELESS.sub(r"\1\2", message[header]))
-    # It also refuses `license-files` beside the older form of `license`, which PyPI accepts.
+            message.replace_header(header, _UNKNOWN_PERSON.sub(r"\1\2", message[header]))
+    # pyproject-metadata refuses `license-files` together with the older form of `license`. PyPI
+    # accepts that combination, so the headers are added here.
     if usual_licenses:
         message.replace_header("Metadata-Version", max(message["Metadata-Version"], "2.4"))
     for name in usual_licenses:
@@ -105,12 +112,18 @@ def _headers(project: pyproject_metadata.StandardMetadata, usual_licenses: Seque
 
 
 def _usual_licenses(data: Mapping[str, Path]) -> list[str]:
-    """With no `license-files`, setuptools takes files of these names, and projects rely on it."""
+    """Returns the licence files that setuptools would ship when `license-files` is absent.
+
+    Many projects rely on that default.
+    """
     return [name for name in sorted(data) if USUAL_LICENSE.fullmatch(name) and data[name].is_file()]
 
 
-def _stage(data: Mapping[str, Path], folder: Path) -> Path:
-    """Generated files, and those of other packages, are not beside pyproject.toml till now."""
+def _copy_data(data: Mapping[str, Path], folder: Path) -> Path:
+    """Lays the files out in `folder` under the names that pyproject.toml uses for them.
+
+    Bazel keeps generated files, and those of other packages, far from pyproject.toml.
+    """
     for name, source in data.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         if source.is_dir():
@@ -124,19 +137,21 @@ def _parse(
     document: Mapping[str, Any], pyproject: Path, folder: Path
 ) -> pyproject_metadata.StandardMetadata:
     try:
-        return _standard(document["project"], folder)
+        return _standard_metadata(document["project"], folder)
     except ExceptionGroup as group:
         raise_all(list(_wrong_types(document["project"], pyproject, folder)))
         raise ManyErrors([_explain(pyproject, error) for error in group.exceptions]) from group
     except UnicodeDecodeError as error:
         cause = "its readme or licence file is not UTF-8"
         raise BazelwheelError(pyproject, cause, "Save that file as UTF-8.") from error
-    except (IndexError, ValueError) as error:  # What pathlib says of a pattern such as "".
+    except (IndexError, ValueError) as error:  # pathlib raises these for a pattern such as "".
         cause = f"license-files holds a bad pattern ({error})"
         raise BazelwheelError(pyproject, cause, _DATA_REMEDY) from error
 
 
-def _standard(project: Mapping[str, Any], folder: Path) -> pyproject_metadata.StandardMetadata:
+def _standard_metadata(
+    project: Mapping[str, Any], folder: Path
+) -> pyproject_metadata.StandardMetadata:
     return pyproject_metadata.StandardMetadata.from_pyproject(
         {"project": project}, folder, allow_extra_keys=False, all_errors=True
     )
@@ -145,10 +160,13 @@ def _standard(project: Mapping[str, Any], folder: Path) -> pyproject_metadata.St
 def _wrong_types(
     project: Mapping[str, Any], pyproject: Path, folder: Path
 ) -> Iterator[BazelwheelError]:
-    """The library trips over some values without naming their field, so each is tried alone."""
+    """Yields an error for each field whose value has the wrong type.
+
+    pyproject-metadata fails on some values without naming their field, so each is tried alone.
+    """
     for field, value in project.items():
         try:
-            _standard({"name": "a", "version": "1", field: value}, folder)
+            _standard_metadata({"name": "a", "version": "1", field: value}, folder)
         except ExceptionGroup as group:
             if group.subgroup((AttributeError, TypeError)):
                 remedy = "Give it the type that the pyproject.toml specification has for it."
@@ -162,7 +180,9 @@ def _explain(pyproject: Path, error: Exception) -> BazelwheelError:
     )
 
 
-def _check(project: pyproject_metadata.StandardMetadata, file: Path) -> Iterator[BazelwheelError]:
+def _check_fields(
+    project: pyproject_metadata.StandardMetadata, file: Path
+) -> Iterator[BazelwheelError]:
     if isinstance(project.license, str):
         try:
             project.license = canonicalize_license_expression(project.license)
@@ -198,7 +218,7 @@ def _licenses(
 ) -> dict[str, bytes]:
     names = [file.as_posix() for file in project.license_files or ()]
     if isinstance(project.license, pyproject_metadata.License) and project.license.file:
-        # The library holds the file's full path, which would reach METADATA.
+        # pyproject-metadata keeps the file's absolute path, which would end up in METADATA.
         file = project.license.file.relative_to(folder)
         project.license = pyproject_metadata.License(project.license.text, file)
         names.append(file.as_posix())

@@ -1,9 +1,10 @@
-"""Fragments: files that are compressed already, and wait to be copied into an archive.
+"""Reads and writes fragments: groups of compressed files, ready to be copied into an archive.
 
-A fragment is the compressed bytes, a JSON index, and the index's length in eight bytes. It holds
-no zip headers, so it does not depend on the time stamp or on its place in the archive.
+Bazel caches each fragment, so a rebuild compresses only the groups that have changed.
 
-Pieces of a deflate stream that can be made side by side, and then simply joined.
+A fragment consists of the compressed bytes, an index of its members in JSON, and the length of that
+index in eight bytes. It has no zip headers, so it depends neither on the time stamp nor on its
+place in the archive.
 """
 
 import functools
@@ -14,65 +15,61 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from isal import isal_zlib
 from zlib_ng import zlib_ng
 
-from bazelwheel.wheel import parallel, record
+from bazelwheel.wheel import deflate, parallel, record
+from bazelwheel.wheel.deflate import Preset
+from bazelwheel.wheel.zip_writer import Member
 
+# The compressed bytes depend on the block size, so it must not vary with the number of threads.
+BLOCK_SIZE = 1 << 20
 _LENGTH_SIZE = 8
 
 
 class Source(NamedTuple):
+    """A file to compress. Its fields mean the same as those of the `Member` that it becomes."""
+
     path: str
     origin: str
-    """Where it came from, for messages."""
     content: BinaryIO
     executable: bool = False
     patches: Mapping[int, bytes] = {}
-    """Bytes to lay over the content at these offsets."""
+    """Bytes that replace those of `content` as it is read, keyed by their offsets."""
     copy_of: str | None = None
-    """The input file, if the content is just that."""
-
-
-class Member(NamedTuple):
-    path: str
-    origin: str
-    executable: bool
-    size: int
-    crc32: int
-    sha256: str
-    """In the encoding of RECORD."""
-    copy_of: str | None = None
-    deflated: bool = True
-    offset: int = 0
-    compressed_size: int = 0
 
 
 class _Block(NamedTuple):
     data: bytes
     before: bytes
-    ends: Member | None
-    """On a file's last block."""
+    """The end of the previous block of the same file."""
+    member: Member | None
+    """The file that this block completes, or None if more blocks follow."""
 
 
 def in_memory(files: Mapping[str, bytes], origin: str) -> Iterator[Source]:
+    """Returns a source for each path and its contents."""
     return (Source(path, origin, io.BytesIO(content)) for path, content in files.items())
 
 
 def on_disk(files: Mapping[str, Path]) -> Iterator[Source]:
+    """Yields a source for each path and its file, which is closed when the next is requested."""
     for path, file in files.items():
         with file.open("rb") as content:
             yield Source(path, str(file), content)
 
 
-def create(fragment: Path, sources: Iterable[Source], preset: str) -> None:
+def create_fragment(fragment: Path, sources: Iterable[Source], preset: Preset) -> None:
+    """Compresses the sources into a new fragment file."""
     with fragment.open("wb") as output:
         index = json.dumps(compress(output, sources, preset)).encode()
         output.write(index + len(index).to_bytes(_LENGTH_SIZE))
 
 
-def compress(output: BinaryIO, sources: Iterable[Source], preset: str) -> list[Member]:
-    """Reads each source to its end before it takes the next, so they can be opened in turn."""
+def compress(output: BinaryIO, sources: Iterable[Source], preset: Preset) -> list[Member]:
+    """Writes the compressed sources to `output` with no index, and returns their members.
+
+    Each source is read to its end before the next is requested, so only one needs to be open.
+    """
     blocks = (block for source in sources for block in _blocks(source))
     work = functools.partial(_compressed, preset=preset)
     written: list[Member] = []
@@ -85,7 +82,8 @@ def compress(output: BinaryIO, sources: Iterable[Source], preset: str) -> list[M
     return written
 
 
-def members(fragment: Path) -> list[Member]:
+def read_members(fragment: Path) -> list[Member]:
+    """Returns the members of a fragment file, reading only its index."""
     with fragment.open("rb") as stream:
         stream.seek(-_LENGTH_SIZE, io.SEEK_END)
         length = int.from_bytes(stream.read())
@@ -103,14 +101,16 @@ def _blocks(source: Source) -> Iterator[_Block]:
         if len(data) < BLOCK_SIZE:
             break
         yield _Block(data, before, None)
-        before = data[-WINDOW:]
+        before = data[-deflate.WINDOW :]
     digest = record.encoded(sha256.digest())
-    path, origin, _, executable, _, copy_of = source
-    member = Member(path, origin, executable, size, crc32, digest, copy_of)
+    member = Member(
+        source.path, source.origin, source.executable, size, crc32, digest, source.copy_of
+    )
     yield _Block(data, before, member)
 
 
 def _patched(data: bytes, start: int, patches: Mapping[int, bytes]) -> bytes:
+    """Applies the patches to a block that begins at offset `start` of its file."""
     for offset, patch in patches.items():
         low, high = max(offset, start), min(offset + len(patch), start + len(data))
         if low < high:
@@ -118,34 +118,9 @@ def _patched(data: bytes, start: int, patches: Mapping[int, bytes]) -> bytes:
     return data
 
 
-def _compressed(block: _Block, preset: str) -> tuple[bytes, Member | None]:
-    data = _compress_block(block.data, preset, block.before, last=bool(block.ends))
-    if block.ends and not block.before and len(data) >= len(block.data):
-        return block.data, block.ends._replace(deflated=False)
-    return data, block.ends
-
-
-# The output depends on the block size, so it must not follow the number of threads.
-BLOCK_SIZE = 1 << 20
-WINDOW = 1 << 15
-_RAW = -15
-# With no dictionary, the matches that ISA-L finds depend on where its state lies in memory. So a
-# file starts with a piece too short to hold a match, which then serves as the dictionary.
-_OPENING = 16
-_ENGINES = {"fast": (isal_zlib, 2), "balanced": (zlib_ng, 6), "small": (zlib_ng, 9)}
-
-
-def _compress_block(block: bytes, preset: str, before: bytes, last: bool) -> bytes:
-    """`before` is the end of the previous block, which this one may refer to."""
-    engine, level = _ENGINES[preset]
-    if engine is isal_zlib and not before and len(block) > _OPENING:
-        opening, rest = block[:_OPENING], block[_OPENING:]
-        return _compress_block(opening, preset, b"", last=False) + _compress_block(
-            rest, preset, opening, last
-        )
-    primed = {"zdict": before} if before else {}
-    compressor = engine.compressobj(level, engine.DEFLATED, _RAW, **primed)
-    compressed: bytes = compressor.compress(block)
-    # A sync flush ends on a byte boundary, so the next block's output can follow.
-    ending: bytes = compressor.flush(engine.Z_FINISH if last else engine.Z_SYNC_FLUSH)
-    return compressed + ending
+def _compressed(block: _Block, preset: Preset) -> tuple[bytes, Member | None]:
+    data = deflate.compress_block(block.data, preset, block.before, last=bool(block.member))
+    # A file that fits in one block is stored uncompressed if deflate does not make it smaller.
+    if block.member and not block.before and len(data) >= len(block.data):
+        return block.data, block.member._replace(deflated=False)
+    return data, block.member

@@ -1,4 +1,4 @@
-"""Says which source file goes where in a wheel, and how it is changed on the way."""
+"""The entries of a manifest, which say where each input goes in a wheel and how it is changed."""
 
 import dataclasses
 import posixpath
@@ -17,9 +17,9 @@ class Relink:
 
     search_path: list[str]
     library_name: str | None
-    """The name that it is to declare for itself, or None to keep the one it has."""
+    """The new name that the library declares for itself, or None to keep its current one."""
     needed: dict[str, str | None]
-    """The new name of each needed library that gets one. None drops the need altogether."""
+    """Maps the names of needed libraries to their new names. None removes that dependency."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -29,23 +29,29 @@ class Entry:
     source: str
     """Its path in Bazel's execution root."""
     target: str
-    """The label of the Bazel target that brought it."""
+    """The label of the Bazel target that it comes from."""
     path: str | None = None
-    """Its path in the wheel. A library has None until linking has decided where it goes."""
+    """Its path in the wheel. For a library it is None until the link step has chosen a place."""
     role: Literal["placed", "library", "graft", "toolchain", "base"] = "placed"
-    """A placed file always ships and one of the base wheel never. The rest ship if needed."""
+    """How it became an input, which decides whether it ships.
+
+    A "placed" file always ships. A "base" file belongs to the wheel that this one is a plugin of,
+    and never ships. The others ship only if a binary needs them: a "library" comes from the build
+    graph, a "graft" from the rule's `graft` attribute, and a "toolchain" file from the compiler.
+    """
     abi: str | None = None
     """The Python ABI that it was compiled for, if the rule knows that."""
     executable: bool = False
     built: bool = False
     """Whether this build linked it. Otherwise it is prebuilt."""
     strip: bool = False
+    """Whether to remove its symbols and debug info before it is packed."""
     relink: Relink | None = None
-    """Set by linking for every program and shared library, even if nothing has to change."""
+    """The link step sets this for every program and shared library, even if nothing changes."""
 
 
 def expanded(entries: Iterable[Entry]) -> list[Entry]:
-    """Replaces each directory by the files below it."""
+    """Returns the entries, with each directory replaced by the files below it."""
     return [file for entry in entries for file in _expand(entry, [])]
 
 

@@ -1,4 +1,7 @@
-"""Which Bazel target each file came from, as a wheel records it in its dist-info folder."""
+"""Reads and writes bazelwheel.json, which records the Bazel target that each file came from.
+
+The file ships in the dist-info folder, so its format is versioned and `parse` trusts nothing in it.
+"""
 
 import collections
 import json
@@ -10,13 +13,16 @@ NAME = "bazelwheel.json"
 
 
 class Origins(NamedTuple):
+    """The contents of bazelwheel.json. The field names are its keys."""
+
     rule: str
-    """The wheel's own. It stands for the files that it lists itself."""
+    """The label of the wheel's rule. It is the origin of every path that `files` leaves out."""
     files: Mapping[str, Sequence[str]]
-    """The paths that each other target brought."""
+    """The paths in the wheel that come from each of the other targets."""
     dependents: Mapping[str, str]
-    """For each target, the next one on a shortest way back to `rule`."""
+    """Maps each target to the one that depends on it, along a shortest path from `rule`."""
     outside_libraries: Sequence[str]
+    """The needed libraries that a base wheel has, or that `exclude-libs` keeps out."""
 
     @classmethod
     def trace(
@@ -26,17 +32,15 @@ class Origins(NamedTuple):
         files: Iterable[tuple[str, str]],
         outside_libraries: Sequence[str],
     ) -> "Origins":
-        """`files` are pairs of a path and its target."""
-        reached, pending = {}, collections.deque([rule])
-        while pending:
-            dependent = pending.popleft()
-            for target in edges.get(dependent, ()):
-                if target not in reached:
-                    reached[target] = dependent
-                    pending.append(target)
+        """Works out the origins from the build graph.
+
+        `edges` maps each target to its dependencies, and `files` pairs each path with its target.
+        """
+        reached = _nearest_dependents(rule, edges)
         owned: dict[str, list[str]] = collections.defaultdict(list)
         for path, target in files:
-            if target in reached or not target.startswith(("/", "@")):
+            is_label = target.startswith(("/", "@"))
+            if target in reached or not is_label:
                 owned[target].append(path)
         dependents = {}
         for target in owned:
@@ -47,7 +51,7 @@ class Origins(NamedTuple):
 
     @classmethod
     def parse(cls, data: bytes) -> "Origins | None":
-        """None for a later format, and for what is malformed."""
+        """Parses the file. Returns None if it is malformed or has another format version."""
         try:
             document = json.loads(data)
             found = cls(*(document[field] for field in cls._fields))
@@ -55,18 +59,32 @@ class Origins(NamedTuple):
             names += [path for paths in found.files.values() for path in paths]
         except (AttributeError, KeyError, RecursionError, TypeError, ValueError):
             return None
-        is_sound = document.get("format") == FORMAT and all(type(name) is str for name in names)
-        return found if is_sound else None
+        is_valid = document.get("format") == FORMAT and all(type(name) is str for name in names)
+        return found if is_valid else None
 
     def text(self) -> str:
+        """Returns the file's contents."""
         return json.dumps({"format": FORMAT, **self._asdict()}, sort_keys=True) + "\n"
 
     def targets(self) -> dict[str, str]:
+        """Returns the target of each path in `files`."""
         return {path: target for target, paths in self.files.items() for path in paths}
 
     def chain(self, target: str) -> list[str]:
-        """From the wheel's rule down to `target`."""
+        """Returns the chain of dependencies that leads from the wheel's rule to `target`."""
         chain = {target: None}
         while (target := self.dependents.get(target, self.rule)) not in chain:
             chain[target] = None
         return list(reversed(chain))
+
+
+def _nearest_dependents(rule: str, edges: Mapping[str, Sequence[str]]) -> dict[str, str]:
+    """Searches breadth first from `rule`, and maps each target to the one it was reached from."""
+    reached, pending = {}, collections.deque([rule])
+    while pending:
+        dependent = pending.popleft()
+        for target in edges.get(dependent, ()):
+            if target not in reached:
+                reached[target] = dependent
+                pending.append(target)
+    return reached

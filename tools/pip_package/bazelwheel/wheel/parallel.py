@@ -1,4 +1,4 @@
-"""A map over all cores that keeps its order, for functions that release the GIL."""
+"""Spreads work over threads. This pays off for compression and hashing, which release the GIL."""
 
 import collections
 import os
@@ -10,9 +10,9 @@ from typing import TypeVar
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
-# It bounds the memory, and one reader cannot feed more.
+# This limits memory use. The one thread that reads the input could not keep more busy anyway.
 _MAX_THREADS = 64
-# Work in hand beyond one batch for each thread, so that a slow batch does not idle the rest.
+# This many batches are queued beyond one per thread, so that a slow batch leaves no thread idle.
 _SPARE_BATCHES = 8
 _BATCH_BYTES = 1 << 19
 _BATCH_ITEMS = 64
@@ -25,7 +25,11 @@ def ordered_map(
     size: Callable[[_Item], int],
     ahead: int = _SPARE_BATCHES,
 ) -> Iterator[_Result]:
-    """Holds only `ahead` batches beyond those in work, however many items there are."""
+    """Applies `function` to the items on all cores, and yields the results in the items' order.
+
+    `size` returns an item's size in bytes, by which small items are grouped into batches. At most
+    `ahead` batches wait beyond one per thread, so memory use does not grow with the input.
+    """
     threads = min(_usable_cores(), _MAX_THREADS)
     pending: collections.deque[Future[list[_Result]]] = collections.deque()
     with ThreadPoolExecutor(threads) as pool:
@@ -38,7 +42,7 @@ def ordered_map(
 
 
 def read_ahead(chunks: Iterator[bytes]) -> Iterator[bytes]:
-    """Another thread makes the next few chunks while the caller uses this one."""
+    """Yields the same chunks, while another thread produces the next few in advance."""
     with ThreadPoolExecutor(1) as pool:
         pending = collections.deque(pool.submit(next, chunks, None) for _ in range(_CHUNKS_AHEAD))
         while (chunk := pending.popleft().result()) is not None:
@@ -47,12 +51,12 @@ def read_ahead(chunks: Iterator[bytes]) -> Iterator[bytes]:
 
 
 def _usable_cores() -> int:
-    # Only Linux tells which cores this process may use.
+    # Python 3.11 can ask only Linux which cores this process is allowed to use.
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def _batches(items: Iterable[_Item], size: Callable[[_Item], int]) -> Iterator[list[_Item]]:
-    """Handing a small item to a thread would cost more than working on it."""
+    """Groups the items, because handing a small one to a thread costs more than processing it."""
     batch: list[_Item] = []
     total = 0
     for item in items:

@@ -1,4 +1,4 @@
-"""The one gate into the archive: every path is checked here, whichever way it came."""
+"""Checks the paths of a wheel's contents for collisions and for names that cannot be installed."""
 
 import posixpath
 import re
@@ -6,19 +6,23 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from bazelwheel.errors import BazelwheelError, raise_all
-from bazelwheel.wheel.fragment import Member
+from bazelwheel.wheel.zip_writer import Member
 
 MAX_NAME_BYTES = 255
 MAX_PATH_BYTES = 1024
 # Files of these names are shipped as licences unless `license-files` says otherwise.
 USUAL_LICENSE = re.compile(r"(AUTHORS|COPYING|LICEN[CS]E|NOTICE)[^/]*(?<!~)")
-# The rule puts `data_files` below these, so that a new version does not compress them again.
+# The rule puts `data_files` below these folders. The wheel's name and version are prefixed only
+# during assembly, so that a new version does not make Bazel compress the files again.
 _SCHEMES = tuple(f".data/{scheme}/" for scheme in ("data", "headers", "scripts"))
-_MOVE = "Leave one out, or move it with the `files` attribute."
+_COLLISION_REMEDY = "Leave one out, or move it with the `files` attribute."
 
 
 def admit(members: Iterable[Member]) -> list[Member]:
-    """Sorts by path and drops exact copies, or raises every collision at once."""
+    """Returns the members sorted by path, without exact duplicates.
+
+    Raises one error that lists every collision and every unusable name.
+    """
     by_path: dict[str, Member] = {}
     errors: list[BazelwheelError] = []
     for member in sorted(members, key=lambda member: (member.path, member.origin)):
@@ -28,38 +32,41 @@ def admit(members: Iterable[Member]) -> list[Member]:
             errors.append(_collision(first, member))
         elif member.executable:
             by_path[_folded(member.path)] = member
-    errors.extend(_check_folders(by_path.values(), by_path))
+    errors.extend(_check_folders(by_path))
     raise_all(errors)
     return list(by_path.values())
 
 
-def beside(in_bases: Mapping[str, str], members: Sequence[Member]) -> list[Member]:
-    """Leaves out what the bases install. Installers let one wheel overwrite another's files."""
+def without_base_files(members: Sequence[Member], base_hashes: Mapping[str, str]) -> list[Member]:
+    """Returns the members whose paths no base wheel installs.
+
+    `base_hashes` has the SHA-256 of each file in the bases. A member with other contents at such a
+    path raises an error, because installers silently let one wheel overwrite another's files.
+    """
+    cause = "differs from the base's file at that path"
     remedy = "Move it with the `files` attribute, or leave it out."
     raise_all(
         [
-            BazelwheelError(
-                f"{member.path} from {member.origin}", "differs from the base's", remedy
-            )
+            BazelwheelError(f"{member.path} from {member.origin}", cause, remedy)
             for member in members
-            if in_bases.get(member.path, member.sha256) != member.sha256
+            if base_hashes.get(member.path, member.sha256) != member.sha256
         ]
     )
-    return [member for member in members if member.path not in in_bases]
+    return [member for member in members if member.path not in base_hashes]
 
 
 def scheme_of(path: str) -> str:
-    """The install scheme of a path from `data_files`. For any other path it is empty."""
+    """Returns the install scheme of a path from `data_files`, or "" for any other path."""
     return path.split("/")[1] if path.startswith(_SCHEMES) else ""
 
 
 def in_wheel(path: str, name_and_version: str) -> str:
-    """Gives the data folder its full name."""
+    """Returns a file's final path, in which the .data folder has the wheel's name and version."""
     return name_and_version + path if path.startswith(_SCHEMES) else path
 
 
 def _folded(path: str) -> str:
-    """The same for names that a case-insensitive file system takes as one."""
+    """Returns a key that is equal for paths which a case-insensitive file system treats as one."""
     return path.lower() if path.isascii() else unicodedata.normalize("NFC", path.casefold())
 
 
@@ -68,25 +75,24 @@ def _collision(first: Member, second: Member) -> BazelwheelError:
         cause = f"has two different sources, {first.origin} and {second.origin}"
     else:
         cause = f"from {first.origin} differs only by case from {second.path} from {second.origin}"
-    return BazelwheelError(first.path, cause, _MOVE)
+    return BazelwheelError(first.path, cause, _COLLISION_REMEDY)
 
 
-def _check_folders(
-    members: Iterable[Member], files: dict[str, Member]
-) -> Iterator[BazelwheelError]:
+def _check_folders(files: Mapping[str, Member]) -> Iterator[BazelwheelError]:
+    """Finds folders that collide with a file or another folder. `files` is keyed by folded path."""
     seen: dict[str, Member] = {}
-    for member in members:
+    for member in files.values():
         folder = member.path
         while folder := posixpath.dirname(folder):
-            stand_in = member._replace(path=folder + "/")
-            first = seen.setdefault(_folded(folder), stand_in)
-            if first.path != stand_in.path:
-                yield _collision(first, stand_in)
-            if first is not stand_in:
+            as_member = member._replace(path=folder + "/")
+            first = seen.setdefault(_folded(folder), as_member)
+            if first.path != as_member.path:
+                yield _collision(first, as_member)
+            if first is not as_member:
                 break
             if file := files.get(_folded(folder)):
                 cause = f"is a file from {file.origin} and a folder from {member.origin}"
-                yield BazelwheelError(folder, cause, _MOVE)
+                yield BazelwheelError(folder, cause, _COLLISION_REMEDY)
 
 
 def _check_name(member: Member) -> Iterator[BazelwheelError]:
@@ -98,12 +104,12 @@ def _check_name(member: Member) -> Iterator[BazelwheelError]:
     elif is_folder and top.endswith((".dist-info", ".data")) and not path.startswith(_SCHEMES):
         cause = "is a name that the wheel format reserves"
         yield BazelwheelError(
-            f"{top}/ from {member.origin.partition(' ')[0]}",
+            f"{top}/ from {member.target}",
             cause,
             "Leave it out, or use `data_files`.",
         )
     elif _is_too_long(path.encode()):
-        cause = f"passes {MAX_PATH_BYTES} bytes, or {MAX_NAME_BYTES} between slashes"
+        cause = f"is longer than {MAX_PATH_BYTES} bytes, or has a name longer than {MAX_NAME_BYTES}"
         yield BazelwheelError(f"{path} from {member.origin}", cause, "Shorten it.")
 
 

@@ -1,4 +1,4 @@
-"""The files of the scripts scheme, which installers put on PATH."""
+"""Prepares the files of a wheel's scripts folder, which installers put on PATH."""
 
 import re
 
@@ -24,11 +24,15 @@ sys.exit(f"error: {{program}} is not in site-packages. Install its wheel again."
 '''
 
 
-def for_the_environment(script: bytes) -> bytes:
-    """Makes a Python script run on the Python that it is installed for, as setuptools does."""
+def with_portable_shebang(script: bytes) -> bytes:
+    """Replaces a Python script's shebang with "#!python", as setuptools does.
+
+    The script then runs on the Python that it is installed for. Other scripts are not changed.
+    """
     match = _PYTHON_SHEBANG.match(script)
     return b"#!python" + script[match.end() :] if match else script
 
 
 def launcher(program: str) -> str:
+    """Returns a script that starts `program`, which is a path relative to site-packages."""
     return _LAUNCHER.format(program=program)

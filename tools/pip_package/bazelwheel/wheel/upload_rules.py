@@ -1,4 +1,4 @@
-"""What PyPI refuses in core metadata and in entry points, judged with the libraries that it uses.
+"""Finds what PyPI would refuse in core metadata and entry points, using the libraries PyPI uses.
 
 The rules are those of `forklift/metadata.py` and `forklift/legacy.py` in Warehouse, PyPI's source.
 Most of the libraries are slow to import, so each is imported only when a field calls for it.
@@ -20,22 +20,25 @@ _MAX_SUMMARY, _MAX_LABEL = 512, 32
 _SCRIPT_GROUPS = ("console_scripts", "gui_scripts")
 _SCRIPT_NAME = re.compile(r"[\w.-]+")
 _REFERENCE = re.compile(r"[\w.]+(\s*:\s*[\w.]+)?\s*(\[[^\]]*\])?")
-# PyPI keeps only the body of the page that docutils writes. Without the template and styles around
-# it, docutils opens no file and so runs from a zip. Nor may a docutils.conf here sway the verdict.
+# PyPI keeps only the body of the page that docutils writes. Without a template and style sheets,
+# docutils opens none of its own files, so it can be imported from a zip file. Its configuration
+# files are disabled too, so that a local docutils.conf cannot change the result.
 _DOCUTILS_WITHOUT_FILES = {"template": os.devnull, "stylesheet_path": [], "_disable_config": True}
 
 
 class Fault(NamedTuple):
+    """One way in which a metadata file breaks PyPI's rules."""
+
     code: str
     """The code under which `bazelwheel check` reports it."""
     cause: str
     """The rest of a sentence whose subject is the file, such as "has the local version 1+cpu"."""
     breaks: bool = True
-    """Whether an upload or an install fails for it. Otherwise it deserves only a warning."""
+    """Whether it makes an upload or an install fail. Otherwise it deserves only a warning."""
 
 
 def faults(metadata: bytes) -> Iterator[Fault]:
-    """The faults of a wheel's METADATA or an sdist's PKG-INFO."""
+    """Yields the faults of a wheel's METADATA or an sdist's PKG-INFO."""
     try:
         raw, unparsed = _as_twine_reads(metadata)
     except (AssertionError, RecursionError, ValueError) as problem:
@@ -43,23 +46,28 @@ def faults(metadata: bytes) -> Iterator[Fault]:
         return
     for name in unparsed:
         yield _invalid(f"has the field {name!r}, which is unknown, repeated or malformed")
-    yield from _by_the_standard(raw)
+    yield from _specification_faults(raw)
     kept = _as_pypi_keeps(raw)
-    for rule in (_single_fields, _requirements, _urls, _addresses, _classifiers, _description):
-        yield from rule(kept)
+    yield from _single_field_faults(kept)
+    yield from _requirement_faults(kept)
+    yield from _url_faults(kept)
+    yield from _email_faults(kept)
+    yield from _classifier_faults(kept)
+    yield from _description_faults(kept)
 
 
 def license_files(raw: RawMetadata) -> list[str]:
-    """The files that PyPI looks for in the archive.
+    """Returns the licence files that PyPI looks for in the archive.
 
-    setuptools wrote License-File long before version 2.4 defined it, so twine ignores it there.
+    setuptools wrote License-File long before Metadata-Version 2.4 defined it, so twine ignores
+    that field in older versions.
     """
     return raw.get("license_files", []) if raw.get("metadata_version", "") >= "2.4" else []
 
 
 def entry_point_faults(entry_points: bytes) -> Iterator[Fault]:
-    """The faults of entry_points.txt. Only a script's can stop an upload or an install."""
-    parser = _CaseSensitive(delimiters=["="], interpolation=None, default_section="\0")
+    """Yields the faults of entry_points.txt. Only a bad script stops an upload or an install."""
+    parser = _CaseSensitiveParser(delimiters=["="], interpolation=None, default_section="\0")
     try:
         parser.read_string(entry_points.decode(), "entry points")
     except (AttributeError, configparser.Error, UnicodeError) as problem:
@@ -74,7 +82,7 @@ def entry_point_faults(entry_points: bytes) -> Iterator[Fault]:
                 yield Fault("entry-points", cause, breaks=is_script)
 
 
-class _CaseSensitive(configparser.ConfigParser):
+class _CaseSensitiveParser(configparser.ConfigParser):
     def optionxform(self, optionstr: str) -> str:
         return optionstr
 
@@ -91,7 +99,7 @@ def _as_twine_reads(metadata: bytes) -> tuple[RawMetadata, list[str]]:
 
 
 def _as_pypi_keeps(raw: RawMetadata) -> RawMetadata:
-    """PyPI drops a field that is empty or says UNKNOWN, which distutils wrote for an empty one."""
+    """Drops the fields that PyPI ignores: empty ones, and those that distutils set to UNKNOWN."""
 
     def is_dropped(value: object) -> bool:
         values = value if isinstance(value, list) else [value]
@@ -100,7 +108,7 @@ def _as_pypi_keeps(raw: RawMetadata) -> RawMetadata:
     return cast(RawMetadata, {name: value for name, value in raw.items() if not is_dropped(value)})
 
 
-def _by_the_standard(raw: RawMetadata) -> Iterator[Fault]:
+def _specification_faults(raw: RawMetadata) -> Iterator[Fault]:
     try:
         parsed = Metadata.from_raw(raw)
     except ExceptionGroup as group:
@@ -112,7 +120,7 @@ def _by_the_standard(raw: RawMetadata) -> Iterator[Fault]:
             yield _invalid(f"has Metadata-Version {parsed.metadata_version}, too new for PyPI")
 
 
-def _single_fields(raw: RawMetadata) -> Iterator[Fault]:
+def _single_field_faults(raw: RawMetadata) -> Iterator[Fault]:
     if "+" in raw.get("version", ""):
         yield Fault("version-local", f"has the local version {raw['version']}")
     if len(raw.get("summary", "")) > _MAX_SUMMARY:
@@ -121,25 +129,26 @@ def _single_fields(raw: RawMetadata) -> Iterator[Fault]:
         yield Fault("license-conflict", "has both License and License-Expression")
 
 
-def _requirements(raw: RawMetadata) -> Iterator[Fault]:
-    # The standard's own check covers the syntax of Requires-Dist, but not of these two.
+def _requirement_faults(raw: RawMetadata) -> Iterator[Fault]:
+    # packaging validates the syntax of Requires-Dist, but not of Provides-Dist or Obsoletes-Dist.
     unchecked = dict.fromkeys([*raw.get("provides_dist", ()), *raw.get("obsoletes_dist", ())])
     for text in [*raw.get("requires_dist", ()), *unchecked]:
         try:
             requirement = Requirement(text)
         except (InvalidRequirement, RecursionError):
             if text in unchecked:
-                yield _invalid(f"provides or obsoletes {text!r}, which is no requirement")
+                yield _invalid(f"provides or obsoletes {text!r}, which is not a valid requirement")
         else:
             if requirement.url:
                 yield Fault("requirement-url", f"requires {requirement.name} from a URL")
 
 
-def _urls(raw: RawMetadata) -> Iterator[Fault]:
+def _url_faults(raw: RawMetadata) -> Iterator[Fault]:
     labelled = raw.get("project_urls", {})
     for label in labelled:
         if not 0 < len(label) <= _MAX_LABEL:
-            yield _invalid(f"has the URL label {label!r}, not of 1 to {_MAX_LABEL} characters")
+            cause = f"has the URL label {label!r}, which must have 1 to {_MAX_LABEL} characters"
+            yield _invalid(cause)
     for url in [*labelled.values(), raw.get("home_page"), raw.get("download_url")]:
         if url is not None and not _is_web_address(url):
             yield _invalid(f"has the URL {url!r}, which is not a valid http or https address")
@@ -159,7 +168,7 @@ def _is_web_address(url: str) -> bool:
     return True
 
 
-def _addresses(raw: RawMetadata) -> Iterator[Fault]:
+def _email_faults(raw: RawMetadata) -> Iterator[Fault]:
     for field in filter(None, [raw.get("author_email"), raw.get("maintainer_email")]):
         import email_validator
 
@@ -177,7 +186,7 @@ def _addresses(raw: RawMetadata) -> Iterator[Fault]:
                 yield _invalid(cause, breaks=len(addresses) == 1)
 
 
-def _classifiers(raw: RawMetadata) -> Iterator[Fault]:
+def _classifier_faults(raw: RawMetadata) -> Iterator[Fault]:
     import trove_classifiers
 
     for classifier in raw.get("classifiers", ()):
@@ -187,8 +196,8 @@ def _classifiers(raw: RawMetadata) -> Iterator[Fault]:
             yield Fault("classifier", f"has the unknown classifier {classifier!r}")
 
 
-def _description(raw: RawMetadata) -> Iterator[Fault]:
-    """PyPI refuses a description that renders as nothing, as well as one with faulty markup."""
+def _description_faults(raw: RawMetadata) -> Iterator[Fault]:
+    """Yields a fault if the description has invalid markup or renders as nothing."""
     kind = raw.get("description_content_type", "text/x-rst").partition(";")[0].strip().lower()
     if not (text := raw.get("description")):
         return
@@ -212,4 +221,5 @@ def _restructured_text_fault(text: str) -> str | None:
             return None
     except RecursionError:
         return "it is nested too deeply"
-    return reasons.getvalue().strip().partition("\n")[0].removeprefix("<string>:") or "no reason"
+    first_line = reasons.getvalue().strip().partition("\n")[0]
+    return first_line.removeprefix("<string>:") or "docutils gives no reason"

@@ -1,9 +1,14 @@
-"""A zip file whose every claim is bounded. zipfile reads the directory, and ISA-L the data."""
+"""Reads a zip file that may be damaged or hostile, with limits on every size that it declares.
+
+The standard zipfile module parses the central directory. ISA-L, which is faster than zlib,
+decompresses the data.
+"""
 
 import contextlib
 import io
 import os
 import struct
+import threading
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,7 +19,7 @@ from bazelwheel.errors import BazelwheelError
 
 MAX_DIRECTORY_BYTES = 32 << 20
 MAX_EXPANDED_BYTES = 32 << 30
-# PyPI's rule.
+# PyPI refuses an archive that expands by more than this ratio, once it expands beyond this size.
 MAX_RATIO, RATIO_APPLIES_FROM = 50, 64 << 20
 
 LOCAL_HEADER = struct.Struct("<4s2x2H4x3I2H")
@@ -24,15 +29,15 @@ _ENCRYPTED = 1
 
 
 class UnreadableError(BazelwheelError):
-    """`code` is that of the finding."""
+    """An archive or one of its files cannot be read. `check` reports this under `code`."""
 
     def __init__(self, subject: object, code: str, cause: str) -> None:
         super().__init__(subject, cause, "Fetch or build the wheel again.")
         self.code, self.cause = code, cause
 
 
-class _Bounded(io.FileIO):
-    """zipfile reads the whole directory at once, however large it claims to be."""
+class _BoundedFile(io.FileIO):
+    """Refuses huge reads, since zipfile reads the whole directory at once whatever its size."""
 
     def read(self, size: int | None = -1, /) -> bytes:
         if size and size > MAX_DIRECTORY_BYTES:
@@ -41,9 +46,13 @@ class _Bounded(io.FileIO):
 
 
 class ZipFile:
+    """An open zip file that several threads may read at once. `opened` creates one."""
+
     def __init__(self, path: Path, file: io.FileIO) -> None:
-        self.path, self._descriptor = path, file.fileno()
-        self.size = os.fstat(self._descriptor).st_size
+        self.path, self._file = path, file
+        # Threads share the file's position, and Windows has no os.pread to read without moving it.
+        self._position_lock = threading.Lock()
+        self.size = os.fstat(file.fileno()).st_size
         try:
             with zipfile.ZipFile(file) as archive:
                 self.entries, self.directory_offset = archive.infolist(), archive.start_dir
@@ -53,10 +62,18 @@ class ZipFile:
         self._refuse_expansion()
 
     def at(self, offset: int, size: int) -> bytes:
-        return os.pread(self._descriptor, size, offset) if 0 <= offset < self.size else b""
+        """Returns up to `size` raw bytes from `offset`, or none if that is outside the file."""
+        if not 0 <= offset < self.size:
+            return b""
+        with self._position_lock:
+            self._file.seek(offset)
+            return self._file.read(size)
 
     def chunks(self, entry: zipfile.ZipInfo) -> Iterator[bytes]:
-        """Never more than the declared size. Several threads may read at once."""
+        """Yields an entry's decompressed contents, and never more than its declared size.
+
+        Raises UnreadableError at the end if the size or the checksum is wrong.
+        """
         size = checksum = 0
         for chunk in self._decoded(entry):
             size, checksum = size + len(chunk), isal_zlib.crc32(chunk, checksum)
@@ -64,7 +81,7 @@ class ZipFile:
                 break
             yield chunk
         if (size, checksum) != (entry.file_size, entry.CRC):
-            raise self._damaged(entry, "has not the size or the checksum that the archive gives")
+            raise self._damaged(entry, "does not match the size or checksum in the archive")
 
     def _decoded(self, entry: zipfile.ZipInfo) -> Iterator[bytes]:
         if entry.compress_type not in METHODS or entry.flag_bits & _ENCRYPTED:
@@ -88,7 +105,8 @@ class ZipFile:
         header = self.at(entry.header_offset, LOCAL_HEADER.size)
         if len(header) < LOCAL_HEADER.size or not header.startswith(b"PK\3\4"):
             raise self._damaged(entry, "is not where the archive's directory says")
-        start = entry.header_offset + len(header) + sum(LOCAL_HEADER.unpack(header)[-2:])
+        *_, name_size, extra_size = LOCAL_HEADER.unpack(header)
+        start = entry.header_offset + len(header) + name_size + extra_size
         end = min(start + entry.compress_size, self.size)
         for offset in range(start, end, _CHUNK_SIZE):
             yield self.at(offset, min(_CHUNK_SIZE, end - offset))
@@ -104,11 +122,12 @@ class ZipFile:
         if expanded > MAX_EXPANDED_BYTES:
             raise UnreadableError(self.path, "over-limit", "expands to more than 32 GiB")
         if sum(entry.compress_size for entry in self.entries) > self.size:
-            cause = "has entries that overlap, or that pass its end"
+            cause = "has entries that overlap, or that run past its end"
             raise UnreadableError(self.path, "archive-unreadable", cause)
 
 
 @contextlib.contextmanager
 def opened(path: Path) -> Iterator[ZipFile]:
-    with _Bounded(path) as file:
+    """Opens a zip file. Raises UnreadableError if it is not one or expands beyond the limits."""
+    with _BoundedFile(path) as file:
         yield ZipFile(path, file)

@@ -23,35 +23,44 @@ _MODULE = """
 
 
 def calling(*symbols):
+    """Returns C code that calls each symbol without defining it."""
     call = 'int f{0}() __asm__("{1}"); static int g{0}() {{ return f{0}(); }}'
     return "".join(call.format(*each) for each in enumerate(symbols))
 
 
 def defining(*symbols):
+    """Returns C code that defines each symbol as a function that returns 1."""
     return "".join(f"int {symbol}() {{ return 1; }}" for symbol in symbols)
 
 
 def thread_local(size, model="initial-exec", name="data"):
+    """Returns C code that defines and uses `size` bytes of thread-local data."""
     variable = f'__thread char {name}[{size}] __attribute__((tls_model("{model}")));'
     return f"{variable} char *get_{name}() {{ return {name}; }}"
 
 
 class Tree:
-    """The files below `site` are in the wheel, at their paths from there."""
+    """A folder of compiled files that stands for a wheel's inputs.
+
+    The files below `site` are placed in the wheel, at their paths relative to that folder.
+    """
 
     def __init__(self, folder):
         self.folder, self.site = folder, folder / "site"
 
     def library(self, path, source="", *flags, soname=None, placed=True, **options):
+        """Compiles a shared library, which lies outside the wheel unless it is `placed`."""
         file = (self.site if placed else self.folder / "outside") / path
         linking = ["-shared", f"-Wl,-soname,{soname or file.name}", "-Wl,--no-as-needed"]
         return compile_c(file, source, *linking, *flags, **options)
 
     def module(self, path, source="", *flags, name=None, **options):
+        """Compiles an extension module. Its name comes from `path` unless `name` is given."""
         name = name or path.rpartition("/")[2].partition(".")[0]
         return self.library(path, _MODULE.format(name=name) + source, *flags, **options)
 
     def plan(self, python=THIS_PYTHON, abi="", base=None, libraries=(), graft=(), **settings):
+        """Plans the wheel. `settings` are fields of LinkSettings, or `manylinux`."""
         files = sorted(file for file in self.site.rglob("*") if file.is_file())
         entries = [Entry(str(file), "//:t", str(file.relative_to(self.site))) for file in files]
         entries += [Entry(str(file), "//:t", role="library") for file in libraries]
@@ -72,17 +81,19 @@ class Tree:
         )
 
     def warnings(self, **options):
+        """Returns the warnings of a plan that succeeds, as one text."""
         return "\n".join(
             note for note in self.plan(**options).linking.notes if note.startswith("warning")
         )
 
     def failure(self, **options):
+        """Returns the error message of a plan that must fail."""
         with pytest.raises(BazelwheelError) as caught:
             self.plan(**options)
         return str(caught.value)
 
     def output(self, code, **options):
-        """What `code` prints beside the relinked files."""
+        """Installs the relinked files in a folder, and returns what `code` prints there."""
         installed = self.folder / "installed"
         for entry in self.plan(**options).entries.values():
             with pack.patched(entry, None, self.folder / "scratch") as (file, patches):
@@ -94,6 +105,6 @@ class Tree:
         return run(sys.executable, "-S", "-c", code, cwd=installed).stdout.strip()
 
     def loader_error(self, module):
-        """Why the files fail as they stand. Empty if the module can be imported."""
+        """Imports a module from the unpatched files, and returns the error text or ""."""
         command = [sys.executable, "-S", "-c", f"import {module}"]
         return run(*command, cwd=self.site, env={"LD_LIBRARY_PATH": "."}, check=False).stderr

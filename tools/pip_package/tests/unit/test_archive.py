@@ -1,19 +1,25 @@
-"""Fragments and the zip writer, with zipfile and zlib as the readers."""
+"""Tests fragments and the zip writer against zipfile and zlib, and reading from many threads."""
 
 import hashlib
 import io
 import random
+import sys
 import zipfile
 import zlib
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from unittest import mock
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from isal import isal_zlib
 
-from bazelwheel.wheel import fragment, zip_writer
+import bazelwheel
+from bazelwheel.wheel import deflate, fragment, zip_reader, zip_writer
 from bazelwheel.wheel.assembly import assemble
 from bazelwheel.wheel.tags import Tags
+from support.commands import run
 from support.wheels import check_zip_layout
 
 PRESETS = st.sampled_from(["fast", "balanced", "small"])
@@ -41,8 +47,8 @@ def write_wheel(folder, files, preset="balanced", shards=3):
     parts = [folder / f"{shard}.fragment" for shard in range(shards)]
     for shard, part in enumerate(parts):
         names = list(files)[shard::shards]
-        fragment.create(part, (source(name, files[name]) for name in names), preset)
-    fragment.create(folder / "metadata", [source("METADATA", b"Name: pkg\n")], preset)
+        fragment.create_fragment(part, (source(name, files[name]) for name in names), preset)
+    fragment.create_fragment(folder / "metadata", [source("METADATA", b"Name: pkg\n")], preset)
     with (folder / "pkg.whl").open("wb") as output:
         assemble(output, parts, [folder / "metadata"], "pkg-1", Tags(), zip_writer.EARLIEST)
     return folder / "pkg.whl"
@@ -99,15 +105,35 @@ def test_more_files_than_a_plain_zip_counts(tmp_path):
         assert len(reader.namelist()) == len(files) + 3
 
 
+def test_threads_read_one_archive_without_pread(tmp_path, monkeypatch):
+    monkeypatch.delattr("os.pread")  # Windows does not have it.
+    files = {f"pkg/{number}": random.Random(number).randbytes(300_000) for number in range(40)}
+
+    with zip_reader.opened(write_wheel(tmp_path, files)) as archive, ThreadPoolExecutor(8) as pool:
+        entries = [entry for entry in archive.entries if entry.filename in files] * 5
+        contents = list(pool.map(lambda entry: b"".join(archive.chunks(entry)), entries))
+
+    assert contents == [files[entry.filename] for entry in entries]
+
+
+def test_what_an_editable_rebuild_imports_needs_only_the_standard_library():
+    modules = ["atomic", "errors", "wheel.listing", "wheel.record", "wheel.zip_writer"]
+    code = "".join(f"import bazelwheel.{module}\n" for module in modules)
+
+    # The option -S keeps site-packages off the path.
+    run(sys.executable, "-S", "-c", code, cwd=Path(bazelwheel.__file__).parents[1])
+
+
 def test_fast_does_not_depend_on_where_the_compressor_lies_in_memory():
     filler = random.Random(0).randbytes(1250).hex().encode()
     kept = []
     for _ in range(20):
-        # ISA-L files an early position under these bits of an address, as if they were data.
-        address = id(fragment.isal_zlib.compressobj(2, zlib.DEFLATED, -15)) + 16
+        # ISA-L hashes these bits of its own address as if they were the first bytes of the data.
+        # Content that contains them would therefore compress differently at that address.
+        address = id(isal_zlib.compressobj(2, zlib.DEFLATED, -15)) + 16
         repeated = (address >> 16 & 0xFFFFFFFF).to_bytes(4, "little") + b"QWERTYUIOP"
         content = b"xy" + repeated + filler + b"#" + repeated + filler
-        first = fragment._compress_block(content, "fast", b"", last=True)
-        kept += [fragment.isal_zlib.compressobj(2, zlib.DEFLATED, -15) for _ in range(2)]
+        first = deflate.compress_block(content, "fast", b"", last=True)
+        kept += [isal_zlib.compressobj(2, zlib.DEFLATED, -15) for _ in range(2)]
 
-        assert fragment._compress_block(content, "fast", b"", last=True) == first
+        assert deflate.compress_block(content, "fast", b"", last=True) == first

@@ -1,4 +1,4 @@
-"""The ELF reader and editor, on compiled files, with pyelftools and the loader as judges."""
+"""Tests reading and relinking compiled ELF files, against pyelftools and the real loader."""
 
 import contextlib
 import ctypes
@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from bazelwheel.errors import BazelwheelError
 from bazelwheel.native.linux import describe, elf_symbols, relink
-from bazelwheel.native.linux import elf as reader
+from bazelwheel.native.linux.elf import open_elf
 from bazelwheel.native.model import LinkSettings
 from bazelwheel.native.plan import plan
 from bazelwheel.native.python_abi import TargetPython
@@ -25,17 +25,19 @@ SOURCE = (
     '#include <stdio.h>\nint lib(void) { return 7; }\nvoid* PyInit_x(void) { puts("x"); return 0; }'
 )
 OLD_PATH = "$ORIGIN/../_solib_k8/_U_S_Slong:/opt/lib"
+FOLDERS = st.lists(st.sampled_from(["a", "b", "c.libs"]), max_size=3).map("/".join)
 _numbers = itertools.count()
 
 
 @pytest.fixture(scope="module")
 def library(tmp_path_factory):
-    """Its symbol `lib` is the tail of its search path."""
+    """Returns a library in which the symbol name `lib` shares its bytes with the search path."""
     output = tmp_path_factory.mktemp("elf") / "libx.so"
     return shared_library(output, SOURCE, f"-Wl,-rpath,{OLD_PATH}")
 
 
 def relinked(library, entries):
+    """Returns a copy with a new search path, and whether that was patched in without patchelf."""
     output = library.with_name(f"relinked{next(_numbers)}.so")
     source, patches = relink.relink(library, output, entries, None, {})
     data = bytearray(source.read_bytes())
@@ -46,6 +48,7 @@ def relinked(library, entries):
 
 
 def planned(*files, manylinux=None):
+    """Returns the plan for a wheel that holds these files."""
     entries = [Entry(str(file), "//:target", f"pkg/{file.name}") for file in files]
     return plan(
         LINUX, entries, [], LinkSettings("pkg", manylinux, {}, ()), "", TargetPython("cp311")
@@ -73,9 +76,9 @@ def test_finds_the_symbols_that_pyelftools_lists():
     names = {each.name for each in symbols}
     wanted = [elf_symbols.Import(name + ending) for name in names for ending in ("", "?")]
 
-    with reader.open_elf(file) as elf:
+    with open_elf(file) as elf:
         assert {each.name for each in elf_symbols.imports(elf)} == undefined
-        found = elf_symbols.Finder().exported_among(elf, wanted)
+        found = elf_symbols.ExportFinder().exported_among(elf, wanted)
     assert {each.name for each in found} == names - undefined
 
 
@@ -158,9 +161,6 @@ def test_new_search_path_of_any_length_loads(library, length):
     assert ctypes.CDLL(str(output)).lib() == 7
     assert in_place == (length < len(OLD_PATH) - len("lib"))
     assert not in_place or b"_solib" not in output.read_bytes()
-
-
-FOLDERS = st.lists(st.sampled_from(["a", "b", "c.libs"]), max_size=3).map("/".join)
 
 
 @given(

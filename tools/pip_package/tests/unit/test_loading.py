@@ -1,4 +1,4 @@
-"""What the loader or an import would refuse or mistake, found by the build beforehand."""
+"""Tests that a build reports what the loader or an import would later refuse or confuse."""
 
 import re
 
@@ -18,10 +18,11 @@ def tree(tmp_path):
 
 
 def helper(tree, path, number, **options):
+    """Compiles a library whose function `helper` returns `number`."""
     return tree.library(path, f"int helper() {{ return {number}; }}", **options)
 
 
-def change(file, offset, value):
+def set_byte(file, offset, value):
     data = bytearray(file.read_bytes())
     data[offset] = value
     file.write_bytes(data)
@@ -91,7 +92,7 @@ def test_library_with_the_name_of_one_in_the_base_is_refused(tree, tmp_path):
     assert "differs from b/libhelper.so" in tree.failure(base=base.plan())
 
 
-def test_namesakes_that_may_be_meant_get_a_warning(tree):
+def test_name_clashes_that_may_be_deliberate_get_a_warning(tree):
     zlib = tree.library("a/libz.so.1")
     tree.module("a/ext.so", VALUE, helper(tree, "a/libhelper.so", 0), zlib)
     helper(tree, "avx2/libhelper.so", 1)
@@ -99,7 +100,7 @@ def test_namesakes_that_may_be_meant_get_a_warning(tree):
 
     assert "avx2/libhelper.so (//:t): has the SONAME libhelper.so" in warnings
     assert "a/libz.so.1 (//:t): has the name of a system library" in warnings
-    assert re.search(r"gets a/libhelper\.so .* not the different .*outside/libhelper", warnings)
+    assert re.search(r"will load a/libhelper\.so .* differs from .*outside/libhelper", warnings)
 
 
 @pytest.mark.parametrize(("size", "loads"), [(1664, True), (1728, False), (4096, False)])
@@ -143,7 +144,7 @@ def test_nodlopen_fails(tree):
 
 
 def test_module_for_another_unix_fails(tree):
-    change(tree.module("ext.so"), 7, 9)  # EI_OSABI says FreeBSD.
+    set_byte(tree.module("ext.so"), 7, 9)  # EI_OSABI says FreeBSD.
 
     assert "OS ABI invalid" in tree.loader_error("ext")
     assert "another system than Linux" in tree.failure()
@@ -177,7 +178,7 @@ def test_files_that_an_import_will_not_load_get_a_warning(tree):
     found = dict(re.findall(r"warning: ([\w]+)\S*(?: \S+)?: (.*)", tree.warnings(python="cp311")))
 
     assert found.keys() == {"renamed", "libfoo", "other", "program", "pointer"}
-    assert "does not export PyInit_renamed, but PyInit_original" in found["renamed"]
+    assert "does not export PyInit_renamed (it exports PyInit_original)" in found["renamed"]
     assert "is a program" in found["program"]
     assert all(map(tree.loader_error, found))
 
@@ -187,7 +188,7 @@ def test_link_stored_as_text_that_hides_a_library_gets_a_warning(tree):
     tree.module("ext.so", "", library, "-Wl,-rpath,$ORIGIN")
     (tree.site / "libx.so").write_text("libx.so.1")
 
-    assert "libx.so: is no library, and ext.so" in tree.warnings(libraries=[library])
+    assert "libx.so: is not a library, and ext.so" in tree.warnings(libraries=[library])
 
 
 def test_excluded_libpython_gets_a_warning(tree):

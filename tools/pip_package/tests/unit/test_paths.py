@@ -1,11 +1,13 @@
+"""Tests which paths may enter a wheel, and which collide."""
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from bazelwheel.errors import BazelwheelError
 from bazelwheel.wheel import manifest
-from bazelwheel.wheel.fragment import Member
 from bazelwheel.wheel.paths import admit
+from bazelwheel.wheel.zip_writer import Member
 
 
 def member(path, content="", origin="//:target", executable=False):

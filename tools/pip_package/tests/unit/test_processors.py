@@ -1,4 +1,7 @@
-"""Both compressors choose their code by the processor. qemu shows whether the output follows."""
+"""Tests that the compressed bytes do not depend on the processor.
+
+Both compression libraries choose their code by processor, so qemu emulates several older ones.
+"""
 
 import sys
 
@@ -8,10 +11,10 @@ from support.commands import require, run
 
 DIGESTS = """
 import argparse, hashlib, pathlib, sys, zlib_ng.zlib_ng as library
-from bazelwheel.wheel import fragment
+from bazelwheel.wheel import deflate
 text, code = (pathlib.Path(module.__file__).read_bytes() for module in (argparse, library))
 for preset in sys.argv[1:]:
-    data = fragment._compress_block(text + code, preset, before=text[-fragment.WINDOW:], last=True)
+    data = deflate.compress_block(text + code, preset, before=text[-deflate.WINDOW:], last=True)
     print(preset, hashlib.sha256(data).hexdigest())
 """
 

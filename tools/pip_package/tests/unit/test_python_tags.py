@@ -1,3 +1,5 @@
+"""Tests how a wheel's extension modules decide its Python and ABI tags."""
+
 import pytest
 
 from bazelwheel.errors import BazelwheelError

@@ -1,4 +1,4 @@
-"""Symbols that nothing supplies, and those outside the stable ABI. The loader is the judge."""
+"""Tests the audit of undefined symbols and of the stable ABI, against the real loader."""
 
 import re
 
@@ -19,6 +19,7 @@ def tree(tmp_path):
 
 
 def versioned(tree, version, *symbols, **options):
+    """Compiles libv.so, which defines the symbols with that version."""
     script = tree.folder / f"{version}.lds"
     script.write_text(f"{version} {{ global: *; }};")
     return tree.library("libv.so", defining(*symbols), f"-Wl,--version-script={script}", **options)

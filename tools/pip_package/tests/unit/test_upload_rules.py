@@ -1,4 +1,4 @@
-"""PyPI's rules for metadata, here and on the small Python that packaging actions run on."""
+"""Tests PyPI's rules for metadata, on this Python and on the small one that actions run on."""
 
 import json
 from pathlib import Path

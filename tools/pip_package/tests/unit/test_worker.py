@@ -1,4 +1,4 @@
-"""The persistent worker, spoken to as Bazel does."""
+"""Tests the persistent worker by sending it requests as Bazel does."""
 
 import json
 import os
@@ -44,13 +44,14 @@ def test_it_survives_failures_and_keeps_nothing(worker, tmp_path):
     for content in (b"first", b"and second"):
         (tmp_path / "source").write_bytes(content)
         assert ask(worker) == {"exitCode": 0, "output": ""}
-        assert [member.size for member in fragment.members(tmp_path / "out")] == [len(content)]
+        members = fragment.read_members(tmp_path / "out")
+        assert [member.size for member in members] == [len(content)]
 
 
 def test_it_stops_in_mid_action_when_bazel_is_gone(worker, tmp_path):
     os.mkfifo(tmp_path / "source")
     send(worker)
-    with (tmp_path / "source").open("wb"):  # Returns once the action has begun to read.
+    with (tmp_path / "source").open("wb"):  # This blocks until the action opens the pipe.
         worker.stdin.close()
         assert worker.wait(timeout=60) == 0
 

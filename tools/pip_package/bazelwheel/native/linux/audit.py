@@ -14,7 +14,8 @@ from bazelwheel.native.linux import (
 )
 from bazelwheel.native.linux.describe import as_elf
 from bazelwheel.native.linux.elf import open_elf
-from bazelwheel.native.linux.load_graph import Graph, SymbolTables
+from bazelwheel.native.linux.load_graph import Graph
+from bazelwheel.native.linux.symbol_tables import SymbolTables
 from bazelwheel.native.linux.systems import LinuxSystem
 from bazelwheel.native.model import Fault, LinkSettings, NativeFile, listed
 from bazelwheel.native.platform import Audit
@@ -50,7 +51,7 @@ def audit(
     graph = Graph(files, base, candidates[-1])
     symbols = SymbolTables(graph.shipped)
     faults = [
-        *sonames.keep_apart(graph, candidates[-1]),
+        *sonames.name_clashes(graph, candidates[-1]),
         *load_faults.loader_faults(graph),
         *undefined.stable_abi_faults(graph, symbols, tags, settings.allow_undefined),
     ]
@@ -61,21 +62,26 @@ def audit(
     needs = [_Needs(file, missing.from_glibc.get(file, {})) for file in graph.shipped]
     chosen = _oldest_that_fits(needs, candidates)
     assert chosen.policy
-    return Audit(chosen.policy.tags, [*faults, *_hidden_reasons(needs, candidates, chosen)])
+    return Audit(
+        chosen.policy.tags, [*faults, *_unversioned_symbol_warnings(needs, candidates, chosen)]
+    )
 
 
 class _Needs:
     """What one file needs of the system."""
 
     def __init__(self, file: NativeFile, unversioned: Mapping[str, int]) -> None:
-        """`unversioned` maps glibc symbols that it uses without a version to their first 2.N."""
+        """`unversioned` maps the glibc symbols that the file uses without a version to a number.
+
+        That number is the N of the first glibc 2.N that has the symbol.
+        """
         self.file, self._unversioned = file, unversioned
 
     def unmet_on(self, system: LinuxSystem) -> list[str]:
         return [*self.unversioned_unmet_on(system), *self.declared_unmet_on(system)]
 
     def declared_unmet_on(self, system: LinuxSystem) -> list[str]:
-        """Gives the needs that stand in the file's headers, which other tools see as well."""
+        """Returns the unmet needs in the file's headers, which other tools see as well."""
         libraries = [name for name in self.file.from_system if not system.supplies(name)]
         shipped = {*self.file.providers, *self.file.excluded}
         return [*libraries, *system.lacks(as_elf(self.file.binary), shipped)]
@@ -111,10 +117,10 @@ def _oldest_that_fits(needs: Sequence[_Needs], candidates: Sequence[LinuxSystem]
     )
 
 
-def _hidden_reasons(
+def _unversioned_symbol_warnings(
     needs: Sequence[_Needs], candidates: Sequence[LinuxSystem], chosen: LinuxSystem
 ) -> Iterator[Fault]:
-    """Says which unversioned symbols raise the tag, since other tools will not see why it rose."""
+    """Warns of unversioned symbols that raise the tag, since other tools cannot show why."""
     if not any(each.unversioned_unmet_on(candidates[0]) for each in needs):
         return
     apparent = next(

@@ -1,4 +1,4 @@
-"""What the compiler and the linker left in an ELF file for debuggers, and about themselves."""
+"""Reads what the compiler and linker left in an ELF file: debug info and their own versions."""
 
 import re
 from pathlib import Path
@@ -20,13 +20,14 @@ _VERSION_IN_COMMENT = {
 
 
 def build_id(file: Path) -> str | None:
+    """Returns the GNU build id in hexadecimal, or None if the file has none."""
     with open_elf(file) as elf:
         notes = elf.notes(_NT_GNU_BUILD_ID)
         return next((elf.data[start:end].hex() for start, end in notes), None)
 
 
 def section_sizes(file: Path) -> dict[str, int]:
-    """Gives the size of each debug section once uncompressed, which DWARF's offsets count."""
+    """Returns the uncompressed size of each debug section, which is what DWARF's offsets span."""
     sizes: dict[str, int] = {}
     with open_elf(file) as elf:
         for section in elf.sections:
@@ -38,12 +39,16 @@ def section_sizes(file: Path) -> dict[str, int]:
 
 
 def global_variables(file: Path) -> frozenset[str]:
+    """Returns the names of the writable variables in a binary, object file or static library."""
     with mapped(file) as data:
         return frozenset().union(*map(elf_symbols.mutable_variables, elf_symbols.objects(data)))
 
 
 def compiler_runtime(file: Path, is_library_itself: bool) -> CompilerRuntime | None:
-    """A toolchain links its libraries through flags of its own, so only the binary shows them."""
+    """Identifies the compiler's run-time library that the file contains, or that it is.
+
+    A toolchain links these libraries through its own flags, so the build graph does not show them.
+    """
     if is_library_itself:
         project = "llvm" if file.name.startswith(_LLVM_LIBRARIES) else "gcc"
     elif _has_constant(file, _NAME_IN_BOTH_LIBRARIES):
@@ -56,7 +61,10 @@ def compiler_runtime(file: Path, is_library_itself: bool) -> CompilerRuntime | N
 
 
 def _has_constant(file: Path, text: bytes) -> bool:
-    """Searches in place, since a binary with embedded kernels has very large constants."""
+    """Returns whether the text occurs in the read-only data.
+
+    The search copies nothing, because embedded GPU kernels can make that section very large.
+    """
     with open_elf(file) as elf:
         return any(elf.data.find(text, *span) >= 0 for span in _spans(elf, ".rodata"))
 

@@ -7,9 +7,22 @@ import struct
 from collections.abc import Iterator
 from pathlib import Path
 
-from bazelwheel.native.linux import elf as reader
 from bazelwheel.native.linux import elf_symbols, manylinux
-from bazelwheel.native.linux.elf import Elf, Tag
+from bazelwheel.native.linux.elf import (
+    ET_DYN,
+    ET_EXEC,
+    ET_REL,
+    MAGIC,
+    PF_X,
+    PT_GNU_STACK,
+    PT_INTERP,
+    Elf,
+    Tag,
+    aligned,
+    mapped,
+    open_elf,
+    starts_with,
+)
 from bazelwheel.native.model import Binary, Symbols
 from bazelwheel.native.python_abi import PYTHON_NAME
 
@@ -52,39 +65,38 @@ class ElfBinary(Binary):
     has_packed_relocations: bool = False
     has_text_relocations: bool = False
     is_for_linux: bool = True
-    """False if its header names another system that uses ELF, such as FreeBSD."""
+    """Whether its header allows Linux. Other systems, such as FreeBSD, use ELF too."""
     is_cut_short: bool = False
     """Whether the file ends before a part that the loader maps."""
 
 
 def as_elf(binary: Binary) -> ElfBinary:
-    """Gives back the details of a binary that has passed through format-neutral code."""
+    """Narrows the type of a binary that has passed through format-neutral code."""
     assert isinstance(binary, ElfBinary)
     return binary
 
 
 def read(file: Path) -> ElfBinary | None:
-    """Gives None for anything but a binary for a processor that manylinux covers.
+    """Reads the headers of an ELF file, or of the first object in a static library.
 
-    Code for a GPU or a DSP is often ELF too, and is only data to the host.
+    Returns None for any other file, and for a processor that manylinux does not cover. Code for a
+    GPU or a DSP is often ELF too, but is only data to the host.
     """
-    if not any(
-        reader.starts_with(file, each) for each in (reader.MAGIC, elf_symbols.ARCHIVE_MAGIC)
-    ):
+    if not (starts_with(file, MAGIC) or starts_with(file, elf_symbols.ARCHIVE_MAGIC)):
         return None
-    with reader.mapped(file) as data:
+    with mapped(file) as data:
         elf = next(elf_symbols.objects(data), None)
         if not elf or not elf.architecture:
             return None
-        if elf.type not in (reader.ET_DYN, reader.ET_EXEC):
-            return ElfBinary(SYSTEM, elf.architecture) if elf.type == reader.ET_REL else None
+        if elf.type not in (ET_DYN, ET_EXEC):
+            return ElfBinary(SYSTEM, elf.architecture) if elf.type == ET_REL else None
         return _read_linked(elf, elf.architecture)
 
 
 def read_symbols(file: Path, with_exports: bool) -> Symbols:
     """Walks the dynamic symbols of a linked binary."""
     imports, exports, runtime = set(), set(), set()
-    with reader.open_elf(file) as elf:
+    with open_elf(file) as elf:
         for offset, info, section in elf.dynamic_symbols():
             start = elf.strings_at + offset
             if not (with_exports or elf.data[start : start + 8].startswith(_PREFIXES_OF_INTEREST)):
@@ -111,7 +123,7 @@ def _read_linked(elf: Elf, architecture: str) -> ElfBinary:
     # The loader ignores an RPATH that stands beside a RUNPATH.
     search_path = elf.names(Tag.RUNPATH) or elf.names(Tag.RPATH)
     # A static program applies its own relocations, and needs nothing of the loader.
-    uses_loader = not is_program or bool(elf.segment(reader.PT_INTERP))
+    uses_loader = not is_program or bool(elf.segment(PT_INTERP))
     restricted = manylinux.restricted_symbols(architecture, needed)
     return ElfBinary(
         system=SYSTEM,
@@ -130,9 +142,7 @@ def _read_linked(elf: Elf, architecture: str) -> ElfBinary:
         has_executable_stack=_has_executable_stack(elf, is_program),
         x86_level=_x86_level(elf) if architecture == "x86_64" else 1,
         static_tls=0 if is_program else elf_symbols.static_tls_size(elf),
-        binds_now=bool(elf.values(Tag.BIND_NOW))
-        or elf.has_flag(Tag.FLAGS, _DF_BIND_NOW)
-        or elf.has_flag(Tag.FLAGS_1, _DF_1_NOW),
+        binds_now=_binds_now(elf),
         forbids_dlopen=elf.has_flag(Tag.FLAGS_1, _DF_1_NOOPEN),
         has_packed_relocations=bool(elf.values(Tag.RELR)) and uses_loader,
         has_text_relocations=bool(elf.values(Tag.TEXTREL)) or elf.has_flag(Tag.FLAGS, _DF_TEXTREL),
@@ -142,15 +152,23 @@ def _read_linked(elf: Elf, architecture: str) -> ElfBinary:
 
 
 def _is_program(elf: Elf) -> bool:
-    if elf.type == reader.ET_EXEC or elf.has_flag(Tag.FLAGS_1, _DF_1_PIE):
+    if elf.type == ET_EXEC or elf.has_flag(Tag.FLAGS_1, _DF_1_PIE):
         return True
     # Old linkers do not flag a position-independent program, and a few libraries name a loader.
-    return bool(elf.segment(reader.PT_INTERP)) and not elf.values(Tag.SONAME)
+    return bool(elf.segment(PT_INTERP)) and not elf.values(Tag.SONAME)
+
+
+def _binds_now(elf: Elf) -> bool:
+    return (
+        bool(elf.values(Tag.BIND_NOW))
+        or elf.has_flag(Tag.FLAGS, _DF_BIND_NOW)
+        or elf.has_flag(Tag.FLAGS_1, _DF_1_NOW)
+    )
 
 
 def _has_executable_stack(elf: Elf, is_program: bool) -> bool:
-    if stack := elf.segment(reader.PT_GNU_STACK):
-        return bool(stack.flags & reader.PF_X)
+    if stack := elf.segment(PT_GNU_STACK):
+        return bool(stack.flags & PF_X)
     # On x86, a library that says nothing about its stack is given an executable one.
     return not is_program and elf.architecture in ("i686", "x86_64")
 
@@ -164,7 +182,7 @@ def _x86_level(elf: Elf) -> int:
                 break
             if name == _X86_ISA_1_NEEDED:
                 return max(1, elf.unpack("I", offset + 8)[0].bit_length())
-            offset += 8 + reader.aligned(length, 8)
+            offset += 8 + aligned(length, 8)
     return 1
 
 

@@ -24,7 +24,8 @@ GLIBC_LIBRARIES = INTERPRETER_LIBRARIES.union(
 
 _X11 = "_?X|KeySymToUcs4"
 _GLIB = "_*g(lib|object)?_"
-# What the names of the other libraries start with. Their exact lists differ between distributions.
+# The symbols of the other system libraries differ between distributions, so they are recognized
+# by how their names start.
 _PREFIXES = {
     "libstdc++.so.6": (
         r"_Z(T[A-Za-z](n?\d+_)*|G[RV]|GTt)?Z?N?[VKRO]*"
@@ -50,7 +51,7 @@ _PREFIXES = {
     "libgthread-2.0.so.0": _GLIB,
     "libnsl.so.1": "_*(nis|yp|xdr)|(read|write)ColdStartFile",
 }
-# These libraries bring others of the list with them.
+# Loading one of these system libraries also loads the others named here.
 _ALSO_LOADED = {
     "libstdc++.so.6": ["libgcc_s.so.1", "libm.so.6"],
     "libGL.so.1": ["libX11.so.6"],
@@ -60,43 +61,51 @@ _ALSO_LOADED = {
 
 
 def with_dependencies(libraries: Collection[str]) -> frozenset[str]:
+    """Returns the system libraries together with those that they load."""
     others = (other for library in libraries for other in _ALSO_LOADED.get(library, ()))
     return frozenset([*libraries, *others])
 
 
 def first_glibc(symbol: str, libraries: Collection[str]) -> int | None:
-    """The N of the first glibc 2.N in which one of `libraries` has the symbol."""
+    """Returns the N of the first glibc 2.N in which one of `libraries` has the symbol, if any."""
     found = _glibc().get(symbol, {})
     return min((minor for library, minor in found.items() if library in libraries), default=None)
 
 
 def likely_libraries(symbol: str) -> list[str]:
-    """The libraries of manylinux's list that have the symbol, or have names like it."""
+    """Returns the system libraries that have the symbol, or that have names like it."""
     return list(_glibc().get(symbol, ())) or [
         library for library, prefixes in _PREFIXES.items() if re.match(prefixes, symbol)
     ]
 
 
-def is_described(library: str) -> bool:
-    """False for a library that a newer auditwheel has added to manylinux's list."""
+def has_known_symbols(library: str) -> bool:
+    """Returns whether this module knows the symbols of a system library.
+
+    It does not if a newer auditwheel has added the library to manylinux's list.
+    """
     return library in GLIBC_LIBRARIES or library in _PREFIXES or manylinux.is_loader(library)
 
 
 def python_exports(symbol: str, abi: str) -> bool:
-    """For an ABI that has no table, any name that looks like CPython's counts."""
+    """Returns whether the CPython with that ABI exports the symbol.
+
+    For an ABI that has no table, any name that looks like CPython's counts.
+    """
     if not PYTHON_NAME.match(symbol):
         return False
     return abi not in _python() or symbol in _python()[abi]
 
 
 def some_python_exports(symbol: str) -> bool:
+    """Returns whether any CPython that has a table exports the symbol."""
     return any(symbol in names for names in _python().values())
 
 
 @functools.cache
 def _glibc() -> Mapping[str, Mapping[str, int]]:
     table: dict[str, dict[str, int]] = collections.defaultdict(dict)
-    for library, versions in tomllib.loads(GLIBC_TABLE.read_text()).items():
+    for library, versions in tomllib.loads(GLIBC_TABLE.read_text("utf-8")).items():
         for minor, names in versions.items():
             for name in names.split():
                 table[name][library] = int(minor)
@@ -106,7 +115,7 @@ def _glibc() -> Mapping[str, Mapping[str, int]]:
 @functools.cache
 def _python() -> Mapping[str, set[str]]:
     table: dict[str, set[str]] = collections.defaultdict(set)
-    for abis, names in tomllib.loads(PYTHON_TABLE.read_text()).items():
+    for abis, names in tomllib.loads(PYTHON_TABLE.read_text("utf-8")).items():
         for abi in abis.split():
             table[abi].update(names.split())
     return dict(table)

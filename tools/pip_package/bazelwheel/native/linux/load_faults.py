@@ -1,4 +1,4 @@
-"""What glibc's loader refuses, or what misleads it, although every library and symbol is there."""
+"""Finds why glibc's loader would refuse or mishandle a binary that lacks no library or symbol."""
 
 import posixpath
 from collections.abc import Iterator, Mapping
@@ -17,7 +17,7 @@ SPARE_STATIC_TLS = 1664
 _TLS_ROUNDING = 64
 # These libraries are loaded as the process starts, when the loader makes room for any amount.
 _PRELOADED = ("libasan", "libhwasan", "liblsan", "libtsan", "libclang_rt.")
-# These are the compiler's own libraries, so they export its run-time functions by right.
+# These are the compiler's own libraries, so they are meant to export its run-time functions.
 _RUNTIME_LIBRARIES = ("libstdc++", "libgcc_s", "libc++", "libunwind", "libasan", "libtsan")
 
 
@@ -27,9 +27,10 @@ class _Refusal(NamedTuple):
 
 
 def loader_faults(graph: Graph) -> Iterator[Fault]:
-    """Finds these faults in a build. One is fatal only if it stops an extension module.
+    """Finds the loader's objections to the binaries of a build.
 
-    Any other binary may be mere data, or may be preloaded.
+    A fault is fatal only if it stops an extension module from loading. Any other binary may be only
+    data, or may be preloaded.
     """
     for scope in graph.loads:
         root = scope.root
@@ -41,7 +42,7 @@ def loader_faults(graph: Graph) -> Iterator[Fault]:
 
 
 def defects(path: str, binary: ElfBinary) -> Iterator[Defect]:
-    """Finds these faults in one binary of a finished wheel, which any tool may have built."""
+    """Finds the loader's objections to one binary of a finished wheel, whichever tool built it."""
     # An empty search path is no search path, but an empty entry in one is the working directory.
     entries = binary.search_path if any(binary.search_path) else ()
     if stray := set(entries) - relink.kept_entries(entries, "").keys():
@@ -59,7 +60,10 @@ def defects(path: str, binary: ElfBinary) -> Iterator[Defect]:
 
 
 def static_tls_defects(loaded: Mapping[str, Binary]) -> Iterator[tuple[str, Defect]]:
-    """Blames the largest of the binaries that one dlopen loads, if their TLS does not fit."""
+    """Yields a defect if the binaries that one dlopen loads need too much static TLS together.
+
+    The defect is attributed to the binary that needs the most.
+    """
     sizes = {
         path: size
         for path, binary in loaded.items()
@@ -91,7 +95,7 @@ def _static_tls_faults(scope: Scope) -> Iterator[Fault]:
 
 
 def _refusal(binary: ElfBinary, by_dlopen: bool) -> _Refusal | None:
-    """Gives the reason why the loader will not take that file, if there is one."""
+    """Returns the reason why the loader will not take that file, if there is one."""
     if binary.is_cut_short:
         return _Refusal("is cut short", "Build or fetch it again.")
     if not binary.is_for_linux:

@@ -1,18 +1,11 @@
-"""Which libraries the loader brings in with each binary, once the wheel is installed.
+"""Works out which libraries the loader brings in with each binary of an installed wheel."""
 
-The imports of the wheel's binaries, and where they are defined.
-"""
-
-import collections
 import dataclasses
-import fnmatch
 import functools
 import posixpath
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Sequence
 
-from bazelwheel.native.linux import elf_symbols, host_symbols
-from bazelwheel.native.linux.elf import open_elf
-from bazelwheel.native.linux.elf_symbols import Import
+from bazelwheel.native.linux import host_symbols
 from bazelwheel.native.linux.host_symbols import LIBPYTHON
 from bazelwheel.native.model import NativeFile
 from bazelwheel.native.platform import System
@@ -20,20 +13,26 @@ from bazelwheel.native.platform import System
 
 @dataclasses.dataclass(frozen=True)
 class Scope:
-    """A binary with all that it needs, directly or not. Each may use the symbols of any other."""
+    """A binary and all the libraries that load with it. Each may use the symbols of any other."""
 
     root: NativeFile
     files: Sequence[NativeFile]
+    """The root, followed by its libraries in the order in which they are loaded."""
     system: frozenset[str]
-    """The libraries of manylinux's list. They include the interpreter's, unless it is a program."""
+    """The system libraries that are loaded, with the interpreter's unless the root is a program."""
     has_excluded: bool
     """Whether another wheel or the machine supplies a library, perhaps in another version."""
     has_unknown: bool
-    """Whether a library is not among the inputs, so that it may define anything."""
+    """Whether one of the libraries cannot be examined, so that it might define any symbol."""
 
 
 class Graph:
-    """The binaries of a wheel whose libraries have been resolved."""
+    """The binaries of a wheel, linked to their libraries as the resolver decided.
+
+    `shipped` are the files of this wheel, `unshipped` the inputs that stay out of it, and
+    `installed` the binaries of this wheel and its bases. `scope(file)` returns what loads with a
+    file.
+    """
 
     def __init__(
         self, inputs: Sequence[NativeFile], base: Sequence[NativeFile], system: System
@@ -57,10 +56,11 @@ class Graph:
             self.scope(each) for each in linked if each.is_importable or each not in self._needed
         ]
         reached = {file for scope in found for file in scope.files}
-        # Libraries that need each other in a circle have no root.
+        # Libraries that need each other in a cycle have no root, so each gets its own scope.
         return found + [self.scope(file) for file in linked if file not in reached]
 
     def ships(self, file: NativeFile) -> bool:
+        """Returns whether the file is in this wheel, as opposed to a base wheel or none."""
         return file in self._own
 
     def _scope(self, root: NativeFile) -> Scope:
@@ -75,7 +75,7 @@ class Graph:
                     files.append(library)
         system = set(filter(self._system.supplies, outside))
         excluded = [name for name in outside - system if not LIBPYTHON.fullmatch(name)]
-        has_unknown = bool(excluded) or not all(map(host_symbols.is_described, system))
+        has_unknown = bool(excluded) or not all(map(host_symbols.has_known_symbols, system))
         if root.binary.is_program:
             has_unknown |= any(map(LIBPYTHON.fullmatch, outside))
         else:
@@ -84,58 +84,14 @@ class Graph:
         return Scope(root, files, host_symbols.with_dependencies(system), has_excluded, has_unknown)
 
     def _library(self, file: NativeFile, needed: str) -> NativeFile | None:
+        """Returns the input that `file` loads under the name `needed`, if there is one."""
         if needed in file.providers:
             return file.providers[needed]
         name = posixpath.basename(needed)
-        if relink := file.entry.relink:  # The base's own plan has given its libraries new names.
+        if relink := file.entry.relink:  # A base wheel's plan may have renamed its libraries.
             name = relink.needed.get(needed) or name
             if name in self._in_base:
                 return self._in_base[name]
         if self._system.supplies(name) or LIBPYTHON.fullmatch(name):
             return None
         return self._unshipped.get(name)
-
-
-class SymbolTables:
-    def __init__(self, shipped: Iterable[NativeFile]) -> None:
-        self.imports = {file: _imports(file) for file in shipped if file.binary.is_linked}
-        self._finder = elf_symbols.Finder()
-
-    def exported(self, file: NativeFile, wanted: Collection[Import]) -> set[Import]:
-        if not wanted:
-            return set()
-        with open_elf(file.source) as elf:
-            return self._finder.exported_among(elf, wanted)
-
-    def exporters(
-        self, files: Iterable[NativeFile], wanted: Collection[Import]
-    ) -> Mapping[Import, list[NativeFile]]:
-        """Those of `files` that export each symbol. The list is empty where none does."""
-        found = collections.defaultdict(list)
-        for file in files:
-            for symbol in self.exported(file, wanted):
-                found[symbol].append(file)
-        return found
-
-
-def bound(file: NativeFile, symbols: Collection[Import]) -> set[Import]:
-    """Leaves out the symbols that a linker listed though nothing in the binary refers to them."""
-    if not symbols:
-        return set()
-    with open_elf(file.source) as elf:
-        return elf_symbols.bound_among(elf, symbols)
-
-
-def is_allowed(symbol: str, globs: Iterable[str]) -> bool:
-    """Whether `allow-undefined` names it."""
-    return any(fnmatch.fnmatchcase(symbol, glob) for glob in globs)
-
-
-def _imports(file: NativeFile) -> set[Import]:
-    """Without those that the linker found in a versioned library which the wheel does not hold.
-
-    The version is a promise that the library has the symbol, and the tag is chosen to keep it.
-    """
-    with open_elf(file.source) as elf:
-        found = elf_symbols.imports(elf)
-    return {each for each in found if not each.library or each.library in file.providers}

@@ -1,45 +1,48 @@
-"""What a binary's code says about an address in a stack trace."""
+"""Reads a binary's machine code, to tell whether an address in a stack trace can belong to it."""
 
 import contextlib
 import functools
 from collections.abc import Iterator
 from pathlib import Path
 
-from bazelwheel.native.linux import elf as reader
+from bazelwheel.native.linux.elf import PF_X, PT_LOAD, Elf, open_elf
 
-_LONGEST_CALL = 7
-# Masks and values of BL, BLR, and BLR with pointer authentication.
+_LONGEST_CALL_BYTES = 7
+# These are the masks and values of the instructions BL, BLR, and BLR with pointer authentication.
 _AARCH64_CALLS = ((0xFC000000, 0x94000000), (0xFFFFFC1F, 0xD63F0000), (0xFEFFF800, 0xD63F0800))
 
 
 class ElfCode:
-    """The `Code` of an ELF file for x86-64 or aarch64."""
+    """Implements `platform.Code` for an ELF file for x86-64 or aarch64."""
 
-    def __init__(self, elf: reader.Elf) -> None:
+    def __init__(self, elf: Elf) -> None:
         self._elf = elf
         self._segments = [
-            segment
-            for segment in elf.segments
-            if segment.type == reader.PT_LOAD and segment.flags & reader.PF_X
+            segment for segment in elf.segments if segment.type == PT_LOAD and segment.flags & PF_X
         ]
         self.ranges = [range(each.address, each.address + each.size) for each in self._segments]
 
     @property
     def text_address(self) -> int:
+        """The address of the .text section, or 0 if there is none."""
         sections = self._elf.sections
         return next((s.address for s in sections if self._elf.section_name(s) == ".text"), 0)
 
     @functools.cached_property
     def exported(self) -> dict[str, range]:
-        """The only names that a stripped binary has."""
+        """The addresses of each exported symbol. A stripped binary has no other names."""
         symbols = zip(self._elf.dynamic_symbols(), self._elf.dynamic_ranges(), strict=True)
         return {self._elf.name(symbol.name): span for symbol, span in symbols if symbol.section}
 
     def holds(self, address: int) -> bool:
+        """Returns whether there is code at that address."""
         return any(address in each for each in self.ranges)
 
     def follows_call(self, address: int) -> bool:
-        """True of every return address, and of a few others."""
+        """Returns whether the bytes before the address look like a call instruction.
+
+        That is true of every return address, and by chance of a few other addresses.
+        """
         before = self._before(address)
         if self._elf.architecture == "aarch64":
             word = int.from_bytes(before[-4:], "little")
@@ -50,13 +53,14 @@ class ElfCode:
         for segment in self._segments:
             if 0 < (distance := address - segment.address) <= segment.size:
                 end = segment.offset + distance
-                return self._elf.data[end - min(distance, _LONGEST_CALL) : end]
+                return self._elf.data[end - min(distance, _LONGEST_CALL_BYTES) : end]
         return b""
 
 
 @contextlib.contextmanager
 def opened(file: Path) -> Iterator[ElfCode]:
-    with reader.open_elf(file) as elf:
+    """Opens the machine code of an ELF file."""
+    with open_elf(file) as elf:
         yield ElfCode(elf)
 
 

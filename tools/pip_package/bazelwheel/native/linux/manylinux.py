@@ -23,9 +23,11 @@ class Policy:
     """For each library, the symbols that some of those distributions lack."""
 
     def supplies(self, library: str) -> bool:
+        """Returns whether every such distribution has the library."""
         return library in self.libraries or is_loader(library)
 
     def allows(self, version: str) -> bool:
+        """Returns whether a binary may need that symbol version, such as "GLIBC_2.17"."""
         family, _, number = version.partition("_")
         return family not in self.versions or number in self.versions[family]
 
@@ -37,8 +39,9 @@ def is_loader(library: str) -> bool:
 
 @functools.cache
 def policies(architecture: str) -> tuple[Policy, ...]:
-    """Gives the policies with the oldest glibc first. An unknown architecture has none."""
+    """Returns the policies with the oldest glibc first. An unknown architecture has none."""
     # auditwheel is slow to import, and the steps that only compress files do not need it.
+    # These modules also work on Windows and macOS, as long as nothing asks them about the host.
     from auditwheel.architecture import Architecture
     from auditwheel.libc import Libc
     from auditwheel.policy import WheelPolicies
@@ -61,7 +64,7 @@ def policies(architecture: str) -> tuple[Policy, ...]:
 
 
 def restricted_symbols(architecture: str, libraries: Iterable[str]) -> set[str]:
-    """Gives the symbols of these libraries that at least one policy forbids."""
+    """Returns the symbols of these libraries that at least one policy forbids."""
     by_library = _restricted_by_library(architecture)
     return {symbol for library in set(libraries) for symbol in by_library.get(library, ())}
 

@@ -1,4 +1,4 @@
-"""Linux as a member of `Platform`. The interface says what each method is for."""
+"""Gathers the functions of this package into the `Platform` for Linux."""
 
 from collections.abc import Iterable, Iterator, Mapping
 
@@ -20,8 +20,11 @@ from bazelwheel.native.platform import System
 
 
 class Linux:
+    """Implements `Platform`, which says what each method is for."""
+
     name = describe.SYSTEM
     title = "Linux"
+    build_id_option = "-Wl,--build-id"
 
     def recognizes(self, start: bytes) -> bool:
         return start.startswith(elf.MAGIC)
@@ -41,7 +44,7 @@ class Linux:
     def must_load_first(self, name: str) -> bool:
         return name.startswith(("libasan.so", "libtsan.so"))
 
-    drop_aliases = staticmethod(sonames.collapse_chains)
+    drop_aliases = staticmethod(sonames.drop_aliases)
 
     def owns_tag(self, tag: str) -> bool:
         return bool(systems.TAG.fullmatch(tag))

@@ -44,7 +44,10 @@ elif sys.orig_argv and not _is_loaded():
 
 
 def files(distribution: str, library: str) -> dict[str, str]:
-    """A .pth file runs as Python starts, when nothing is lost by starting again."""
+    """Returns the files, by path, that restart Python with `library` preloaded.
+
+    One is a .pth file. Python runs those as it starts, when nothing is lost by starting again.
+    """
     module = f"_{distribution}_sanitizer"
     return {
         f"{module}.pth": f"import {module}\n",

@@ -1,6 +1,7 @@
-"""Changes how a binary finds its libraries, touching as little of it as possible.
+"""Works out a binary's search path for site-packages, and writes it and new library names.
 
-Search paths that hold in site-packages.
+The binary is changed as little as possible. A search path that fits in the place of the old one is
+patched in while the file is compressed. Any other change needs a copy and patchelf.
 """
 
 import posixpath
@@ -16,6 +17,27 @@ from bazelwheel.native.model import Patches
 from bazelwheel.wheel.manifest import Relink
 
 _SEARCH_TAGS = (Tag.RPATH, Tag.RUNPATH)
+_ORIGIN = re.compile(r"\$(?:ORIGIN|\{ORIGIN\})(?:/(.*))?")
+# Bazel adds entries like these, which lead nowhere once the wheel is installed.
+_BUILD_TREE = re.compile(r"(^|/)_solib_|\.runfiles(/|$)")
+
+
+def kept_entries(entries: Iterable[str], folder: str) -> dict[str, str]:
+    """Maps the entries that still work after installation to the folders that they lead to."""
+    return resolved_entries((entry for entry in entries if not _BUILD_TREE.search(entry)), folder)
+
+
+def resolved_entries(entries: Iterable[str], folder: str) -> dict[str, str]:
+    """Maps each entry that starts with $ORIGIN to where it leads for a binary in `folder`."""
+    matches = map(_ORIGIN.fullmatch, entries)
+    return {match[0]: _resolve(folder, match[1] or "") for match in matches if match}
+
+
+def rewrite_search_path(entries: Iterable[str], folder: str, needed: Iterable[str]) -> list[str]:
+    """Returns the user's own $ORIGIN entries, plus one for each `needed` folder that they miss."""
+    kept = kept_entries(entries, folder)
+    missing = [target for target in dict.fromkeys(needed) if target not in kept.values()]
+    return [*kept, *(_entry(folder, target) for target in missing)]
 
 
 def patch(source: Path, changes: Relink, strip: str | None, scratch: Path) -> tuple[Path, Patches]:
@@ -64,7 +86,7 @@ def relink(
 
 
 def _search_path_patches(elf: Elf, wanted: str) -> Patches | None:
-    """None if `wanted` does not fit where the old search path is."""
+    """Returns the patches that overwrite the search path, or None if `wanted` does not fit."""
     current = [elf.name(offset) for tag, offset in elf.dynamic if tag in _SEARCH_TAGS]
     if set(current) == ({wanted} if wanted else set()):
         return {}
@@ -72,7 +94,7 @@ def _search_path_patches(elf: Elf, wanted: str) -> Patches | None:
     if len(offsets) != 1:
         return None
     (offset,) = offsets
-    room = _private_bytes(elf, offset)
+    room = _overwritable_bytes(elf, offset)
     encoded = wanted.encode(errors="surrogateescape")
     if wanted and len(encoded) >= room:
         return None
@@ -80,8 +102,8 @@ def _search_path_patches(elf: Elf, wanted: str) -> Patches | None:
     return patches if wanted else patches | _without_search_entries(elf)
 
 
-def _private_bytes(elf: Elf, offset: int) -> int:
-    """How much of the string at `offset`, with its terminator, nothing else refers to.
+def _overwritable_bytes(elf: Elf, offset: int) -> int:
+    """Returns how many bytes of the string at `offset`, with its NUL, nothing else uses.
 
     Linkers merge a string into any that ends with it, so the symbol `lib` may be the tail of the
     search path `/opt/lib`.
@@ -92,7 +114,7 @@ def _private_bytes(elf: Elf, offset: int) -> int:
     references = (
         *(symbol.name for symbol in elf.dynamic_symbols()),
         *(name for need in elf.version_needs() for name in (need.library, need.name)),
-        *elf.version_definitions(),
+        *elf.version_name_offsets(),
         *elf.values(Tag.NEEDED),
         *elf.values(Tag.SONAME),
     )
@@ -100,6 +122,7 @@ def _private_bytes(elf: Elf, offset: int) -> int:
 
 
 def _without_search_entries(elf: Elf) -> Patches:
+    """Returns the patch that removes RPATH and RUNPATH from the dynamic section."""
     segment, entry = elf.segment(PT_DYNAMIC), elf.layout("WW")
     assert segment
     kept = b"".join(entry.pack(tag, value) for tag, value in elf.dynamic if tag not in _SEARCH_TAGS)
@@ -119,30 +142,8 @@ def _run(subject: Path, command: list[str]) -> None:
         raise BazelwheelError(
             subject,
             f"{Path(command[0]).name} failed: {result.stderr.strip()}",
-            "Check that it is a whole ELF file for the target platform, and the free disk space.",
+            "Check the free disk space, and that it is a complete ELF file for the right platform.",
         )
-
-
-_ORIGIN = re.compile(r"\$(?:ORIGIN|\{ORIGIN\})(?:/(.*))?")
-_BUILD_TREE = re.compile(r"(^|/)_solib_|\.runfiles(/|$)")
-
-
-def kept_entries(entries: Iterable[str], folder: str) -> dict[str, str]:
-    """The entries that still mean something for a binary in `folder`, and where each leads."""
-    return resolved_entries((entry for entry in entries if not _BUILD_TREE.search(entry)), folder)
-
-
-def resolved_entries(entries: Iterable[str], folder: str) -> dict[str, str]:
-    """Where each entry that starts with $ORIGIN leads."""
-    matches = map(_ORIGIN.fullmatch, entries)
-    return {match[0]: _resolve(folder, match[1] or "") for match in matches if match}
-
-
-def rewrite_search_path(entries: Iterable[str], folder: str, needed: Iterable[str]) -> list[str]:
-    """Keeps the user's own $ORIGIN entries, and adds one for each `needed` folder they miss."""
-    kept = kept_entries(entries, folder)
-    missing = [target for target in dict.fromkeys(needed) if target not in kept.values()]
-    return [*kept, *(_entry(folder, target) for target in missing)]
 
 
 def _resolve(folder: str, relative: str) -> str:

@@ -1,4 +1,4 @@
-"""One library under several names, and several libraries under one name."""
+"""Handles one library that has several names, and several libraries that share one name."""
 
 import collections
 import posixpath
@@ -8,11 +8,14 @@ from bazelwheel.native.linux.load_graph import Graph
 from bazelwheel.native.model import Fault, NativeFile, listed
 from bazelwheel.native.platform import System
 
-_RENAME = "Give one of them another file name in `files` of build_pip_package."
+_RENAME_REMEDY = "Give one of them another file name in `files` of build_pip_package."
 
 
-def collapse_chains(placed: Iterable[NativeFile]) -> list[Fault]:
-    """Leaves one copy of libx.so, libx.so.1 and libx.so.1.2, named as the loader will ask."""
+def drop_aliases(placed: Iterable[NativeFile]) -> list[Fault]:
+    """Ships one copy of libx.so, libx.so.1 and libx.so.1.2, under the library's SONAME.
+
+    Returns a warning for each library that loses a name this way.
+    """
     chains: dict[tuple[str, str], list[NativeFile]] = collections.defaultdict(list)
     for file in placed:
         soname = file.binary.library_name
@@ -39,8 +42,8 @@ def collapse_chains(placed: Iterable[NativeFile]) -> list[Fault]:
     return faults
 
 
-def keep_apart(graph: Graph, system: System) -> Iterator[Fault]:
-    """Finds libraries that the loader would mistake for each other, and parts them if it can.
+def name_clashes(graph: Graph, system: System) -> Iterator[Fault]:
+    """Finds libraries that the loader would confuse, and changes a SONAME where that is enough.
 
     A process that has loaded a library uses it for every later request of its file name or its
     SONAME, whichever folder that request would have led to.
@@ -64,21 +67,24 @@ def keep_apart(graph: Graph, system: System) -> Iterator[Fault]:
             if other.equals(library):
                 continue
             if other not in linked:
-                # Code may load it first on purpose, as a build for a newer processor.
+                # This may be deliberate: code can first load a variant built for a newer processor.
                 cause = f"has the SONAME {library.name}, so once it is loaded, {user} gets it"
                 yield Fault(other, f"{cause} in place of {library}", "Give it its own SONAME.")
             elif graph.ships(library) or graph.ships(other):
                 first, second = sorted(map(str, (library, other)))
                 cause = f"differs from {second}, and a process loads only one {library.name}"
-                yield Fault(first, cause, _RENAME, is_fatal=True)
+                yield Fault(first, cause, _RENAME_REMEDY, is_fatal=True)
         if graph.ships(library):
-            yield from _mistaken_for_outsiders(library, user, graph, system)
+            yield from _clashes_with_unshipped(library, user, graph, system)
 
 
 def _drop_shared_soname(
     library: NativeFile, by_name: dict[str | None, list[NativeFile]], linked: set[NativeFile]
 ) -> None:
-    """Its users ask for it by its file name, so that can be its SONAME too."""
+    """Makes the file name the SONAME, if the current SONAME is the name of a different library.
+
+    This is safe because the library's users ask for it by its file name.
+    """
     soname = library.new_library_name or library.binary.library_name
     rivals = [other for other in by_name[soname] if other in linked and other.name == soname]
     if soname != library.name and not all(map(library.equals, rivals)):
@@ -86,9 +92,10 @@ def _drop_shared_soname(
         by_name[soname].remove(library)
 
 
-def _mistaken_for_outsiders(
+def _clashes_with_unshipped(
     library: NativeFile, user: NativeFile, graph: Graph, system: System
 ) -> Iterator[Fault]:
+    """Warns if a library has the name of a system library, or of another one in the build graph."""
     if system.supplies(library.name):
         yield Fault(
             library,
@@ -103,8 +110,8 @@ def _mistaken_for_outsiders(
     if built_with and not any(map(library.equals, built_with)):
         yield Fault(
             user,
-            f"gets {library}, and not the different {built_with[0]} of the build graph",
-            f"If it needs that one, ship it too. {_RENAME}",
+            f"will load {library}, which differs from {built_with[0]} in the build graph",
+            f"If it needs that one, ship it too. {_RENAME_REMEDY}",
         )
 
 

@@ -31,7 +31,7 @@ _PROCESSOR_IN_SUFFIX = {
 
 @dataclasses.dataclass(frozen=True)
 class LinuxSystem:
-    """The machines that one manylinux, musllinux or plain linux tag stands for."""
+    """Implements `System` for one manylinux, musllinux or plain linux tag."""
 
     tag: str
     architecture: str
@@ -82,27 +82,28 @@ class LinuxSystem:
             yield Defect("tag-architecture", f"loads only on x86-64-v{elf.x86_level}")
 
     def lacks(self, binary: ElfBinary, shipped: Collection[str]) -> Iterator[str]:
-        """Gives the C library, symbol versions and symbols that the binary needs in vain here.
+        """Yields the C library, versions and symbols that the binary needs and this system lacks.
 
         A library in `shipped` brings its own versions, even if they are named like the system's.
         """
         if self.is_musl:
-            yield from ["glibc"] if "libc.so.6" in binary.needed else []
+            if "libc.so.6" in binary.needed:
+                yield "glibc"
             return
         if not self.policy or not self.glibc_minor:
             return
         if needs_musl(binary):
             yield "musl"
         for library, version in binary.versions:
-            if library not in shipped and self.supplies(library) and not self._has(version):
+            if library not in shipped and self.supplies(library) and not self._has_version(version):
                 yield version
-        if binary.has_packed_relocations and not self._has(manylinux.PACKED_RELOCATIONS):
+        if binary.has_packed_relocations and not self._has_version(manylinux.PACKED_RELOCATIONS):
             yield manylinux.PACKED_RELOCATIONS
         for library, forbidden in self.policy.forbidden_symbols.items():
             if library in binary.needed and library not in shipped:
                 yield from sorted(forbidden & binary.restricted_imports)
 
-    def _has(self, version: str) -> bool:
+    def _has_version(self, version: str) -> bool:
         assert self.policy
         assert self.glibc_minor
         number = re.match(r"GLIBC_2\.(\d{1,4})", version)
@@ -114,24 +115,25 @@ class LinuxSystem:
 
 
 def needs_musl(binary: Binary) -> bool:
+    """Returns whether the binary links to musl's C library."""
     return any(map(MUSL_LIBRARY.fullmatch, binary.needed))
 
 
 def from_tags(tags: Iterable[str]) -> list[LinuxSystem]:
-    """Gives the oldest system among these tags for each architecture and C library."""
+    """Returns the oldest system among these tags for each architecture and C library."""
     oldest: dict[tuple[str, bool], LinuxSystem] = {}
     for match in filter(None, map(TAG.fullmatch, tags)):
         kind, number, architecture = match.groups()
         minor = int(number) if kind == "manylinux" and number else _GLIBC_OF_LEGACY_TAG.get(kind)
         system = LinuxSystem(match[0], architecture.replace("armv6l", "armv7l"), minor)
-        rival = oldest.setdefault((system.architecture, system.is_musl), system)
-        if minor and minor < (rival.glibc_minor or minor + 1):
+        previous = oldest.setdefault((system.architecture, system.is_musl), system)
+        if minor and (not previous.glibc_minor or minor < previous.glibc_minor):
             oldest[system.architecture, system.is_musl] = system
     return list(oldest.values())
 
 
 def up_to(architecture: str, limit: str | None) -> list[LinuxSystem]:
-    """Gives the systems that a wheel may be tagged for, oldest first.
+    """Returns the systems that a wheel may be tagged for, oldest first.
 
     `limit` is the setting `manylinux`, such as "2_28".
     """

@@ -2,26 +2,31 @@
 
 import collections
 import contextlib
+import fnmatch
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from bazelwheel.native import python_abi
 from bazelwheel.native.linux import host_symbols
 from bazelwheel.native.linux.describe import as_elf
 from bazelwheel.native.linux.elf_symbols import Import
-from bazelwheel.native.linux.load_graph import Graph, Scope, SymbolTables, bound, is_allowed
+from bazelwheel.native.linux.load_graph import Graph, Scope
+from bazelwheel.native.linux.symbol_tables import SymbolTables, referenced
 from bazelwheel.native.model import Fault, NativeFile, listed
 from bazelwheel.wheel.tags import Tags
 
-# Clang leaves these to a run-time library that the user preloads.
+# Clang leaves these symbols to a run-time library that the user preloads.
 _SANITIZER = re.compile(r"__((a|df|hwa|l|m|t|ub)san|sanitizer|sancov)_")
-# These give every symbol a version, so they lacked a name that has none when a binary was linked.
+# These libraries give every symbol a version. If a binary was linked to one and imports a symbol
+# without a version, then that library did not have the symbol.
 _ALWAYS_VERSIONED = ("libatomic.so.1", "libgcc_s.so.1", "libstdc++.so.6")
 # The names in other system libraries, such as g_* and X*, might as well be the user's own.
-_RECOGNISABLE = host_symbols.GLIBC_LIBRARIES.union(_ALWAYS_VERSIONED)
+_LIBRARIES_WITH_DISTINCT_NAMES = host_symbols.GLIBC_LIBRARIES.union(_ALWAYS_VERSIONED)
 _OLDEST_GLIBC_IN_USE = 17
-_ESCAPE = "If it arrives in another way, list it in `allow-undefined` of [tool.bazelwheel]."
+_ALLOW_UNDEFINED_HINT = (
+    "If something else supplies it, list it in `allow-undefined` of [tool.bazelwheel]."
+)
 
 
 class _Verdict(NamedTuple):
@@ -29,6 +34,7 @@ class _Verdict(NamedTuple):
 
     is_fatal: bool = False
     clause: str = ""
+    """The end of the sentence "FILE uses SYMBOL, ...". It is empty if no message is needed."""
     remedy: str = ""
     glibc: int = 0
     """If it is not 0, glibc has the symbol from that minor version on, and the tag must say so."""
@@ -45,13 +51,13 @@ class Missing(NamedTuple):
 def find(graph: Graph, symbols: SymbolTables, tags: Tags, allowed: Sequence[str]) -> Missing:
     """Looks for the supplier of every symbol. `allowed` is the setting `allow-undefined`."""
     abi = tags.python if tags.abi == "abi3" else tags.abi
-    left = _not_from_own_libraries(graph, symbols)
+    unresolved = _not_from_own_libraries(graph, symbols)
     missing = [
         (symbol, file, scope)
         for scope in graph.loads
         for file in scope.files
-        for symbol in left.get(file, ())
-        if not (_is_from_host(symbol, file, scope, abi) or is_allowed(symbol.name, allowed))
+        for symbol in unresolved.get(file, ())
+        if not (_is_from_host(symbol, file, scope, abi) or _is_allowed(symbol.name, allowed))
     ]
     wanted = {symbol for symbol, _, _ in missing}
     judge = _Judge(graph, symbols.exporters([*graph.installed, *graph.unshipped], wanted), abi)
@@ -63,7 +69,7 @@ def find(graph: Graph, symbols: SymbolTables, tags: Tags, allowed: Sequence[str]
             verdicts[file][symbol] = max(verdict, verdicts[file].get(symbol, verdict))
     found = Missing([], {})
     for file in filter(verdicts.get, graph.shipped):
-        used = {symbol: verdicts[file][symbol] for symbol in bound(file, verdicts[file])}
+        used = {symbol: verdicts[file][symbol] for symbol in referenced(file, verdicts[file])}
         found.from_glibc[file] = {
             symbol.name: verdict.glibc for symbol, verdict in used.items() if verdict.glibc
         }
@@ -94,13 +100,21 @@ def stable_abi_faults(
                 f"Compile all its code with -DPy_LIMITED_API=0x03{minor:02X}0000, raise"
                 " `limited_api`, or build a wheel for each Python.",
                 is_fatal=not (
-                    scope.has_unknown or all(is_allowed(each, allowed) for each in shown)
+                    scope.has_unknown or all(_is_allowed(each, allowed) for each in shown)
                 ),
             )
 
 
+def _is_allowed(symbol: str, globs: Iterable[str]) -> bool:
+    """Returns whether a pattern of `allow-undefined` matches the symbol."""
+    return any(fnmatch.fnmatchcase(symbol, glob) for glob in globs)
+
+
 def _not_from_own_libraries(graph: Graph, symbols: SymbolTables) -> dict[NativeFile, set[Import]]:
-    """Each library is opened once, and asked for all that the binaries above it import."""
+    """Returns the imports of each binary that none of its own libraries exports.
+
+    Each library is opened only once, and is asked for the imports of all its users together.
+    """
     libraries = {file: graph.scope(file).files[1:] for file in symbols.imports}
     wanted: dict[NativeFile, set[Import]] = collections.defaultdict(set)
     for file, imports in symbols.imports.items():
@@ -114,7 +128,10 @@ def _not_from_own_libraries(graph: Graph, symbols: SymbolTables) -> dict[NativeF
 
 
 def _is_from_host(symbol: Import, file: NativeFile, scope: Scope, abi: str) -> bool:
-    """False for glibc's symbols, since whether the host has those depends on the tag."""
+    """Returns whether Python, a system library or an unknown library supplies the symbol.
+
+    The answer is False for glibc's symbols, since whether the host has those depends on the tag.
+    """
     name = symbol.name
     if symbol.version or host_symbols.first_glibc(name, scope.system):
         return False
@@ -144,7 +161,10 @@ class _Judge:
         self._has_excluded = any(scope.has_excluded for scope in loadable)
 
     def verdict(self, symbol: Import, file: NativeFile, scope: Scope) -> _Verdict | None:
-        """For when the root of `scope` is loaded first, and brings in `file`. None if fine."""
+        """Judges a symbol of `file` for the case that the root of `scope` is loaded first.
+
+        Returns None if there is nothing to report.
+        """
         exporters = self._exporters[symbol]
         if any(exporter in scope.files for exporter in exporters):
             return None
@@ -156,14 +176,14 @@ class _Judge:
             is_fatal = as_elf(file.binary).binds_now and not scope.has_excluded
         elif scope.root.is_importable:
             is_offered = any(not exporter.binary.is_program for exporter in installed)
-            is_fatal = not (is_offered or self._may_arrive(symbol, scope))
+            is_fatal = not (is_offered or self._may_come_from_outside(symbol, scope))
         elif installed:
             return None  # It is likely a plugin, which takes symbols from whatever loads it.
         else:
             is_fatal = False
-        return _Verdict(is_fatal, *self._explained(symbol, file, scope))
+        return _Verdict(is_fatal, *self._clause_and_remedy(symbol, file, scope))
 
-    def _may_arrive(self, symbol: Import, scope: Scope) -> bool:
+    def _may_come_from_outside(self, symbol: Import, scope: Scope) -> bool:
         """Whether a library that the wheel does not hold might define it after all."""
         if symbol.version:
             return False
@@ -172,7 +192,7 @@ class _Judge:
         is_linked_elsewhere = bool(self._system & set(host_symbols.likely_libraries(symbol.name)))
         return self._has_excluded or is_linked_elsewhere or bool(_SANITIZER.match(symbol.name))
 
-    def _explained(self, symbol: Import, file: NativeFile, scope: Scope) -> tuple[str, str]:
+    def _clause_and_remedy(self, symbol: Import, file: NativeFile, scope: Scope) -> tuple[str, str]:
         name = symbol.name
         if symbol.library:
             return (
@@ -180,7 +200,7 @@ class _Judge:
                 "Ship the version of that library that it was linked against.",
             )
         if exporters := self._exporters[symbol]:
-            return f"but does not link to {exporters[0]}, which has that", "Link it to that file."
+            return f"but does not link to {exporters[0]}, which defines it", "Link it to that file."
         if python_abi.PYTHON_NAME.match(name) and not scope.root.binary.is_program:
             return (
                 f"which CPython 3.{self._abi.removeprefix('cp3')} does not have",
@@ -189,7 +209,7 @@ class _Judge:
         if _SANITIZER.match(name):
             return "which a sanitizer defines", "Link it with the same -fsanitize option."
         unlinked = set(host_symbols.likely_libraries(name)) - scope.system
-        if libraries := unlinked & _RECOGNISABLE:
+        if libraries := unlinked & _LIBRARIES_WITH_DISTINCT_NAMES:
             option = min(libraries).replace("lib", "-l", 1).partition(".so")[0]
             return f"but does not link to {min(libraries)}", f"Add {option} to its `linkopts`."
         return (
@@ -204,22 +224,26 @@ def _from_glibc(minor: int, may_be_elsewhere: bool) -> _Verdict | None:
     # Libraries often bring their own stand-in for a new function, so the tag stays as it is.
     if minor <= _OLDEST_GLIBC_IN_USE:
         return None
-    clause = f"which glibc supplies to it only from 2.{minor} on"
+    clause = f"which glibc has only from version 2.{minor} on"
     return _Verdict(False, clause, "Link it to a library that defines it, or do without it.")
 
 
 def _grouped(file: NativeFile, verdicts: Mapping[Import, _Verdict]) -> Iterator[Fault]:
+    """Yields one fault for each group of symbols that have the same verdict."""
     groups = collections.defaultdict(list)
     for symbol, verdict in verdicts.items():
         if verdict.clause:
             groups[verdict].append(_shown(symbol))
     for (is_fatal, clause, remedy, _), names in sorted(groups.items()):
         cause = f"uses {listed(sorted(names))}, {clause}"
-        yield Fault(file, cause, f"{remedy} {_ESCAPE}", is_fatal)
+        yield Fault(file, cause, f"{remedy} {_ALLOW_UNDEFINED_HINT}", is_fatal)
 
 
 def _shown(symbol: Import) -> str:
-    """A C++ name is also shown as it stands, since `allow-undefined` matches that form."""
+    """Formats a symbol for a message.
+
+    A C++ name is shown both demangled and mangled, since `allow-undefined` matches the latter.
+    """
     shown = f"{symbol.name}@{symbol.version}" if symbol.version else symbol.name
     with contextlib.suppress(ImportError, ValueError):
         import pycxxfilt  # It needs the machine's libstdc++, which a remote worker may lack.
