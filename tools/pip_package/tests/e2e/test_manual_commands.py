@@ -42,7 +42,7 @@ CRASHING_FILES = {
         }
         static auto previous = signal(SIGSEGV, report);
     """,
-    "test_crash.py": """
+    "tests/test_crash.py": """
         import ctypes, sysconfig
         ctypes.CDLL(sysconfig.get_path("platlib") + "/demo.libs/libcore.so").crash(None)
     """,
@@ -144,7 +144,7 @@ def test_debugging(terminal, home):
     placed = 'files = {":core": "demo.libs/"}'
     project = Project(home).define(CRASHING_TARGETS, placed, CRASHING_FILES, name="demo")
     python = terminal.environment.install(project.build()).python
-    write(home, {"crash.txt": run(python, "test_crash.py", cwd=home, check=False).stderr})
+    write(home, {"crash.txt": run(python, "tests/test_crash.py", cwd=home, check=False).stderr})
     transcript = "debugging.md#a-crash-in-a-release-wheel console 1"
 
     with terminal.following("debugging.md"):
