@@ -11,9 +11,12 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from bazelwheel.frontend import console
+from bazelwheel.host import Host
 from bazelwheel.native.linux import host_symbols
 from bazelwheel.native.python_abi import PYTHON_NAME
-from bazelwheel.provision import environments, locks
+from bazelwheel.provision import locks
+from bazelwheel.provision.provisioner import Provisioner
+from bazelwheel.target import TARGETS
 
 # This sysroot is newer than any that bazelwheel builds with, so it shows what glibc added later.
 NEWEST_SYSROOT = {
@@ -22,12 +25,13 @@ NEWEST_SYSROOT = {
     )
 }
 LOCKED_GLIBC = 28
+PROVISIONER = Provisioner(Host.current(), console.say)
 HEADER = "# `nox -s generate` writes this file.\n"
 
 
 def exports(binary: Path) -> Iterator[tuple[str, str]]:
     """Yields each name that the binary exports with its version, which may be empty."""
-    nm = environments.addr2line(console.say).with_name("x86_64-conda-linux-gnu-nm")
+    nm = PROVISIONER.binutil("nm")
     listing = subprocess.check_output([nm, "--dynamic", "--defined-only", binary], text=True)
     for _address, kind, symbol in map(str.split, listing.splitlines()):
         if kind != "A":
@@ -51,12 +55,12 @@ def glibc_table() -> str:
     """Returns the TOML that lists glibc's symbols by library and by first version."""
     rows = [
         row
-        for architecture in locks.ARCHITECTURES
-        for row in glibc_exports(environments.gcc(f"2.{LOCKED_GLIBC}", console.say, architecture))
+        for target in TARGETS
+        for row in glibc_exports(PROVISIONER.gcc(target, f"2.{LOCKED_GLIBC}"))
     ]
     # Take only the newer versions from the newest glibc. A symbol that moved into libc.so.6 kept
     # its old version, although the libc.so.6 of that version did not have it.
-    newest = glibc_exports(environments.conda_packages(NEWEST_SYSROOT, console.say))
+    newest = glibc_exports(PROVISIONER.conda_packages(NEWEST_SYSROOT))
     rows += [(library, name, minor) for library, name, minor in newest if minor > LOCKED_GLIBC]
     first: dict[tuple[str, str], int] = {}
     for library, name, minor in sorted(rows):
@@ -77,7 +81,7 @@ def python_table() -> str:
     """Returns the TOML that lists CPython's symbols, grouped by the ABIs that have them."""
     abis = collections.defaultdict(list)
     for version in locks.python_versions():
-        python = environments.python(version, console.say) / "bin" / f"python{version}"
+        python = PROVISIONER.host_python(version) / "bin" / f"python{version}"
         for name, _ in exports(python):
             if PYTHON_NAME.match(name):
                 abis[name].append(f"cp{version.replace('.', '')}")

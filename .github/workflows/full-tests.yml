@@ -1,4 +1,5 @@
-# This runs the pull request's code, so it has no token that can write. route.yml does the writing.
+# This workflow runs the pull request's code, so its token is read-only. Anything that needs write
+# access is in route.yml.
 #
 # Every review starts this workflow, even one that only comments, and for a required check GitHub
 # looks only at the latest run. So each run after an approval must report `full-tests` again.
@@ -45,7 +46,8 @@ jobs:
             echo tests=run
           fi >> "$GITHUB_OUTPUT"
 
-  # A skipped job counts as a required check that has passed, so it must not have that check's name.
+  # GitHub counts a skipped job as passed. So when this job is skipped, it must not have the name of
+  # the required check.
   tests:
     needs: plan
     name: ${{ needs.plan.outputs.tests && 'full-tests' || 'no full-tests' }}

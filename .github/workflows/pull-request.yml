@@ -1,4 +1,5 @@
-# This runs the pull request's code, so it has no token that can write. route.yml does the writing.
+# This workflow runs the pull request's code, so its token is read-only. Anything that needs write
+# access is in route.yml.
 #
 # For a required check, GitHub looks only at the latest run of each workflow. So every run of this
 # one must report `review`, and the tests that an approval starts are in full-tests.yml.

@@ -1,4 +1,5 @@
-# This can write, so it runs only the default branch's code. It reads pull requests as data.
+# This workflow's token can write, so it runs only the default branch's code. It reads pull requests
+# but never runs their code.
 #
 # After 60 days without activity in a public repository, GitHub disables a workflow that has a
 # schedule, with all its triggers. The schedule is in this file so that route.yml keeps running.

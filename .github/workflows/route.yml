@@ -1,4 +1,5 @@
-# This can write, so it runs only the default branch's code. It reads pull requests as data.
+# This workflow's token can write, so it runs only the default branch's code. It reads pull requests
+# but never runs their code.
 name: Route
 
 on:

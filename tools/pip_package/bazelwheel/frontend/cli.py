@@ -7,6 +7,8 @@ from collections.abc import Sequence
 
 import bazelwheel
 from bazelwheel.frontend import cli_build, cli_debug, cli_examine, cli_review, console
+from bazelwheel.host import Host
+from bazelwheel.provision.provisioner import Provisioner
 
 # These commands pass the words after `--` on to another program.
 _TAKE_FURTHER_WORDS = ("build", "compile-commands", "debug", "review")
@@ -15,10 +17,13 @@ _TAKE_FURTHER_WORDS = ("build", "compile-commands", "debug", "review")
 def main(argv: Sequence[str] | None = None) -> int:
     """Runs one command, and returns its exit status."""
     words = list(sys.argv[1:] if argv is None else argv)
+    provisioner = Provisioner(Host.current(), console.say)
     if words[:1] == ["bazel"]:  # All further words go to Bazel, even --help.
-        return console.exit_status(lambda: cli_build.bazel(words[1:]))
+        return console.exit_status(lambda: cli_build.bazel(words[1:], provisioner))
     end = words.index("--") if "--" in words and words[0] in _TAKE_FURTHER_WORDS else len(words)
-    options = _parser().parse_args(words[:end], argparse.Namespace(further=words[end + 1 :]))
+    # Every command gets these two beside its own arguments.
+    common = argparse.Namespace(further=words[end + 1 :], provisioner=provisioner)
+    options = _parser().parse_args(words[:end], common)
     return console.exit_status(lambda: _run(options))
 
 

@@ -151,8 +151,7 @@ def _targets(host: Host, architectures: Sequence[str], pythons: Sequence[str]) -
 
 
 def _open(options: argparse.Namespace) -> Project:
-    provisioner = Provisioner(Host.current(), console.say)
-    return Project.open(options.project, options.config, options.further, provisioner)
+    return Project.open(options.project, options.config, options.further, options.provisioner)
 
 
 def _compile_commands(options: argparse.Namespace) -> None:
@@ -162,8 +161,7 @@ def _compile_commands(options: argparse.Namespace) -> None:
     print(output)
 
 
-def bazel(arguments: list[str]) -> None:
+def bazel(arguments: list[str], provisioner: Provisioner) -> None:
     """Replaces this process with the workspace's Bazel."""
-    provisioner = Provisioner(Host.current(), console.say)
     command, environment = invoke.command(workspace.require(Path()), arguments, provisioner)
     os.execve(command[0], command, environment)

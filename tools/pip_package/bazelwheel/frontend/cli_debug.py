@@ -13,7 +13,7 @@ import sys
 from pathlib import Path
 
 from bazelwheel.errors import UsageError
-from bazelwheel.frontend import cli_shared, console
+from bazelwheel.frontend import cli_shared
 
 
 def add_commands(add: cli_shared.AddParser) -> None:
@@ -71,7 +71,7 @@ def _symbolize(options: argparse.Namespace) -> None:
         status = os.fstat(stream.fileno())
         trace_time = status.st_mtime if stat.S_ISREG(status.st_mode) else None
         matcher = symbolize.BinaryMatcher(bundles.binaries(), trace_time, options.assume_same_build)
-        cli_shared.write("".join(symbolize.symbolize(lines, matcher, console.say)))
+        cli_shared.write("".join(symbolize.symbolize(lines, matcher, options.provisioner)))
 
 
 def _debug(options: argparse.Namespace) -> int:
@@ -84,7 +84,9 @@ def _debug(options: argparse.Namespace) -> int:
     if options.batch:
         flags.append("--batch")
     with bundle.opened(options.symbols) as bundles:
-        command = debugger.command(bundles, options.further, flags, options.core, console.say)
+        command = debugger.command(
+            bundles, options.further, flags, options.core, options.provisioner
+        )
         # Ctrl-C is how the user pauses the program in gdb, so it must not end this process.
         signal.signal(signal.SIGINT, lambda *_: None)
         status = subprocess.call(command)

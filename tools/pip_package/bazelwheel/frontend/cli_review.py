@@ -107,7 +107,7 @@ def _review(options: argparse.Namespace) -> int:
             dirty = Objection("uncommitted", "Uncommitted changes are left out of this review.")
             report.findings += rules.apply_severities([dirty])
         if not options.triage_only:
-            steps.run_build(report, change, rules, folder, options.further, console.say)
+            steps.run_build(report, change, rules, folder, options.further, options.provisioner)
         if pull:
             report.stage = pull_request.find_stage(pull, change.head, report.verdict, rules, _now())
         cli_shared.write(as_json(report) if options.json else as_text(report))

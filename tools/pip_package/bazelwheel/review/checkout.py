@@ -12,6 +12,7 @@ from pathlib import Path
 from bazelwheel.bazel import workspace
 from bazelwheel.bazel.project import Project
 from bazelwheel.provision import cache
+from bazelwheel.provision.provisioner import Provisioner
 from bazelwheel.review.change import Change
 from bazelwheel.review.git import Repository
 
@@ -24,12 +25,12 @@ class Checkout:
     """The working tree of the clone. Use `opened` to get one."""
 
     def __init__(
-        self, home: Path, project_folder: Path, flags: Sequence[str], progress: cache.Progress
+        self, home: Path, project_folder: Path, flags: Sequence[str], provisioner: Provisioner
     ) -> None:
         self.root = home / "checkout"
         self.project_folder = project_folder
         """The folder that holds pyproject.toml, relative to the top of the repository."""
-        self.progress = progress
+        self.provisioner, self.progress = provisioner, provisioner.progress
         self._home, self._flags = home, flags
 
     @property
@@ -60,7 +61,7 @@ class Checkout:
         ]
         has_own_cache = any(word.startswith("--disk_cache") for word in rc_words)
         flags = [*([] if has_own_cache else disk_cache), *self._flags]
-        return Project.open(folder, "release", flags, self.progress)
+        return Project.open(folder, "release", flags, self.provisioner)
 
     def relative(self, path: Path) -> str:
         """Returns the path of a file in the checkout, relative to the top of the repository."""
@@ -69,7 +70,7 @@ class Checkout:
 
 @contextlib.contextmanager
 def opened(
-    change: Change, project_folder: Path, flags: Sequence[str], progress: cache.Progress
+    change: Change, project_folder: Path, flags: Sequence[str], provisioner: Provisioner
 ) -> Iterator[Checkout]:
     """Fetches the change into the cached clone, and yields that clone. `flags` go to Bazel.
 
@@ -77,7 +78,7 @@ def opened(
     """
     source = change.repository
     home = cache.folder("review", ascii(str(source.root)))
-    checkout = Checkout(home, project_folder, flags, progress)
+    checkout = Checkout(home, project_folder, flags, provisioner)
     checkout.root.mkdir(parents=True, exist_ok=True)
     with cache.locked(home / "lock"):
         clone = Repository(checkout.root)

@@ -6,8 +6,7 @@ from pathlib import Path
 from bazelwheel import markup
 from bazelwheel.bazel.graph import Label
 from bazelwheel.errors import BazelwheelError
-from bazelwheel.provision import environments
-from bazelwheel.provision.cache import Progress
+from bazelwheel.provision.provisioner import Provisioner
 from bazelwheel.review import affected, checkout, project_commands, reviewers, testing, triage
 from bazelwheel.review.change import Change
 from bazelwheel.review.objections import Objection
@@ -39,7 +38,7 @@ def run_build(
     policy: Policy,
     project_folder: Path,
     flags: Sequence[str],
-    progress: Progress,
+    provisioner: Provisioner,
 ) -> None:
     """Lints, builds and tests the change, compares its wheel, and adds the results to the report.
 
@@ -47,7 +46,7 @@ def run_build(
     """
     if not change.files or report.verdict == "rejected":
         return
-    with checkout.opened(change, project_folder, flags, progress) as tree:
+    with checkout.opened(change, project_folder, flags, provisioner) as tree:
         scope = affected.find(change, policy, tree)
         findings = list(project_commands.run_linters(change, policy, tree))
         report.tests, test_findings = project_commands.run_other_tests(change, policy, tree)
@@ -76,15 +75,14 @@ def _build_with_bazel(
         if scope.everything:
             report.scope = f"It affects every target, since {scope.everything}."
         else:
-            report.scope = f"It affects {len(patterns)} targets."
+            report.scope = f"It affects {len(patterns)} target{'s' * (len(patterns) != 1)}."
         tree.progress(markup.plain(report.scope))
         outcomes, findings = testing.run(project, tree, patterns, policy.test_attempts)
         report.tests += outcomes
     package = "/".join(project.folder.relative_to(project.root).parts)
     has_built = not any(finding.code == "build-failed" for finding in findings)
     if has_built and scope.includes(Label.parse(project.settings.target, package)):
-        environments.use_libraries("reading", tree.progress)
-        # This module needs the libraries that the line above makes available.
+        # This module is slow to import, and many changes do not reach the wheel.
         from bazelwheel.review import wheel_changes
 
         report.wheel_diff, wheel_findings = wheel_changes.build_and_compare(change, tree)

@@ -4,12 +4,14 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+
 from bazelwheel.errors import BazelwheelError, UsageError
-from bazelwheel.provision import environments, locks
-from bazelwheel.provision.cache import Progress
+from bazelwheel.provision import locks
 from bazelwheel.scaffold import init
 from bazelwheel.scaffold.pin import Origin
 from bazelwheel.settings import document
+from bazelwheel.target import TARGETS
 
 _NAMES = ("full-tests", "nightly", "pull-request", "release", "route", "route-daily")
 # A project may already handle the trigger of these workflows in a sibling file. Adding the workflow
@@ -20,7 +22,7 @@ _SIBLING_AND_TRIGGER = {
 }
 
 
-def add(outcome: init.Outcome, project: Path, origin: Origin, progress: Progress) -> None:
+def add(outcome: init.Outcome, project: Path, origin: Origin) -> None:
     """Writes the workflows that the project's git repository does not have yet."""
     folder = project.resolve()
     top = next((each for each in (folder, *folder.parents) if (each / ".git").exists()), folder)
@@ -31,7 +33,7 @@ def add(outcome: init.Outcome, project: Path, origin: Origin, progress: Progress
                 value, "contains ${{, which GitHub would evaluate in a workflow", "Rename it."
             )
     quoted = {key: json.dumps(value, ensure_ascii=False) for key, value in values.items()}
-    steps = "\n".join(_build_steps(_release_pythons(project / "pyproject.toml", progress)))
+    steps = "\n".join(_build_steps(_release_pythons(project / "pyproject.toml")))
     workflows = top / ".github" / "workflows"
     for name in _NAMES:
         if not _is_done_by_sibling(workflows, name):
@@ -52,27 +54,22 @@ def _build_steps(pythons: list[str]) -> Iterator[str]:
 
     Each processor has its own step, because a Python may be available for only some of them.
     """
-    for architecture in locks.ARCHITECTURES:
+    for target in TARGETS:
         available = [
-            version
-            for version in pythons
-            if locks.path(locks.name(f"python-{version}", architecture)).exists()
+            version for version in pythons if locks.of_python(target.with_python(version)).exists()
         ]
         if available:
-            options = f"--arch {architecture} --python {','.join(available)}"
+            options = f"--arch {target.architecture} --python {','.join(available)}"
             yield f'      - run: bazelwheel build "$PROJECT" -o dist {options}'
 
 
-def _release_pythons(pyproject: Path, progress: Progress) -> list[str]:
+def _release_pythons(pyproject: Path) -> list[str]:
     """Returns the versions of Python that bazelwheel supports and `requires-python` allows."""
     # Free-threaded Pythons are left out, because only the author knows if the code supports them.
     known = [version for version in locks.python_versions() if not version.endswith("t")]
     table = document.read(pyproject).get("project")
     if not isinstance(table, dict) or "requires-python" not in table:
         return known
-
-    environments.use_libraries("reading", progress)
-    from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
     required = str(table["requires-python"])
     try:

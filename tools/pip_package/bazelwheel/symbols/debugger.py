@@ -9,8 +9,7 @@ from pathlib import Path
 
 from bazelwheel.errors import UsageError
 from bazelwheel.native import registry
-from bazelwheel.provision import environments
-from bazelwheel.provision.cache import Progress
+from bazelwheel.provision.provisioner import Provisioner
 from bazelwheel.symbols.bundle import BundledBinary, OpenBundles
 from bazelwheel.symbols.bundle_format import SOURCE_ROOT
 
@@ -42,7 +41,7 @@ def command(
     program: Sequence[str],
     options: Sequence[str],
     core: Path | None,
-    progress: Progress,
+    provisioner: Provisioner,
 ) -> list[str]:
     """Unpacks the bundles, and returns the command that debugs `program` or its core dump.
 
@@ -58,7 +57,7 @@ def command(
         f'set substitute-path {SOURCE_ROOT} "{bundles.folder}{SOURCE_ROOT}"',
         "set breakpoint pending on",
     ]
-    gdb = shutil.which("gdb") or str(environments.gdb(progress))
+    gdb = shutil.which("gdb") or str(provisioner.gdb())
     return [
         *(gdb, "--quiet", f"--init-command={script}"),
         *(f"--init-eval-command={setting}" for setting in settings),

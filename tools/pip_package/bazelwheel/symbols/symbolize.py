@@ -15,8 +15,8 @@ from bazelwheel import markup
 from bazelwheel.errors import BazelwheelError
 from bazelwheel.native import registry
 from bazelwheel.native.platform import Code
-from bazelwheel.provision import environments
 from bazelwheel.provision.cache import Progress
+from bazelwheel.provision.provisioner import Provisioner
 from bazelwheel.symbols import addresses, traces
 from bazelwheel.symbols.addresses import Call
 from bazelwheel.symbols.bundle import BundledBinary
@@ -82,8 +82,9 @@ class BinaryMatcher:
         return build_id
 
 
-def symbolize(lines: Sequence[str], matcher: BinaryMatcher, progress: Progress) -> list[str]:
+def symbolize(lines: Sequence[str], matcher: BinaryMatcher, provisioner: Provisioner) -> list[str]:
     """Returns the trace, with source lines added below each frame that is in a bundled binary."""
+    progress = provisioner.progress
     frames_by_binary: dict[BundledBinary, list[Frame]] = collections.defaultdict(list)
     for frame in traces.frames(lines):
         if binary := matcher.binary_of(frame):
@@ -105,7 +106,7 @@ def symbolize(lines: Sequence[str], matcher: BinaryMatcher, progress: Progress) 
             raise _does_not_fit_error(binary, problems[0])
         for reason in problems:
             progress(markup.plain(f"warning: a frame in {binary.path} is left as it is: {reason}"))
-        calls = addresses.look_up(environments.addr2line(progress), file, set(by_line.values()))
+        calls = addresses.look_up(provisioner.binutil("addr2line"), file, set(by_line.values()))
         calls_by_line |= {index: calls[address] for index, address in by_line.items()}
     output: list[str] = []
     for index, line in enumerate(lines):

@@ -8,6 +8,7 @@ import pytest
 from bazelwheel.bazel.graph import Label
 from bazelwheel.review import affected, checkout, git, policy
 from bazelwheel.review.change import Change
+from support.commands import PROVISIONER
 from support.repositories import Repository
 from support.workspace import BAZELRC
 
@@ -134,7 +135,7 @@ def test_no_affected_test_is_missed(tmp_path, seed):
                 (tmp_path / "b/link.md").symlink_to("../vendor/BUILD")
                 repository.commit({})
             change = Change.between(git.Repository(tmp_path), "main")
-            with checkout.opened(change, Path(), ["--disk_cache="], print) as tree:
+            with checkout.opened(change, Path(), ["--disk_cache="], PROVISIONER) as tree:
                 tree.switch(change.fork)
                 stale_tests(tree.project())
                 scope = affected.find(change, policy.read(change, None), tree)

@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from bazelwheel.bazel.locate import locate
+from support.commands import PROVISIONER
 from support.disk import small_disk
 from support.workspace import Project, new_workspace, write
 
@@ -89,7 +90,7 @@ def test_builds_at_once_each_get_their_own_wheel(project):
 
 def test_a_wheel_replaced_just_after_the_build_is_built_again(project, workspace, tmp_path):
     expected = with_data(project, b"ours").build().path.read_bytes()
-    bazel = locate(workspace, print)
+    bazel = locate(workspace, PROVISIONER)
     (wheel,) = workspace.glob(f"bazel-bin/{project.folder.name}/wheel.dist/*")
     rival = tmp_path / "rival"
     rival.write_text(f"""#!/bin/sh

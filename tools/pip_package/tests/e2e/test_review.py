@@ -10,6 +10,7 @@ import pytest
 
 from bazelwheel.review import checkout, git
 from bazelwheel.review.change import Change
+from support.commands import PROVISIONER
 from support.repositories import Repository, codes
 from support.workspace import BAZELRC
 
@@ -125,7 +126,7 @@ def test_a_partial_clone(repository, tmp_path):
     change = Change.between(git.Repository(tmp_path / "clone"), "origin/main")
     assert change.paths == ["docs/new.md"]
 
-    with checkout.opened(change, Path(), [], print) as tree:
+    with checkout.opened(change, Path(), [], PROVISIONER) as tree:
         tree.switch(change.head)
         assert (tree.root / "docs/new.md").read_text() == "new"
     shutil.rmtree(tree.root.parent)

@@ -4,7 +4,7 @@ import os
 import tarfile
 
 from bazelwheel.bazel import setup_files
-from support.workspace import BAZELRC, Project, cleaned_up, write_workspace, write
+from support.workspace import BAZELRC, Project, cleaned_up, write, write_workspace
 
 TARGETS = """
     load("//macros:flags.bzl", "FLAGS")

@@ -18,7 +18,7 @@ from bazelwheel.editable.site_folder import Layout
 from bazelwheel.native.linux import preload
 from bazelwheel.wheel import record
 from bazelwheel.wheel.listing import ListedFile, Listing
-from support.commands import compile_c, run, shared_library
+from support.commands import PROVISIONER, compile_c, run, shared_library
 from support.wheels import Environment, Wheel
 from support.workspace import COMMON, write
 
@@ -102,7 +102,7 @@ class Checkout:
             archive.writestr(path, data)
 
         listing, home = Listing(files, [], []), self.folder.with_name(f"home-{name}")
-        layout = Layout.of(Project(self.folder, self.folder, None, "", [], print), listing)
+        layout = Layout.of(Project(self.folder, self.folder, None, "", [], PROVISIONER), listing)
         home.mkdir()
         site_folder.lay_out(layout, archive, home)
         real = tree.BuiltWheel(f"{name}-1.0-py3-none-any.whl", archive, listing, layout)

@@ -6,8 +6,8 @@ import pytest
 
 from bazelwheel.native.linux import host_symbols
 from bazelwheel.native.python_abi import PYTHON_NAME
-from bazelwheel.provision import environments, locks
-from support.commands import binutil, compile_c, compiler_prefix
+from bazelwheel.provision import locks
+from support.commands import PROVISIONER, binutil, compile_c, compiler_prefix
 from support.planning import Tree, calling, defining
 
 STRING_APPEND = "_ZNSs6appendEPKc"
@@ -143,7 +143,7 @@ def test_python_function_must_be_in_the_target_python(tree):
 
 @pytest.mark.parametrize("version", ["3.11", "3.13", "3.14t"])
 def test_table_is_that_of_the_locked_python(version):
-    names = exports(environments.python(version, print) / "bin" / f"python{version}")
+    names = exports(PROVISIONER.host_python(version) / "bin" / f"python{version}")
     python = set(filter(PYTHON_NAME.match, names))
     abi = f"cp{version.replace('.', '')}"
 

@@ -6,9 +6,8 @@ from pathlib import Path
 import pytest
 
 import bazelwheel
-from bazelwheel.provision import environments
 from bazelwheel.wheel import upload_rules
-from support.commands import run
+from support.commands import PROVISIONER, run
 
 HEAD = "Metadata-Version: 2.4\nName: demo\nVersion: 1\n"
 MARKDOWN = "Description-Content-Type: text/markdown; variant=GFM\n"
@@ -84,7 +83,7 @@ def test_the_settings_of_a_local_docutils_are_ignored(tmp_path, monkeypatch):
 
 
 def test_actions_reach_the_same_verdicts():
-    tools = environments.tools(print)
+    tools = PROVISIONER.packaging_tools()
     texts = [HEAD + fields for fields in VERDICTS]
     program = """if True:
         import json, sys

@@ -171,7 +171,7 @@ def test_each_of_our_projects_is_published_alone_from_its_own_environment(tmp_pa
 def add_workflows(project, table="", files=None):
     write(project, {".git/HEAD": "", "pyproject.toml": f"[project]\n{table}\n", **(files or {})})
     outcome = init.Outcome()
-    add(outcome, project, pin.parse(ORIGIN), print)
+    add(outcome, project, pin.parse(ORIGIN))
     return {file.stem: file.read_text() for file in outcome.written}
 
 
