@@ -1,4 +1,8 @@
-"""Keeps other people's text from acting as markup, in a terminal or in Markdown."""
+"""Formats names and sizes for messages.
+
+Text from a wheel or a pull request is untrusted. `plain` and `code` keep it from acting as an
+escape sequence in a terminal, or as markup in Markdown.
+"""
 
 import re
 from collections.abc import Collection
@@ -7,20 +11,25 @@ _NAMES_SHOWN = 4
 
 
 def plain(text: str) -> str:
-    """On one line, with nothing that a terminal would obey."""
+    """Returns the text on one line, with each unprintable character escaped as Python would."""
     if text.isprintable():
         return text
     return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
 
 
 def code(text: str) -> str:
-    """A Markdown code span, in which links, mentions and HTML are all inert. Not for tables."""
+    """Returns the text as a Markdown code span, where links, mentions and HTML have no effect.
+
+    Do not put the result in a table, because a `|` ends a cell even inside a code span.
+    """
     text = plain(text)
-    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    longest_run = max(map(len, re.findall("`+", text)), default=0)
+    fence = "`" * (longest_run + 1)
     return f"{fence} {text} {fence}" if "`" in text or not text.strip() else f"`{text}`"
 
 
 def size(count: int) -> str:
+    """Formats a number of bytes in decimal units, such as "3.2 MB"."""
     for unit, scale in (("GB", 10**9), ("MB", 10**6), ("kB", 10**3)):
         if abs(count) >= scale:
             return f"{count / scale:.1f} {unit}"

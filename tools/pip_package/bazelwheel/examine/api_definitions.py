@@ -1,4 +1,4 @@
-"""What differs between the old and the new definition of one name."""
+"""Compares the old and the new definition of one Python name, such as a class or a function."""
 
 import contextlib
 import functools
@@ -9,31 +9,36 @@ import griffe
 
 from bazelwheel.examine.api_modules import UNRESOLVED
 
-Member = griffe.Object | griffe.Alias
+ApiMember = griffe.Object | griffe.Alias
+"""What a name in a module or class refers to: a definition, or an import (an "alias")."""
 
-# A removal shows in the names, and a version string changes with every release.
+# Removed names are listed separately, and a value such as __version__ changes with every release.
 _NOT_REPORTED = (griffe.BreakageKind.OBJECT_REMOVED, griffe.BreakageKind.ATTRIBUTE_CHANGED_VALUE)
 
 
 class Difference(NamedTuple):
+    """How two definitions differ. Names are relative to the class, and include inherited ones."""
+
     added: list[str]
-    """Public members of a class, as paths from it. Those that it inherits count too."""
     removed: list[str]
     breaks: list[str]
+    """A description of each change that can break a caller."""
 
 
 class Definitions:
-    """It compares each pair once, however many classes inherit it or modules import it."""
+    """Compares definitions, and caches each result, since many classes may inherit the same one."""
 
     def __init__(self) -> None:
         self._known: dict[tuple[int, int], Difference] = {}
         self._members = functools.cache(self._public_members)
         self._own_members = functools.cache(_own_public_members)
 
-    def between(self, old_member: Member, new_member: Member) -> Difference:
-        old, new = definition(old_member), definition(new_member)
+    def between(self, old_member: ApiMember, new_member: ApiMember) -> Difference:
+        """Returns the difference between the definitions that the two members refer to."""
+        old, new = _definition(old_member), _definition(new_member)
         if (key := (id(old), id(new))) not in self._known:
-            # Stored while still empty, so that a class that leads back to itself ends the descent.
+            # Store the result before filling it, so that a class which contains itself does not
+            # recurse forever.
             self._known[key] = found = Difference([], [], [])
             self._fill(found, old, new)
         return self._known[key]
@@ -53,28 +58,40 @@ class Definitions:
                 breaks.update(inner.breaks)
         found.breaks.extend(breaks)
 
-    def _public_members(self, holder: griffe.Object | None) -> dict[str, Member]:
-        """griffe's `all_members` would make a new object for each inherited member."""
-        if not isinstance(holder, griffe.Class):
+    def _public_members(self, container: griffe.Object | None) -> dict[str, ApiMember]:
+        """Returns the public members of a class, including those that it inherits.
+
+        griffe's `all_members` makes a new object for each inherited one, which defeats the cache.
+        """
+        if not isinstance(container, griffe.Class):
             return {}
-        classes = [holder]
-        with contextlib.suppress(ValueError):  # Its bases form a cycle, or have no order.
-            classes += holder.mro()
-        members: dict[str, Member] = {}
+        classes = [container]
+        # griffe raises this if the base classes form a cycle, or have no consistent order.
+        with contextlib.suppress(ValueError):
+            classes += container.mro()
+        members: dict[str, ApiMember] = {}
         for each in reversed(classes):
             members |= self._own_members(each)
         return members
 
 
-def definition(member: Member) -> griffe.Object | None:
-    """None for what is imported from outside the wheel, or from an extension with no stub."""
+def is_public_path(path: str) -> bool:
+    """Returns whether no part of a dotted name starts with an underscore."""
+    return "._" not in f".{path}"
+
+
+def _definition(member: ApiMember) -> griffe.Object | None:
+    """Follows imports to the definition.
+
+    Returns None if that is outside the wheel, or in an extension module that has no stub.
+    """
     try:
         return member.final_target if isinstance(member, griffe.Alias) else member
     except UNRESOLVED:
         return None
 
 
-def _own_public_members(cls: griffe.Class) -> dict[str, Member]:
+def _own_public_members(cls: griffe.Class) -> dict[str, ApiMember]:
     return {name: member for name, member in cls.members.items() if member.is_public}
 
 
@@ -82,14 +99,15 @@ def _breaks(old: griffe.Object, new: griffe.Object) -> Iterator[str]:
     if isinstance(old, griffe.Class) and isinstance(new, griffe.Class):
         if _bases(old) - _bases(new):
             yield f"{new.path}: {griffe.BreakageKind.CLASS_REMOVED_BASE.value}"
-    elif old.kind is not new.kind or _is_compared_inside(old, new):
+    elif old.kind is not new.kind or _may_have_breaks(old, new):
         yield from _breaks_by_griffe(old, new)
 
 
-def _is_compared_inside(old: griffe.Object, new: griffe.Object) -> bool:
+def _may_have_breaks(old: griffe.Object, new: griffe.Object) -> bool:
     if isinstance(old, griffe.Function) and isinstance(new, griffe.Function):
         return _signature(old) != _signature(new)
-    # A public module is compared in its own right, and a private one only where it is offered.
+    # A public module is compared separately. A private one is compared only here, where a public
+    # name refers to it.
     return new.is_module and not is_public_path(new.path)
 
 
@@ -102,18 +120,15 @@ def _bases(cls: griffe.Class) -> set[str]:
     return {base if isinstance(base, str) else base.canonical_path for base in cls.bases}
 
 
-def is_public_path(path: str) -> bool:
-    return "._" not in f".{path}"
-
-
 def _breaks_by_griffe(old: griffe.Object, new: griffe.Object) -> Iterator[str]:
-    """griffe compares the public members of two holders, so each gets a holder to itself."""
-    holders = griffe.Module("old"), griffe.Module("new")
-    for holder, member in zip(holders, (old, new), strict=True):
-        holder.members["it"] = alias = griffe.Alias("it", member, parent=holder)
+    """Yields the breaking changes that griffe finds between two definitions."""
+    # griffe compares only the public members of containers, so each goes in a module of its own.
+    containers = griffe.Module("old"), griffe.Module("new")
+    for container, member in zip(containers, (old, new), strict=True):
+        container.members["it"] = alias = griffe.Alias("it", member, parent=container)
         alias.public = True
     with contextlib.suppress(*UNRESOLVED):
-        for breakage in griffe.find_breaking_changes(*holders):
+        for breakage in griffe.find_breaking_changes(*containers):
             if breakage.kind not in _NOT_REPORTED:
                 values = (breakage.old_value, breakage.new_value)
                 names = [each.name for each in values if isinstance(each, griffe.Parameter)]

@@ -1,7 +1,7 @@
-"""How a wheel's public Python names changed, which griffe reads without importing anything.
+"""Finds how the public Python names changed between two wheels, without importing either.
 
-The work starts from the modules whose files differ. Each name that differs there is followed to
-the modules that offer it again or derive from it, and the rest of the wheel is never parsed.
+The search starts from the modules whose files differ. It follows each name that differs there to
+the modules that re-export it or inherit from it. The rest of the wheel is never parsed.
 """
 
 import collections
@@ -16,28 +16,37 @@ from typing import NamedTuple
 
 import griffe
 
-from bazelwheel.examine.api_definitions import Definitions, Member, is_public_path
-from bazelwheel.examine.api_modules import Modules, Sources, Users
+from bazelwheel.examine.api_definitions import ApiMember, Definitions, is_public_path
+from bazelwheel.examine.api_modules import Modules, Sources
+from bazelwheel.examine.api_users import Users
 
 
 class Changes(NamedTuple):
+    """The result of the search, as sorted lists of dotted names."""
+
     added: list[str]
     removed: list[str]
     changed: list[str]
-    """In a way that can break a caller."""
+    """The changes that can break a caller, each as a name with a description."""
     unread: list[str]
-    """Files that were needed and could not be parsed. They count as empty in both wheels."""
+    """The files that were needed but could not be parsed. They count as empty in both wheels."""
 
 
 def compare(old: Sources, new: Sources) -> Changes:
+    """Returns the changes to the public API between the modules of two wheels."""
     logging.getLogger("griffe").setLevel(logging.CRITICAL)
-    with warnings.catch_warnings(action="ignore"), _collector_paused():
+    with warnings.catch_warnings(action="ignore"), _garbage_collector_paused():
         return _Search(old, new).run()
 
 
+def outermost(names: set[str]) -> list[str]:
+    """Sorts dotted names, and drops each one whose parent is also in the set."""
+    return sorted(name for name in names if name.rpartition(".")[0] not in names)
+
+
 @contextlib.contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Parsing makes millions of objects, and searching them for cycles would triple the time."""
+def _garbage_collector_paused() -> Iterator[None]:
+    # Parsing makes millions of objects, and searching them for cycles would triple the time.
     was_enabled = gc.isenabled()
     gc.disable()
     try:
@@ -47,11 +56,9 @@ def _collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-def outermost(names: set[str]) -> list[str]:
-    return sorted(name for name in names if name.rpartition(".")[0] not in names)
-
-
 class _Search:
+    """One comparison. It examines names from a queue, and each difference may queue more."""
+
     def __init__(self, old: Sources, new: Sources) -> None:
         self._unread: set[str] = set()
         self._old, self._new = Modules(old, self._unread), Modules(new, self._unread)
@@ -60,7 +67,7 @@ class _Search:
         self._removed = set(filter(is_public_path, old.files.keys() - new.files.keys()))
         self._breaks: set[str] = set()
         self._pending: list[tuple[str, str]] = []
-        """Pairs of a module and a name in it."""
+        """The names that remain to be examined, each as a module and a name in that module."""
         self._followed: set[str] = set()
         self._names_using = functools.cache(self._index_names)
 
@@ -79,7 +86,10 @@ class _Search:
         )
 
     def _edited_modules(self) -> list[str]:
-        """It parses them all first, so that a file that fails on one side is empty on both."""
+        """Returns the modules whose files differ, after parsing all of those files.
+
+        Parsing them first means that a file which fails in one wheel counts as empty in both.
+        """
         old, new = self._old.sources, self._new.sources
         names = sorted(old.files.keys() | new.files.keys())
         edited = [name for name in names if old.fingerprint(name) != new.fingerprint(name)]
@@ -90,33 +100,37 @@ class _Search:
         return edited
 
     def _attempt(self, module: str, step: Callable[..., None], *arguments: str) -> None:
+        """Runs one step of the search, and marks the module as unread if that recurses too far."""
         try:
             step(*arguments)
-        except RecursionError:  # A chain of hundreds of imports or base classes.
+        except RecursionError:  # The code has a chain of hundreds of imports or base classes.
             sides = (self._old.sources, self._new.sources)
             self._unread.update(path for side in sides for path in side.files.get(module, ()))
 
     def _start_from(self, module: str) -> None:
+        """Queues each name of an edited module that may have changed."""
         old, new = self._old.load(module), self._new.load(module)
         for name in old.members.keys() | new.members.keys():
             was, now = _member(old, name), _member(new, name)
-            # If what an untouched import leads to differs, the search comes back here for it.
-            if not _is_plainly_same(was, now) or self._standing_differs(was, now):
+            # An unchanged import is skipped. If its target differs, `_follow` will queue it.
+            if not _is_obviously_same(was, now) or self._visibility_differs(was, now):
                 self._pending.append((module, name))
-        if not is_public_path(module):  # A public module may offer this one under some name.
+        # A public module may import this private one under a public name.
+        if not is_public_path(module):
             self._follow(module.rpartition(".")[2])
 
     def _examine(self, module: str, name: str) -> None:
+        """Records how one name changed, and queues its users if it did."""
         was, now = (_member(side.load(module), name) for side in (self._old, self._new))
-        was_public, is_public = self._publicity(was, now)
-        path, is_shown = f"{module}.{name}", is_public_path(module)
-        if is_shown and was_public != is_public:
+        was_public, is_public = self._was_and_is_public(was, now)
+        path, in_public_module = f"{module}.{name}", is_public_path(module)
+        if in_public_module and was_public != is_public:
             (self._added if is_public else self._removed).add(path)
-        differs = self._standing_differs(was, now)
+        differs = self._visibility_differs(was, now)
         if was is not None and now is not None:
             difference = self._definitions.between(was, now)
             differs = differs or any(difference)
-            if is_shown and was_public and is_public:
+            if in_public_module and was_public and is_public:
                 self._added.update(f"{path}.{inner}" for inner in difference.added)
                 self._removed.update(f"{path}.{inner}" for inner in difference.removed)
                 self._breaks.update(difference.breaks)
@@ -125,7 +139,7 @@ class _Search:
             self._follow(name)
 
     def _follow(self, name: str) -> None:
-        """Queues all that imports or derives from anything of that bare name."""
+        """Queues every name that imports, or inherits from, anything that is called `name`."""
         if name in self._followed:
             return
         self._followed.add(name)
@@ -139,39 +153,42 @@ class _Search:
         return Users(self._new.sources)
 
     def _index_names(self, module: str) -> dict[str, list[str]]:
-        """For each bare name, the module's names that import it or derive from it."""
+        """Maps each undotted name to the names in this module that import it or inherit from it."""
         index = collections.defaultdict(list)
         for name, member in self._new.load(module).members.items():
             for used in _names_used_by(member):
                 index[used].append(name)
         return index
 
-    def _publicity(self, was: Member | None, now: Member | None) -> tuple[bool, bool]:
+    def _was_and_is_public(self, was: ApiMember | None, now: ApiMember | None) -> tuple[bool, bool]:
         was_public = _is_public(was, self._old.sources, was_public=False)
         return was_public, _is_public(now, self._new.sources, was_public)
 
-    def _standing_differs(self, was: Member | None, now: Member | None) -> bool:
-        """Whether the name came or went, for an import by name, for `import *` or for users."""
+    def _visibility_differs(self, was: ApiMember | None, now: ApiMember | None) -> bool:
+        """Returns whether the name appeared or vanished, even if only for users or `import *`."""
         if was is None or now is None:
             return was is not now
-        was_public, is_public = self._publicity(was, now)
+        was_public, is_public = self._was_and_is_public(was, now)
         return was_public != is_public or was.is_wildcard_exposed != now.is_wildcard_exposed
 
 
-def _member(module: griffe.Module, name: str) -> Member | None:
-    """None for a submodule too, since the wheel's files say which of those there are."""
+def _member(module: griffe.Module, name: str) -> ApiMember | None:
+    """Returns a module's member, or None if it has no such member or that is a submodule.
+
+    Added and removed submodules are found from the wheel's list of files instead.
+    """
     member = module.members.get(name)
     return None if isinstance(member, griffe.Module) else member
 
 
-def _is_plainly_same(was: Member | None, now: Member | None) -> bool:
-    """True of the same import, and of two variables, whose values are no part of the API."""
+def _is_obviously_same(was: ApiMember | None, now: ApiMember | None) -> bool:
+    """Returns whether both are the same import, or both are variables, whose values may differ."""
     if isinstance(was, griffe.Alias) and isinstance(now, griffe.Alias):
         return was.target_path == now.target_path
     return isinstance(was, griffe.Attribute) and isinstance(now, griffe.Attribute)
 
 
-def _names_used_by(member: Member) -> Iterator[str]:
+def _names_used_by(member: ApiMember) -> Iterator[str]:
     if isinstance(member, griffe.Alias):
         yield member.target_path.rpartition(".")[2]
     elif isinstance(member, griffe.Class):
@@ -180,16 +197,18 @@ def _names_used_by(member: Member) -> Iterator[str]:
             yield from _names_used_by(inner)
 
 
-def _is_public(member: Member | None, sources: Sources, was_public: bool) -> bool:
-    """`from ._core import add` in __init__.py is for users, even with no __all__ to say so.
+def _is_public(member: ApiMember | None, sources: Sources, was_public: bool) -> bool:
+    """Returns whether users are meant to use this member.
 
-    In another module it is if the name was public there: its definition has moved.
+    Without an `__all__`, griffe takes every import to be private. Here an import from the same
+    wheel is public in two cases: if it is in an __init__.py, as `from ._core import add` often is,
+    or if the name was public in the old wheel, which means that its definition has moved.
     """
     if member is None:
         return False
-    holder = member.parent
-    if isinstance(member, griffe.Alias) and holder is not None and holder.exports is None:
+    parent = member.parent
+    if isinstance(member, griffe.Alias) and parent is not None and parent.exports is None:
         is_own = member.target_path.partition(".")[0] in sources.files
-        if is_own and (was_public or (holder.is_init_module and member.name[0] != "_")):
+        if is_own and (was_public or (parent.is_init_module and member.name[0] != "_")):
             return True
     return bool(member.is_public)

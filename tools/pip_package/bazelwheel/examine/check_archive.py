@@ -1,11 +1,4 @@
-"""PyPI takes only a zip file that reads the same from its start as from its directory.
-
-The records are those of PKWARE's APPNOTE, section 4.3.
-
-The files of a wheel, whatever they hold: names, damage, sizes and copies.
-
-RECORD against the archive.
-"""
+"""Checks the names, sizes and integrity of a wheel's files, and their entries in RECORD."""
 
 import collections
 import csv
@@ -14,149 +7,77 @@ import io
 import itertools
 import posixpath
 import re
-import struct
-import zipfile
 from collections.abc import Iterator
 
 from bazelwheel import markup
-from bazelwheel.examine import opened_wheel
-from bazelwheel.examine.findings import Finding, error, finding, warning
+from bazelwheel.examine import check_zip, library_names
+from bazelwheel.examine.findings import RawFinding, error, finding, warning
 from bazelwheel.examine.importance import is_test_data
 from bazelwheel.examine.opened_wheel import Wheel
-from bazelwheel.markup import some
+from bazelwheel.examine.wheel_scan import Member
 from bazelwheel.wheel.record import encoded
-from bazelwheel.wheel.zip_reader import LOCAL_HEADER, ZipFile
 
-_DESCRIPTOR, _UTF8_NAME = 1 << 3, 1 << 11
-_ZIP64, _UNICODE_PATH = 0x0001, 0x7075
-_SEE_ZIP64 = 0xFFFFFFFF
-_DIRECTORY_HEADER_SIZE = 46
-_END = struct.Struct("<4s4x2H2IH")
-_END64 = struct.Struct("<4sQ12x4Q4s4xQ4x")  # With the locator that follows it.
-
-
-def check_zip_layout(archive: ZipFile) -> Iterator[Finding]:
-    """One finding for each kind of fault, since a writer commits it for every file."""
-    faults = collections.defaultdict(list)
-    expected: int | None = 0
-    for entry in sorted(archive.entries, key=lambda entry: entry.header_offset):
-        if expected not in (None, entry.header_offset):
-            faults["follows stray data, or overlaps another entry"].append(entry.filename)
-        found, expected = _local_header(archive, entry)
-        for fault in [*found, *(["has a comment"] if entry.comment else [])]:
-            faults[fault].append(entry.filename)
-    for fault, names in faults.items():
-        others = f", as do {len(names) - 1:,} more" if names[1:] else ""
-        yield error("archive-layout", names[0], fault + others)
-    if expected not in (None, archive.directory_offset):
-        yield error("archive-layout", "", "has stray data before its directory")
-    if fault_at_end := _end_fault(archive):
-        yield error("archive-layout", "", fault_at_end)
+_PYPI_MAX_BYTES = 100 << 20
+_MIN_DUPLICATE_BYTES = 1 << 20
+_MAX_PATH_LENGTH = 4096
+_MAX_NAME_BYTES = 255
+_INSTALL_SCHEMES = ("data", "headers", "platlib", "purelib", "scripts")
+_ESCAPING_PATH = re.compile(r"^([/\\]|[A-Za-z]:)|(^|[/\\])\.\.([/\\]|$)")
+# The wheel specification asks for SHA-256 or better.
+_STRONG_HASHES = (
+    *("sha256", "sha384", "sha512"),
+    *("sha3_256", "sha3_384", "sha3_512", "blake2b", "blake2s"),
+)
 
 
-def raw_name(entry: zipfile.ZipInfo) -> bytes:
-    return entry.orig_filename.encode("utf-8" if entry.flag_bits & _UTF8_NAME else "cp437")
-
-
-def _local_header(archive: ZipFile, entry: zipfile.ZipInfo) -> tuple[list[str], int | None]:
-    """Its faults, and where the next entry should start."""
-    header = archive.at(entry.header_offset, LOCAL_HEADER.size)
-    if len(header) < LOCAL_HEADER.size or not header.startswith(b"PK\3\4"):
-        return ["has no local header"], None
-    _, flags, method, crc, compressed, size, name_size, extra_size = LOCAL_HEADER.unpack(header)
-    if flags & _DESCRIPTOR:
-        return ["has a data descriptor, from a writer that streams"], None
-    start = entry.header_offset + len(header)
-    rest = archive.at(start, name_size + extra_size)
-    end = start + len(rest) + entry.compress_size
-    try:
-        size, compressed = _sizes(rest[name_size:], method, size, compressed)
-    except (struct.error, ValueError):
-        return ["has a malformed zip64 or other extra field"], end
-    local = (rest[:name_size], method, crc, compressed, size)
-    listed = (raw_name(entry), entry.compress_type, entry.CRC, entry.compress_size, entry.file_size)
-    return [] if local == listed else ["has a local header that disagrees with the directory"], end
-
-
-def _sizes(extra: bytes, method: int, size: int, compressed: int) -> tuple[int, int]:
-    fields, offset = {}, 0
-    while offset < len(extra):
-        kind, length = struct.unpack_from("<2H", extra, offset)
-        offset += 4 + length
-        if offset > len(extra) or (kind in fields and kind in (_ZIP64, _UNICODE_PATH)):
-            raise ValueError
-        fields[kind] = extra[offset - length : offset]
-    if any(map(is_control, fields.get(_UNICODE_PATH, b"")[5:].decode())):
-        raise ValueError
-    if not (wide := fields.get(_ZIP64)):
-        return size, compressed
-    if len(wide) == 8 and method == zipfile.ZIP_STORED:
-        wide *= 2
-    if len(wide) not in (16, 24, 28):
-        raise ValueError
-    wide_size, compressed = struct.unpack_from("<2Q", wide)
-    return wide_size if size == _SEE_ZIP64 else size, compressed
-
-
-def is_control(character: str) -> bool:
-    return character < " " or character == "\x7f"
-
-
-def _end_fault(archive: ZipFile) -> str | None:
-    size = sum(
-        _DIRECTORY_HEADER_SIZE + len(raw_name(entry)) + len(entry.extra) + len(entry.comment)
-        for entry in archive.entries
-    )
-    count, offset = len(archive.entries), archive.directory_offset + size
-    truth = (count, count, size, archive.directory_offset)
-    tail = archive.at(offset, _END64.size + _END.size).ljust(_END64.size + _END.size, b"\0")
-    is_zip64 = tail.startswith(b"PK\6\6")
-    if is_zip64 and _END64.unpack_from(tail) != (b"PK\6\6", 44, *truth, b"PK\6\7", offset):
-        return "has a malformed zip64 end record"
-    start = _END64.size if is_zip64 else 0
-    signature, *claims, comment_size = _END.unpack_from(tail, start)
-    if signature != b"PK\5\6" or (not is_zip64 and tuple(claims) != truth):
-        return "has an end record that disagrees with its directory"
-    if offset + start + _END.size + comment_size != archive.size:
-        return "has stray data after its end"
-    return None
-
-
-PYPI_LIMIT = 100 << 20
-_LARGE = 1 << 20
-_MAX_PATH = 4096
-_MAX_NAME = 255
-_SCHEMES = ("data", "headers", "platlib", "purelib", "scripts")
-_ESCAPING = re.compile(r"^([/\\]|[A-Za-z]:)|(^|[/\\])\.\.([/\\]|$)")
-_LOADABLE = re.compile(r"\.so(\.\d+)*$")
-
-
-def check_files(wheel: Wheel, max_size: int | None) -> Iterator[Finding]:
-    yield from _names(wheel)
+def check_files(wheel: Wheel, max_size: int | None) -> Iterator[RawFinding]:
+    """Finds bad or colliding names, damaged and duplicated files, and a wheel that is too large."""
+    yield from _bad_names(wheel)
     yield from _collisions(wheel)
-    for member in wheel.members:
-        if fault := member.fault:
-            # Debuggers and parsers ship broken binaries as test data.
-            is_loadable = _LOADABLE.search(member.path) and not is_test_data(member.path)
-            is_data = fault.code == "binary-damaged" and not is_loadable
-            yield finding(fault.code, member.path, fault.cause, breaks=not is_data)
-    yield from _copies(wheel)
-    yield from upload_size(wheel.archive.size)
+    yield from _damaged_files(wheel)
+    yield from _duplicates(wheel)
+    yield from check_upload_size(wheel.archive.size)
     if max_size is not None and wheel.archive.size > max_size:
         cause = f"has {wheel.archive.size:,} bytes, and its budget is {max_size:,}"
         yield error("size-budget", "", cause)
 
 
-def upload_size(size: int) -> Iterator[Finding]:
-    if size > PYPI_LIMIT:
+def check_record(wheel: Wheel) -> Iterator[RawFinding]:
+    """Finds the differences between RECORD and the files that the archive really holds."""
+    record = f"{wheel.dist_info}/RECORD"
+    if (data := wheel.read(record)) is None:
+        yield error("record-missing", record, "is absent, damaged or larger than 32 MiB")
+        return
+    try:
+        rows = csv.reader(io.StringIO(data.decode(), newline=""))
+        listed = {path.replace("\\", "/"): fields for path, *fields in rows}
+    except (csv.Error, ValueError) as problem:
+        cause = f"is not valid CSV in UTF-8, or has an empty line ({problem})"
+        yield error("record-missing", record, cause)
+        return
+    for path in sorted(listed.keys() - wheel.by_path.keys()):
+        yield error("record-mismatch", path, "is in RECORD, but not in the archive")
+    signatures = (f"{record}.jws", f"{record}.p7s")
+    for path, member in wheel.by_path.items():
+        if path not in listed:
+            if path not in signatures:
+                yield error("record-mismatch", path, "is not in RECORD")
+        elif path != record and (mismatch := _record_mismatch(wheel, member, listed[path])):
+            yield error("record-mismatch", path, mismatch)
+
+
+def check_upload_size(size: int) -> Iterator[RawFinding]:
+    """Warns if a wheel or sdist of this many bytes is over PyPI's default limit."""
+    if size > _PYPI_MAX_BYTES:
         yield warning("size-pypi", "", f"has {size:,} bytes, over PyPI's 100 MiB")
 
 
 def escapes(path: str) -> bool:
-    return bool(_ESCAPING.search(path))
+    """Returns whether a path in an archive is absolute or has a `..`, on Windows or elsewhere."""
+    return bool(_ESCAPING_PATH.search(path))
 
 
-def _names(wheel: Wheel) -> Iterator[Finding]:
+def _bad_names(wheel: Wheel) -> Iterator[RawFinding]:
     counts = collections.Counter(entry.orig_filename for entry in wheel.archive.entries)
     for path, count in counts.items():
         if count > 1:
@@ -165,85 +86,83 @@ def _names(wheel: Wheel) -> Iterator[Finding]:
         path = entry.orig_filename
         if escapes(path):
             yield error("path-unsafe", path, "would be written outside the environment")
-        if not path.isprintable() and any(map(is_control, path)):
-            yield error("path-invalid", path, "holds a control character")
-        elif raw_name(entry) != path.encode():
-            yield error("path-invalid", path, "is not marked as UTF-8")
-        elif not 0 < len(path) <= _MAX_PATH or max(map(len, path.encode().split(b"/"))) > _MAX_NAME:
-            yield error("path-invalid", path[:_MAX_PATH], "is empty, or too long to install")
+        if check_zip.has_control_character(path):
+            yield error("path-invalid", path, "has a control character in its name")
+        elif check_zip.raw_name(entry) != path.encode():
+            yield error("path-invalid", path, "has a name that is not marked as UTF-8")
+        elif not path or _is_too_long(path):
+            cause = "has a name that is empty, or too long to install"
+            yield error("path-invalid", path[:_MAX_PATH_LENGTH], cause)
     for path in wheel.by_path:
         top, *rest = path.split("/", 2)
-        if top.endswith(".data") and rest and (rest[0] not in _SCHEMES or len(rest) < 2):
-            yield error("data-folder", path, "is in no install scheme")
+        is_in_scheme = len(rest) == 2 and rest[0] in _INSTALL_SCHEMES
+        if top.endswith(".data") and rest and not is_in_scheme:
+            yield error("data-folder", path, "is not in the folder of an install scheme")
 
 
-def _collisions(wheel: Wheel) -> Iterator[Finding]:
-    # In this order whatever lies below a name comes straight after it.
+def _is_too_long(path: str) -> bool:
+    longest_name = max(map(len, path.encode().split(b"/")))
+    return len(path) > _MAX_PATH_LENGTH or longest_name > _MAX_NAME_BYTES
+
+
+def _collisions(wheel: Wheel) -> Iterator[RawFinding]:
+    # With "/" sorted before every other character, "a/b" comes straight after a file named "a".
     paths = sorted(wheel.by_path, key=lambda path: path.replace("/", "\0"))
     for path, following in itertools.pairwise(paths):
         if following.startswith(f"{path}/"):
             yield error("path-collision", path, "is both a file and a folder")
-    by_place: dict[str, str] = {}
+    first_by_destination: dict[str, str] = {}
     for member in wheel.members:
-        if (first := by_place.setdefault(member.installed, member.path)) != member.path:
+        first = first_by_destination.setdefault(member.installed_path, member.path)
+        if first != member.path:
             yield warning("path-collision", member.path, f"is installed over {first}")
-    by_case: dict[str, str] = {}
+    first_ignoring_case: dict[str, str] = {}
     for path in paths:
-        if (first := by_case.setdefault(path.casefold(), path)) != path:
+        first = first_ignoring_case.setdefault(path.casefold(), path)
+        if first != path:
             yield warning("path-collision", path, f"differs only by case from {first}")
 
 
-def _copies(wheel: Wheel) -> Iterator[Finding]:
+def _damaged_files(wheel: Wheel) -> Iterator[RawFinding]:
+    for member in wheel.members:
+        if fault := member.fault:
+            # Debuggers and parsers ship broken binaries on purpose, as test data.
+            is_loaded = library_names.is_loadable_name(member.path)
+            is_data = is_test_data(member.path) or not is_loaded
+            is_harmless = fault.code == "binary-damaged" and is_data
+            yield finding(fault.code, member.path, fault.cause, is_error=not is_harmless)
+
+
+def _duplicates(wheel: Wheel) -> Iterator[RawFinding]:
     by_hash = collections.defaultdict(list)
     for member in wheel.members:
-        if member.size >= _LARGE and member.sha256:
+        if member.size >= _MIN_DUPLICATE_BYTES and member.sha256:
             by_hash[member.sha256].append(member)
-    for first, *others in by_hash.values():
-        if others:
-            wasted = markup.size(sum(member.entry.compress_size for member in others))
+    for first, *copies in by_hash.values():
+        if copies:
+            wasted = markup.size(sum(copy.entry.compress_size for copy in copies))
             folder = posixpath.dirname(first.path)
-            names = some([member.path.removeprefix(f"{folder}/") for member in others])
-            yield warning("duplicate-file", first.path, f"equals {names}, which adds {wasted}")
+            names = markup.some([copy.path.removeprefix(f"{folder}/") for copy in copies])
+            cause = f"has the same contents as {names}, which adds {wasted} to the wheel"
+            yield warning("duplicate-file", first.path, cause)
 
 
-# The wheel specification asks for SHA-256 or better.
-_OTHER_ALGORITHMS = ("sha384", "sha512", "sha3_256", "sha3_384", "sha3_512", "blake2b", "blake2s")
-
-
-def check_record(wheel: Wheel) -> Iterator[Finding]:
-    own = f"{wheel.dist_info}/RECORD"
-    if (data := wheel.read(own)) is None:
-        yield error("record-missing", own, "is absent, damaged or larger than 32 MiB")
-        return
-    try:
-        rows = csv.reader(io.StringIO(data.decode(), newline=""))
-        listed = {path.replace("\\", "/"): rest for path, *rest in rows}
-    except (csv.Error, ValueError) as problem:
-        yield error("record-missing", own, f"is not CSV in UTF-8 with no empty line ({problem})")
-        return
-    for path in sorted(listed.keys() - wheel.by_path.keys()):
-        yield error("record-mismatch", path, "is in RECORD, and not in the archive")
-    for path, member in wheel.by_path.items():
-        if path not in listed and path not in (f"{own}.jws", f"{own}.p7s"):
-            yield error("record-mismatch", path, "is not in RECORD")
-        elif path in listed and path != own and (cause := _mismatch(wheel, member, listed[path])):
-            yield error("record-mismatch", path, cause)
-
-
-def _mismatch(wheel: Wheel, member: opened_wheel.Member, fields: list[str]) -> str | None:
+def _record_mismatch(wheel: Wheel, member: Member, fields: list[str]) -> str | None:
+    """Returns what is wrong with the hash and size that RECORD lists for a file, if anything."""
     if len(fields) != 2:
-        return "has a line in RECORD that is not path, hash and size"
-    (algorithm, _, claimed), size = fields[0].partition("="), fields[1]
+        return "has a line in RECORD that is not a path, a hash and a size"
+    listed_hash, size = fields
+    algorithm, _, digest = listed_hash.partition("=")
     if size and size != str(member.size):
-        return f"has {member.size} bytes, and RECORD says {size}"
-    if algorithm not in ("sha256", *_OTHER_ALGORITHMS):
+        return f"has {member.size} bytes, but RECORD says {size}"
+    if algorithm not in _STRONG_HASHES:
         return "has no hash in RECORD, or one weaker than SHA-256"
-    if member.sha256 and _digest(wheel, member, algorithm) != claimed.rstrip("="):
-        return "has not the hash that RECORD gives"
+    if member.sha256 and _digest(wheel, member, algorithm) != digest.rstrip("="):
+        return "does not have the hash that RECORD lists"
     return None
 
 
-def _digest(wheel: Wheel, member: opened_wheel.Member, algorithm: str) -> str:
+def _digest(wheel: Wheel, member: Member, algorithm: str) -> str:
     if algorithm == "sha256":
         return member.sha256
     digest = hashlib.new(algorithm)

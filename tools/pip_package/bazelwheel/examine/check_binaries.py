@@ -1,44 +1,44 @@
-"""Finds the faults that lie in a wheel's binaries themselves, whatever its tags say."""
+"""Finds the faults in a wheel's binaries that do not depend on the wheel's tags."""
 
 import collections
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
 
-from bazelwheel.examine.findings import Finding, finding
+from bazelwheel.examine import library_names
+from bazelwheel.examine.findings import RawFinding, finding
 from bazelwheel.examine.importance import Importance, is_test_data
 from bazelwheel.examine.loader import Load
 from bazelwheel.examine.opened_wheel import Wheel
 from bazelwheel.native import python_abi, registry
 from bazelwheel.native.model import Binary
 
-# These are GCC's and Clang's names for a sanitizer's library, perhaps with the hash of a graft.
-_SANITIZER_LIBRARY = re.compile(r"lib(?:clang_rt\.)?(asan|hwasan|lsan|msan|tsan|ubsan)[-_.]")
 
-
-def check_loading(wheel: Wheel, loads: Sequence[Load], importance: Importance) -> Iterator[Finding]:
+def check_loading(
+    wheel: Wheel, loads: Sequence[Load], importance: Importance
+) -> Iterator[RawFinding]:
     """Finds the binaries that the loader or Python will refuse, or that may misbehave."""
-    needed = {name for binary in wheel.binaries.values() for name in binary.needed}
     for path, binary in wheel.binaries.items():
         for code, cause, stops_loading in registry.of_binary(binary).defects(path, binary):
             yield finding(code, path, cause, stops_loading and importance.breaks_import(path))
         is_module = path in wheel.modules
-        if not binary.is_program and (is_module or posixpath.basename(path) in needed):
+        is_needed = posixpath.basename(path) in wheel.needed_libraries
+        if not binary.is_program and (is_module or is_needed):
             continue
-        if fault := python_abi.missing_entry_point(wheel.by_path[path].installed, binary):
-            breaks = is_module and importance.breaks_import(path)
-            yield finding("not-loadable", path, fault.cause, breaks)
+        if fault := python_abi.missing_entry_point(wheel.by_path[path].installed_path, binary):
+            is_error = is_module and importance.breaks_import(path)
+            yield finding("not-loadable", path, fault.cause, is_error)
+    # Some faults appear only when one import loads several binaries together.
     for load in (each for each in loads if not wheel.binaries[each.root].is_program):
         platform = registry.of_binary(wheel.binaries[load.root])
         loaded = {path: wheel.binaries[path] for path in load.reached}
         for path, (code, cause, stops_loading) in platform.joint_defects(loaded):
-            yield finding(
-                code, path, cause, stops_loading and not importance.is_optional(load.root)
-            )
+            is_error = stops_loading and not importance.is_optional(load.root)
+            yield finding(code, path, cause, is_error)
 
 
-def check_sanitizers(wheel: Wheel, importance: Importance) -> Iterator[Finding]:
-    """Gives one finding for each sanitizer, since a build applies it to every binary."""
+def check_sanitizers(wheel: Wheel, importance: Importance) -> Iterator[RawFinding]:
+    """Yields one finding for each sanitizer in use, since a build applies it to every binary."""
     paths_by_sanitizer = collections.defaultdict(list)
     for path, binary in wheel.binaries.items():
         for sanitizer in _sanitizers(path, binary):
@@ -46,20 +46,22 @@ def check_sanitizers(wheel: Wheel, importance: Importance) -> Iterator[Finding]:
     for sanitizer, paths in sorted(paths_by_sanitizer.items()):
         others = f", as were {len(paths) - 1:,} more" if paths[1:] else ""
         cause = f"was built with {sanitizer}{others}, so the wheel is not for release"
-        # All but ubsan must be in the process from its start, which only a .pth file can arrange.
-        is_loaded_late = sanitizer != "ubsan" and not _has_start_up_file(wheel)
+        # Every sanitizer but ubsan must be loaded as the process starts. Only a .pth file can
+        # arrange that from inside a wheel.
+        is_loaded_late = sanitizer != "ubsan" and not _has_pth_file(wheel)
         libraries = [path for path in paths if not wheel.binaries[path].is_program]
-        breaks = is_loaded_late and any(map(importance.breaks_import, libraries))
-        yield finding("sanitizer", paths[0], cause, breaks)
+        is_error = is_loaded_late and any(map(importance.breaks_import, libraries))
+        yield finding("sanitizer", paths[0], cause, is_error)
 
 
 def _sanitizers(path: str, binary: Binary) -> set[str]:
-    # A sanitizer's own library does not count, since the wheel of a compiler rightly ships it.
-    if _SANITIZER_LIBRARY.match(posixpath.basename(path)) or is_test_data(path):
+    sanitizer_of = library_names.sanitizer_of_library
+    # A sanitizer's own library does not count, since a wheel that holds a compiler must ship it.
+    if sanitizer_of(posixpath.basename(path)) or is_test_data(path):
         return set()
-    libraries = filter(None, map(_SANITIZER_LIBRARY.match, binary.needed))
-    return {library[1] for library in libraries} | binary.symbols.sanitizers
+    linked = set(filter(None, map(sanitizer_of, binary.needed)))
+    return linked | binary.symbols.sanitizers
 
 
-def _has_start_up_file(wheel: Wheel) -> bool:
-    return any(re.fullmatch(r"[^/]+\.pth", member.installed) for member in wheel.members)
+def _has_pth_file(wheel: Wheel) -> bool:
+    return any(re.fullmatch(r"[^/]+\.pth", member.installed_path) for member in wheel.members)

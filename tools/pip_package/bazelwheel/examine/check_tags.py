@@ -5,7 +5,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from bazelwheel.examine.findings import Finding, finding
+from bazelwheel.examine.findings import RawFinding, finding
 from bazelwheel.examine.importance import Importance
 from bazelwheel.examine.opened_wheel import Wheel
 from bazelwheel.markup import some
@@ -16,7 +16,7 @@ from bazelwheel.wheel import module_names
 _SUFFIXES_OF_OTHER_SYSTEMS = (".dll", ".dylib", ".pyd")
 
 
-def check(wheel: Wheel, importance: Importance) -> Iterator[Finding]:
+def check(wheel: Wheel, importance: Importance) -> Iterator[RawFinding]:
     """Compares the platform, Python and ABI tags with what the binaries need."""
     if any(tag.platform == "any" for tag in wheel.tags):
         yield from _binaries_in_pure_wheel(wheel, importance)
@@ -27,79 +27,94 @@ def check(wheel: Wheel, importance: Importance) -> Iterator[Finding]:
     yield from _stable_abi(wheel, importance)
 
 
-def _binaries_in_pure_wheel(wheel: Wheel, importance: Importance) -> Iterator[Finding]:
-    others = {member.path for member in wheel.false_modules if member.is_for_another_system}
-    named = {path for path in wheel.by_path if path.endswith(_SUFFIXES_OF_OTHER_SYSTEMS)}
-    foreign = sorted(others | named)
+def _binaries_in_pure_wheel(wheel: Wheel, importance: Importance) -> Iterator[RawFinding]:
+    foreign_modules = {each.path for each in wheel.false_modules if each.is_for_another_system}
+    foreign_by_name = {path for path in wheel.by_path if path.endswith(_SUFFIXES_OF_OTHER_SYSTEMS)}
+    foreign = sorted(foreign_modules | foreign_by_name)
+    # Count the systems that the binaries are for. A suffix stands for an unsupported system.
     systems = {binary.architecture for binary in wheel.binaries.values()}
     systems |= {posixpath.splitext(path)[1].replace("pyd", "dll") for path in foreign}
     for path in [*wheel.binaries, *foreign]:
         if path in wheel.binaries:
-            matters = importance.contradicts_tag(path)
+            matters = importance.must_match_tags(path)
         else:
             # A DLL may be a .NET assembly, which runs anywhere, so its name alone proves nothing.
-            matters = path in others and not importance.is_optional(path)
+            matters = path in foreign_modules and not importance.is_optional(path)
         # A wheel with a build for each of several systems chooses among them when it is imported.
-        cause = "is a binary, in a wheel for any platform"
+        cause = "is a binary, but the wheel is tagged for any platform"
         yield finding("tag-any", path, cause, matters and len(systems) == 1)
 
 
-def _false_modules(wheel: Wheel, importance: Importance) -> Iterator[Finding]:
+def _false_modules(wheel: Wheel, importance: Importance) -> Iterator[RawFinding]:
+    """Finds files that are named as extension modules, but are not binaries for the platform."""
     platform, *others = {registry.of_tag(tag.platform) for tag in wheel.tags}
     if others or not platform:
         return
     for member in wheel.false_modules:
-        breaks = not (importance.has_twin(member.path) or importance.is_optional(member.path))
+        is_error = not (
+            importance.has_other_build(member.path) or importance.is_optional(member.path)
+        )
         code = "tag-architecture" if member.is_for_another_system else "binary-damaged"
-        cause = f"is named as a module, and is no binary for {platform.title}"
-        yield finding(code, member.path, cause, breaks)
+        cause = f"is named as an extension module, but is not a binary for {platform.title}"
+        yield finding(code, member.path, cause, is_error)
 
 
-def _platform_tags(wheel: Wheel, importance: Importance) -> Iterator[Finding]:
+def _platform_tags(wheel: Wheel, importance: Importance) -> Iterator[RawFinding]:
     tags = {tag.platform for tag in wheel.tags}
-    # Android shares its binary format with Linux, and no policy here describes it.
+    # Android's binaries look like those of Linux, and nothing here says what its tags promise.
     if not wheel.systems and any(tag.startswith("android") for tag in tags):
         return
     present = {binary.architecture for binary in wheel.binaries.values()}
-    absent = {system.architecture for system in wheel.systems} - present
+    lacks_an_architecture = any(system.architecture not in present for system in wheel.systems)
     for path, binary in wheel.binaries.items():
-        own = [each for each in wheel.systems if each.architecture == binary.architecture]
-        if not own or absent:
+        matching = [each for each in wheel.systems if each.architecture == binary.architecture]
+        if not matching or lacks_an_architecture:
             built_for = f"{registry.of_binary(binary).title} on {binary.architecture}"
-            cause = f"is for {built_for}, and the wheel for {some(tags - {s.tag for s in own})}"
-            breaks = bool(absent or wheel.modules) and importance.contradicts_tag(path)
-            yield finding("tag-architecture", path, cause, breaks and not importance.has_twin(path))
-        for system in own:
+            other_tags = some(tags - {system.tag for system in matching})
+            cause = f"is for {built_for}, but the wheel is tagged {other_tags}"
+            is_error = (
+                (lacks_an_architecture or bool(wheel.modules))
+                and importance.must_match_tags(path)
+                and not importance.has_other_build(path)
+            )
+            yield finding("tag-architecture", path, cause, is_error)
+        for system in matching:
             for defect in system.broken_promises(binary, wheel.library_names):
-                yield finding(defect.code, path, defect.cause, importance.contradicts_tag(path))
+                yield finding(defect.code, path, defect.cause, importance.must_match_tags(path))
 
 
-def _module_suffixes(wheel: Wheel, importance: Importance) -> Iterator[Finding]:
+def _module_suffixes(wheel: Wheel, importance: Importance) -> Iterator[RawFinding]:
+    """Finds the modules whose file suffix fits only some of the Pythons that the tags allow."""
     paths_by_module = collections.defaultdict(list)
     for path, name in wheel.modules.items():
         paths_by_module[name].append(path)
     pairs = {(tag.interpreter, tag.abi) for tag in wheel.tags}
     for paths in paths_by_module.values():
-        unserved = [
+        failing_tags = [
             f"{python}-{abi}"
             for python, abi in pairs
             if not any(module_names.suits_python(path, python, abi) for path in paths)
         ]
-        unserved += [system.tag for system in wheel.systems if not any(map(system.imports, paths))]
-        if unserved:
-            cause = f"has a suffix that not every Python of {some(unserved)} imports"
+        failing_tags += [
+            system.tag for system in wheel.systems if not any(map(system.imports, paths))
+        ]
+        if failing_tags:
+            cause = f"has a file suffix that not every Python for {some(failing_tags)} will import"
             yield finding("tag-abi", paths[0], cause, importance.breaks_import(paths[0]))
 
 
-def _stable_abi(wheel: Wheel, importance: Importance) -> Iterator[Finding]:
+def _stable_abi(wheel: Wheel, importance: Importance) -> Iterator[RawFinding]:
+    """Finds the binaries of an abi3 wheel that use more than its oldest Python's stable ABI."""
     pythons = [tag.interpreter for tag in wheel.tags if tag.abi == "abi3"]
     minors = [int(each[3:]) for each in pythons if re.fullmatch(r"cp3\d{1,3}", each)]
     if not minors:
         return
     oldest = min(minors)
-    own = {name for binary in wheel.binaries.values() for name in binary.symbols.python_exports}
+    defined_in_wheel = {
+        name for binary in wheel.binaries.values() for name in binary.symbols.python_exports
+    }
     for path, binary in wheel.binaries.items():
-        used = binary.symbols.python_imports - own
+        used = binary.symbols.python_imports - defined_in_wheel
         if outside := python_abi.outside_stable_abi(path, used, oldest):
             cause = f"uses {some(outside.values())}, outside the stable ABI of Python 3.{oldest}"
             # A library from another wheel may define names that look like CPython's.

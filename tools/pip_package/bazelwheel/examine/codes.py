@@ -1,163 +1,215 @@
-"""Every finding's code, with its meaning and its remedy. A code never changes its meaning."""
+"""The code of every finding, with its meaning and its remedy.
+
+Users match on these codes, so a code never changes its meaning. docs/reference.md is generated
+from this table.
+"""
 
 from typing import NamedTuple
 
 
 class Code(NamedTuple):
+    """The text that belongs to one code."""
+
     meaning: str
+    """What is wrong. It appears in the reference."""
     remedy: str
+    """What to do about it. It appears in the reference, and after every finding with this code."""
 
 
+_REFETCH = "Fetch or build it again."
 _REPACK = "Write the wheel with a build backend, and do not edit it with a zip tool."
 _RETAG = "Build it for the tag, or give the wheel the tag that it was built for."
 
 CODES = {
     "archive-unreadable": Code(
-        "Not a zip or gzipped tar file, or cut short.", "Fetch or build it again."
+        "The file is not a zip file or a gzipped tar file, or it is cut short.", _REFETCH
     ),
-    "archive-damaged": Code("A file fails its checksum or size.", "Fetch or build it again."),
+    "archive-damaged": Code(
+        "A file does not have the checksum or the size that the archive lists for it.", _REFETCH
+    ),
     "archive-expansion": Code(
-        "It expands more than 50 times, to more than 64 MiB. PyPI refuses it; nothing is read.",
+        "The wheel expands to more than 50 times its size and to more than 64 MiB. PyPI refuses"
+        " such a wheel, and `check` reads none of its files.",
         "Leave out the files that are mostly padding.",
     ),
-    "archive-method": Code("A file is encrypted, or neither stored nor deflated.", _REPACK),
-    "archive-layout": Code(
-        "Headers that disagree, data descriptors, entry comments, stray data or bad zip64.", _REPACK
+    "archive-method": Code(
+        "A file is encrypted, or is compressed with another method than deflate.", _REPACK
     ),
-    "archive-duplicate": Code("Two entries have one name.", _REPACK),
-    "path-unsafe": Code("A path is absolute, or leaves the archive.", "Do not install it."),
+    "archive-layout": Code(
+        "The zip file has a structure that PyPI refuses: headers that disagree, data descriptors,"
+        " comments on entries, stray data or malformed zip64 records.",
+        _REPACK,
+    ),
+    "archive-duplicate": Code("Two entries of the archive have the same name.", _REPACK),
+    "path-unsafe": Code(
+        "A path is absolute, or leads out of the archive.", "Do not install this archive."
+    ),
     "path-invalid": Code(
-        "A name is too long, not UTF-8, or holds a control character.", "Rename the file."
+        "A file's name is too long, is not UTF-8, or contains a control character.",
+        "Rename the file.",
     ),
     "path-collision": Code(
-        "A name is both a file and a folder, or two differ only by case or by install scheme.",
+        "A name is both a file and a folder, two names differ only by case, or two files are"
+        " installed at the same place.",
         "Rename one of them.",
     ),
     "over-limit": Code(
-        "It passes a limit of `check`, so that part is not examined.", "Make it smaller."
+        "A part of the archive exceeds one of the limits of `check`, so it is not examined.",
+        "Make that part smaller.",
     ),
     "record-missing": Code("RECORD is absent or unreadable.", _REPACK),
     "record-mismatch": Code(
-        "RECORD lacks a file, lists an absent one, or has another hash or size.",
+        "RECORD omits a file, lists one that is absent, or lists a wrong hash or size.",
         "After any edit, write the wheel again with `wheel pack`.",
     ),
     "filename": Code(
-        "The file's name is malformed, not normalised, or at odds with the metadata.",
+        "The wheel's file name is malformed, is not normalised, or disagrees with the metadata.",
         "Name it NAME-VERSION-TAGS.whl, in lower case with underscores.",
     ),
     "dist-info": Code(
-        "The dist-info folder is absent, doubled, or spelled unlike the file's name.",
-        "Name the one folder as the wheel's own name begins.",
+        "The wheel has no dist-info folder, has several, or has one whose name does not match the"
+        " wheel's file name.",
+        "Keep one NAME-VERSION.dist-info folder, spelled as in the wheel's file name.",
     ),
-    "wheel-file": Code("WHEEL is absent, of an unknown version, or has other tags.", _REPACK),
+    "wheel-file": Code(
+        "WHEEL is absent, has an unknown version, or lists other tags than the file name does.",
+        _REPACK,
+    ),
     "data-folder": Code(
-        "A file in `*.data/` is in no install scheme.",
+        "A file in `*.data/` is not in a subfolder that installers know.",
         "Move it below purelib, platlib, scripts, headers or data.",
     ),
     "platform-refused": Code(
-        "PyPI does not take the platform tag, such as `linux_x86_64`.",
+        "The wheel has a platform tag that PyPI refuses, such as `linux_x86_64`.",
         "Build a manylinux wheel.",
     ),
     "size-pypi": Code(
-        "Over 100 MiB, which PyPI takes only from a project that was granted more.",
+        "The file is over 100 MiB. PyPI accepts that only if it has raised the project's limit.",
         "Ask PyPI for a higher limit, or split the wheel.",
     ),
     "size-budget": Code(
-        "Over `--max-size`, or the project's `max-size`.",
+        "The wheel is larger than `--max-size`, or than the project's `max-size`.",
         "See what is large with `bazelwheel inspect`.",
     ),
     "metadata-invalid": Code(
         "METADATA or PKG-INFO is absent, or has a field that PyPI refuses.",
         "Correct it in pyproject.toml.",
     ),
-    "version-local": Code("A local version, such as `1.0+cpu`.", "Drop the part after the plus."),
-    "requirement-url": Code("A requirement is a direct URL.", "Require a released version."),
+    "version-local": Code(
+        "The version has a local part, as in `1.0+cpu`, which PyPI refuses.",
+        "Remove the plus sign and what follows it.",
+    ),
+    "requirement-url": Code(
+        "A requirement is a direct URL, which PyPI refuses.", "Require a released version."
+    ),
     "classifier": Code(
         "A classifier is unknown or deprecated.", "Use one from PyPI's list of classifiers."
     ),
     "description": Code(
-        "The description does not render, or renders as nothing.",
+        "The long description (the readme) does not render, or renders as an empty page.",
         "Correct the readme's markup or its content type, or give it some text.",
     ),
     "license-conflict": Code(
-        "Both License and License-Expression are given.", "Keep only the expression."
+        "The metadata has both License and License-Expression.", "Keep only License-Expression."
     ),
     "license-file-missing": Code(
-        "A License-File is not in the archive.",
-        "Ship it under licenses/ in a wheel's dist-info folder, and at that path in an sdist.",
+        "The metadata names a License-File that is not in the archive.",
+        "Ship it under licenses/ in a wheel's dist-info folder, or at the named path in an sdist.",
     ),
     "entry-points": Code(
-        "entry_points.txt is malformed.", 'Write each as name = "package.module:function".'
+        "entry_points.txt is malformed.",
+        'Write each entry point as name = "package.module:function".',
     ),
     "sdist-name": Code(
         "An sdist's file name is not the one that its metadata requires.",
         "Name it NAME-VERSION.tar.gz, in lower case with underscores.",
     ),
     "sdist-layout": Code(
-        "An sdist is not one folder with a project to build, or holds a sparse or special file.",
+        "An sdist does not consist of one folder with a project to build, or it contains a sparse"
+        " file, a device or a pipe.",
         "Write the sdist with a build backend, as `python -m build --sdist` does.",
     ),
-    "binary-damaged": Code("A module or library is no whole ELF file.", "Build or fetch it again."),
-    "tag-any": Code("A native file in a wheel tagged `any`.", "Give the wheel a platform tag."),
-    "tag-architecture": Code("A binary is for another processor or system.", _RETAG),
-    "tag-glibc": Code(
-        "A binary needs a newer or another C or C++ library than the tag promises.", _RETAG
+    "binary-damaged": Code(
+        "An extension module or a library is cut short or corrupt, or is not a binary at all.",
+        "Build or fetch it again.",
     ),
-    "tag-abi": Code("A module's file suffix is for another Python than the tag's.", _RETAG),
+    "tag-any": Code(
+        "A wheel that is tagged `any` contains compiled code.", "Give the wheel a platform tag."
+    ),
+    "tag-architecture": Code(
+        "A binary is for another processor or operating system than the wheel's tag says.", _RETAG
+    ),
+    "tag-glibc": Code(
+        "A binary needs a newer or a different C or C++ library than the tag promises.", _RETAG
+    ),
+    "tag-abi": Code(
+        "An extension module's file suffix is for another Python than the wheel's tag says.", _RETAG
+    ),
     "tag-abi3": Code(
-        "A binary uses symbols outside the stable ABI of the tag's Python.",
-        "Compile it with Py_LIMITED_API for that version, or tag it for one Python.",
+        "A binary in an abi3 wheel uses symbols outside the stable ABI of the tag's Python.",
+        "Compile it with Py_LIMITED_API for that version, or tag the wheel for a single Python.",
     ),
     "library-missing": Code(
-        "A needed library will not be found once the wheel is installed.",
+        "A binary needs a library that will not be found once the wheel is installed.",
         "Ship the library, in a folder that the binary's $ORIGIN search path names.",
     ),
     "library-elsewhere": Code(
-        "A needed library seems left to a requirement, a driver, or code that loads it first.",
-        "Confirm that with --install.",
+        "A binary does not find a library in the wheel, but a required package, a GPU driver or"
+        " code that runs earlier seems to supply it.",
+        "Run `bazelwheel check --install` to confirm that it loads.",
     ),
     "library-libpython": Code(
-        "A library links to libpython, which many Pythons do not have.",
+        "A binary links to libpython, which many Python installations do not have.",
         "Link without it: the interpreter supplies those symbols.",
     ),
     "search-path": Code(
-        "A search path names the build tree (`_solib`, `.runfiles`), or is not below `$ORIGIN`.",
+        "A binary's search path for libraries points into the build tree (`_solib`, `.runfiles`),"
+        " or is not relative to `$ORIGIN`.",
         "Remove those entries, as build_pip_package does.",
     ),
     "executable-stack": Code(
-        "A library asks for an executable stack, and glibc 2.41 and newer will not load it.",
+        "A library asks for an executable stack, so glibc 2.41 and newer will not load it.",
         "Link it with -Wl,-z,noexecstack.",
     ),
     "not-loadable": Code(
-        "The loader refuses a binary, or a file named as a module is a program or another module.",
+        "The system's loader refuses a binary, or a file that is named as an extension module is"
+        " really a program or a different module.",
         "Link it as an ordinary shared library for Linux, under the name of its module.",
     ),
     "static-tls": Code(
-        "A library needs more initial-exec thread-local data than the loader keeps spare.",
+        "A library has more initial-exec thread-local data than the loader reserves for libraries"
+        " that are loaded after the process has started.",
         "Compile it with -ftls-model=global-dynamic, or make that data smaller.",
     ),
     "text-relocations": Code(
-        "Code is patched as it loads, which SELinux and musl refuse.", "Compile it with -fPIC."
+        "A binary's code has to be patched as it loads, which SELinux and musl refuse.",
+        "Compile it with -fPIC.",
     ),
     "runtime-symbols": Code(
-        "A library exports its own copy of the C++ run-time, which may mix with another.",
+        "A library exports its own copy of the C++ run-time library, which may get mixed up with"
+        " another copy in the same process.",
         "Link it with -Wl,--exclude-libs,ALL, or with a version script.",
     ),
     "sanitizer": Code(
-        "A binary was built with asan, tsan, ubsan or the like. It is slow, and may abort.",
-        "Publish a build without the sanitizer, such as that of --config=release.",
+        "A binary was built with a sanitizer such as asan, tsan or ubsan, so it is slow and may"
+        " abort.",
+        "Publish a build without the sanitizer, such as one from --config=release.",
     ),
     "duplicate-file": Code(
-        "Files of 1 MiB or more have the same contents.",
-        "Ship one copy. A wheel holds each symbolic link as a whole file.",
+        "Two or more files of at least 1 MiB have the same contents.",
+        "Ship one copy. A wheel cannot hold symbolic links, so each link becomes a whole file.",
     ),
     "install-skipped": Code(
-        "With `--install`: it is an sdist, or no Python here can run the wheel.",
-        "Check a wheel of it on the wheel's own platform.",
+        "`--install` did nothing, because the file is an sdist or because no Python on this"
+        " machine can run the wheel.",
+        "Run `check --install` on a wheel, on the platform that the wheel is for.",
     ),
-    "install-failed": Code("With `--install`: pip failed.", "Correct what pip names."),
+    "install-failed": Code(
+        "With `--install`, pip could not install the wheel.",
+        "Correct the problem that pip reports.",
+    ),
     "import-failed": Code(
-        "With `--install`: a package or extension failed, crashed or hung on import.",
+        "With `--install`, importing a package or an extension module failed, crashed or hung.",
         "Import it in a new environment to see the whole error.",
     ),
 }

@@ -1,92 +1,100 @@
-"""What differs between two wheels.
+"""Compares two wheels for `bazelwheel diff`.
 
-What a wheel's dist-info folder says, free of the habits of the tool that wrote it.
+The field names of the dataclasses here are the keys of `diff --json`, so they must not change.
+`diff_text` formats the same result for people.
 """
 
-import collections
 import dataclasses
-import email.parser
-import re
-import textwrap
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from packaging.specifiers import InvalidSpecifier, SpecifierSet
-from packaging.utils import canonicalize_name
-
 from bazelwheel.errors import BazelwheelError
-from bazelwheel.examine import api_diff, diff_files, opened_wheel
+from bazelwheel.examine import api_diff, diff_files, diff_metadata, opened_wheel
 from bazelwheel.examine.api_modules import Sources
-from bazelwheel.examine.diff_files import FileChange, Files, Move, Names, stable_path
-from bazelwheel.examine.opened_wheel import MAX_METADATA_BYTES, Wheel
+from bazelwheel.examine.diff_files import FileChange, Files, Move, NameChanges, stable_path
+from bazelwheel.examine.opened_wheel import Wheel
 
 
 @dataclasses.dataclass(frozen=True)
-class Api(Names):
+class ApiChanges(NameChanges):
+    """The changes to the public Python names."""
+
     changed: Sequence[str]
+    """The changes that can break a caller, each as a name with a description."""
     unread: Sequence[str]
+    """The files that could not be parsed, and so were not compared."""
 
 
 @dataclasses.dataclass(frozen=True)
 class Side:
+    """A summary of one of the two wheels."""
+
     wheel: str
     version: str
     size: int
     installed_size: int
     damaged: Mapping[str, str]
-    """What is wrong with each file that is damaged or absent."""
+    """Maps the path of each damaged or absent file to what is wrong with it."""
 
 
 @dataclasses.dataclass(frozen=True)
 class Comparison:
+    """Everything that differs between an old and a new wheel."""
+
     old: Side
     new: Side
-    tags: Names
-    requirements: Names
+    tags: NameChanges
+    requirements: NameChanges
     files: Sequence[FileChange]
-    symbols: Mapping[str, Names]
-    """The exported ones, by binary."""
-    api: Api
-    modules: Names
-    """Private ones too. A package stands for all that is in it."""
-    entry_points: Mapping[str, Names]
-    """By group."""
-    metadata: Mapping[str, Names]
-    """The values of METADATA by field, but for the requirements."""
-    wheel_file: Mapping[str, Names]
-    """The values of WHEEL by field, but for the tags."""
-    outside_libraries: Names
-    """Those that its binaries need and that it does not ship."""
+    symbols: Mapping[str, NameChanges]
+    """The changes to the exported symbols of each binary."""
+    api: ApiChanges
+    modules: NameChanges
+    """The added and removed modules, public or private. A package stands for all its contents."""
+    entry_points: Mapping[str, NameChanges]
+    """The changes to each group of entry points."""
+    metadata: Mapping[str, NameChanges]
+    """The changes to the values of each field of METADATA, except for the requirements."""
+    wheel_file: Mapping[str, NameChanges]
+    """The changes to the values of each field of WHEEL, except for the tags."""
+    outside_libraries: NameChanges
+    """The changes to the libraries that the binaries need and that the wheel does not ship."""
     moves: Sequence[Move]
-    """`files` has both ends of each too, as removed and as added."""
-    folders: Names
+    """The files whose path changed. `files` also lists each of them, as removed and as added."""
+    folders: NameChanges
+    """The outermost folders that only one of the wheels has."""
 
 
 def compare(old_path: Path, new_path: Path) -> Comparison:
-    with opened_wheel.opened(old_path, True) as old, opened_wheel.opened(new_path, True) as new:
-        for wheel in (old, new):
-            _require_whole(wheel)
-        files = diff_files.by_path(old), diff_files.by_path(new)
-        sources, moves = (Sources(old), Sources(new)), diff_files.moves(*files)
+    """Compares two wheels without running their code. Raises if a file cannot be extracted."""
+    with (
+        opened_wheel.opened(old_path, with_exports=True) as old,
+        opened_wheel.opened(new_path, with_exports=True) as new,
+    ):
+        _require_readable_files(old)
+        _require_readable_files(new)
+        old_files, new_files = diff_files.by_path(old), diff_files.by_path(new)
+        old_sources, new_sources = Sources(old), Sources(new)
+        moves = diff_files.moves(old_files, new_files)
         return Comparison(
             old=_side(old),
             new=_side(new),
-            tags=Names.between(map(str, old.tags), map(str, new.tags)),
-            requirements=_requirements(old, new),
-            files=diff_files.changes(*files),
-            symbols=_symbols(*files, moves),
-            api=Api(*api_diff.compare(*sources)),
-            modules=_modules(*sources),
-            entry_points=diff_files.by_key(_entry_point_lines(old), _entry_point_lines(new)),
-            metadata=_fields(old, new, "METADATA"),
-            wheel_file=_fields(old, new, "WHEEL"),
-            outside_libraries=Names.between(_outside_libraries(old), _outside_libraries(new)),
+            tags=NameChanges.between(map(str, old.tags), map(str, new.tags)),
+            requirements=diff_metadata.requirements(old, new),
+            files=diff_files.changes(old_files, new_files),
+            symbols=_symbols(old_files, new_files, moves),
+            api=ApiChanges(*api_diff.compare(old_sources, new_sources)),
+            modules=_modules(old_sources, new_sources),
+            entry_points=diff_metadata.entry_points(old, new),
+            metadata=diff_metadata.fields(old, new, "METADATA"),
+            wheel_file=diff_metadata.fields(old, new, "WHEEL"),
+            outside_libraries=NameChanges.between(_outside_libraries(old), _outside_libraries(new)),
             moves=moves,
-            folders=diff_files.folders(*files),
+            folders=diff_files.folders(old_files, new_files),
         )
 
 
-def _require_whole(wheel: Wheel) -> None:
+def _require_readable_files(wheel: Wheel) -> None:
     for member in wheel.members:
         if member.fault and not member.sha256:
             cause = f"{member.path!r} {member.fault.cause}"
@@ -94,37 +102,30 @@ def _require_whole(wheel: Wheel) -> None:
 
 
 def _side(wheel: Wheel) -> Side:
-    version, installed = wheel.metadata.get("version", ""), sum(each.size for each in wheel.members)
-    return Side(wheel.path.name, version, wheel.archive.size, installed, wheel.damage)
+    return Side(
+        wheel=wheel.path.name,
+        version=wheel.metadata.get("version", ""),
+        size=wheel.archive.size,
+        installed_size=sum(member.size for member in wheel.members),
+        damaged=wheel.damage,
+    )
 
 
-def _requirements(old: Wheel, new: Wheel) -> Names:
-    before, after = _requirement_lines(old), _requirement_lines(new)
-    keys = Names.between(before, after)
-    added, removed = (after[key] for key in keys.added), (before[key] for key in keys.removed)
-    return Names(sorted(added), sorted(removed))
-
-
-def _modules(old: Sources, new: Sources) -> Names:
-    found = Names.between(old.files, new.files)
-    return Names(api_diff.outermost(set(found.added)), api_diff.outermost(set(found.removed)))
-
-
-def _fields(old: Wheel, new: Wheel, file: str) -> dict[str, Names]:
-    return diff_files.by_key(_metadata_fields(old, file), _metadata_fields(new, file))
+def _modules(old: Sources, new: Sources) -> NameChanges:
+    found = NameChanges.between(old.files, new.files)
+    return NameChanges(api_diff.outermost(set(found.added)), api_diff.outermost(set(found.removed)))
 
 
 def _outside_libraries(wheel: Wheel) -> set[str]:
-    needed = {name for binary in wheel.binaries.values() for name in binary.needed}
-    return needed - wheel.library_names
+    return wheel.needed_libraries - wheel.library_names
 
 
-def _symbols(old: Files, new: Files, moves: Sequence[Move]) -> dict[str, Names]:
-    """A binary that moved is listed under its new path. A damaged one is left out."""
+def _symbols(old: Files, new: Files, moves: Sequence[Move]) -> dict[str, NameChanges]:
+    """Compares the exports of each undamaged binary. One that moved is listed by its new path."""
     new_paths = {move.old_path: move.new_path for move in moves}
-    moved = {new_paths.get(path, path): member for path, member in old.items()}
-    damaged = {stable_path(path) for side in (moved, new) for path in side if side[path].fault}
-    found = diff_files.by_key(_exports(moved), _exports(new))
+    old = {new_paths.get(path, path): member for path, member in old.items()}
+    damaged = {stable_path(path) for files in (old, new) for path in files if files[path].fault}
+    found = diff_files.changes_by_key(_exports(old), _exports(new))
     return {path: change for path, change in found.items() if path not in damaged}
 
 
@@ -134,63 +135,3 @@ def _exports(files: Files) -> dict[str, set[str]]:
         if member.binary and not member.binary.is_program:
             exports.setdefault(stable_path(path), set()).update(member.binary.symbols.exports)
     return exports
-
-
-# The comparison has sections of their own for these.
-_SHOWN_ELSEWHERE = ("Requires-Dist", "Requires-Python", "Tag")
-# This one speaks only of an sdist, and setuptools writes it for nearly every field.
-_WITHOUT_MEANING = "Dynamic"
-_CAPITALS = {"Url": "URL", "Email": "email", "Page": "page"}
-
-
-def _metadata_fields(wheel: Wheel, file: str) -> dict[str, list[str]]:
-    """The values of each field of METADATA or WHEEL."""
-    message = email.parser.HeaderParser().parsestr(_text(wheel, file))
-    found: dict[str, list[str]] = collections.defaultdict(list)
-    for name, value in [*message.items(), ("Description", message.get_payload())]:
-        field = "-".join(_CAPITALS.get(word, word) for word in name.title().split("-"))
-        if field not in (*_SHOWN_ELSEWHERE, _WITHOUT_MEANING):
-            found[field] += filter(None, _values(field, str(value)))
-    return found
-
-
-def _entry_point_lines(wheel: Wheel) -> dict[str, list[str]]:
-    """The lines of each group. A malformed file is compared as well as it can be."""
-    groups, group = collections.defaultdict(list), ""
-    for line in map(str.strip, _text(wheel, "entry_points.txt").splitlines()):
-        if line.startswith("["):
-            group = line.strip("[]")
-        elif line and not line.startswith(("#", ";")):
-            name, _, reference = line.partition("=")
-            groups[group].append(f"{name.strip()} = {''.join(reference.split())}")
-    return groups
-
-
-def _requirement_lines(wheel: Wheel) -> dict[str, str]:
-    """Each as it is written, by a key that is the same for every spelling of it."""
-    found = {}
-    for each in wheel.requirements:
-        rest = str(each).removeprefix(each.name)
-        # Brackets change the meaning only of a marker that has an "or".
-        found[
-            canonicalize_name(each.name) + (rest if " or " in rest else re.sub("[()]", "", rest))
-        ] = str(each)
-    if python := wheel.metadata.get("requires_python"):
-        try:
-            found[f"python{SpecifierSet(python)}"] = f"python{python}"
-        except InvalidSpecifier:
-            found[f"python{python}"] = f"python{python}"
-    return found
-
-
-def _text(wheel: Wheel, file: str) -> str:
-    data = wheel.read(f"{wheel.dist_info}/{file}", MAX_METADATA_BYTES) or b""
-    return data.decode(errors="replace").replace("\r\n", "\n")
-
-
-def _values(field: str, value: str) -> list[str]:
-    if field == "Keywords":
-        return [word.strip() for word in re.split("," if "," in value else " ", value)]
-    # Tools differ in how far they indent the further lines of a field.
-    first, _, rest = value.strip().partition("\n")
-    return [f"{first}\n{textwrap.dedent(rest)}".strip()]

@@ -1,6 +1,6 @@
-"""The simplest difference: the names that came, and those that went.
+"""Finds the files that differ between two wheels, and those that have only moved.
 
-Which files differ between two wheels, and which of them only have another path.
+It also defines `NameChanges`, in which every part of a comparison reports what came and went.
 """
 
 import collections
@@ -10,16 +10,29 @@ import posixpath
 import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 
-from bazelwheel.examine.opened_wheel import Member, Wheel
+from bazelwheel.examine import library_names
+from bazelwheel.examine.opened_wheel import Wheel
+from bazelwheel.examine.wheel_scan import Member
+
+# Deeper folders are ignored. Listing all the folders above a file takes memory that grows with
+# the square of its depth.
+MAX_DEPTH = 64
+_NAME_AND_VERSION = re.compile(r"^[^/]+(?=\.(dist-info|data)/)")
+
+Files = Mapping[str, Member]
+"""A wheel's files by their paths, as `by_path` returns them."""
 
 
 @dataclasses.dataclass(frozen=True)
-class Names:
+class NameChanges:
+    """The names that only the new wheel has, and those that only the old wheel has."""
+
     added: Sequence[str]
     removed: Sequence[str]
 
     @classmethod
-    def between(cls, old: Iterable[str], new: Iterable[str]) -> "Names":
+    def between(cls, old: Iterable[str], new: Iterable[str]) -> "NameChanges":
+        """Compares two collections of names, ignoring their order."""
         before, after = set(old), set(new)
         return cls(sorted(after - before), sorted(before - after))
 
@@ -27,51 +40,53 @@ class Names:
         return bool(self.added or self.removed)
 
 
-def by_key(old: Mapping[str, Iterable[str]], new: Mapping[str, Iterable[str]]) -> dict[str, Names]:
-    """Only the keys whose names differ."""
-    keys = sorted(old.keys() | new.keys())
-    changes = {key: Names.between(old.get(key, ()), new.get(key, ())) for key in keys}
-    return {key: names for key, names in changes.items() if names}
-
-
-# Listing every folder above a file takes memory that grows with the square of its depth.
-MAX_DEPTH = 64
-# What changes in a path while the file stays the same thing: a version, an ABI, a graft's hash.
-_VERSIONED_FOLDER = re.compile(r"^[^/]+(?=\.(dist-info|data)/)")
-_BINARY_SUFFIX = re.compile(r"(\.cpython-[\w-]+|\.abi3)?\.so(\.\d+)*$")
-_GRAFT_HASH = re.compile(r"(-[0-9a-f]{8})+(?=\.so$)")
-
-Files = Mapping[str, Member]
-
-
 @dataclasses.dataclass(frozen=True)
 class FileChange:
+    """A file that was added, removed or changed. A size is None where the wheel lacks the file."""
+
     path: str
     old_size: int | None
     new_size: int | None
 
     @property
     def growth(self) -> int:
+        """The number of bytes by which the file grew, which is negative if it shrank."""
         return (self.new_size or 0) - (self.old_size or 0)
 
 
 @dataclasses.dataclass(frozen=True)
 class Move:
+    """A file that both wheels have, under different paths."""
+
     old_path: str
     new_path: str
     is_identical: bool
 
 
+def changes_by_key(
+    old: Mapping[str, Iterable[str]], new: Mapping[str, Iterable[str]]
+) -> dict[str, NameChanges]:
+    """Compares the names under each key, and leaves out the keys where nothing changed."""
+    keys = sorted(old.keys() | new.keys())
+    found = {key: NameChanges.between(old.get(key, ()), new.get(key, ())) for key in keys}
+    return {key: names for key, names in found.items() if names}
+
+
 def stable_path(path: str) -> str:
-    return _GRAFT_HASH.sub("-*", _BINARY_SUFFIX.sub(".so", _VERSIONED_FOLDER.sub("*", path)))
+    """Returns the path without the parts that vary between builds of the same file.
+
+    Those are the project's version, the Python ABI, a library's version and a graft's hash.
+    """
+    return _stable_name(_NAME_AND_VERSION.sub("*", path), hash_marker="-*")
 
 
 def by_path(wheel: Wheel) -> Files:
-    """With a * for the name and version that begin the dist-info and data folders."""
-    return {_VERSIONED_FOLDER.sub("*", member.path): member for member in wheel.members}
+    """Returns a wheel's files, with `*` for the name and version in *.dist-info and *.data."""
+    return {_NAME_AND_VERSION.sub("*", member.path): member for member in wheel.members}
 
 
 def changes(old: Files, new: Files) -> list[FileChange]:
+    """Returns the added, removed and changed files, with the largest change of size first."""
     found = []
     for path in old.keys() | new.keys():
         was, now = old.get(path), new.get(path)
@@ -81,29 +96,31 @@ def changes(old: Files, new: Files) -> list[FileChange]:
 
 
 def moves(old: Files, new: Files) -> list[Move]:
-    """Pairs a removed file with an added one, by the surest likeness that singles them out."""
+    """Pairs each removed file with the added file that replaces it, if there is exactly one."""
     removed = {path: member for path, member in old.items() if path not in new}
     added = {path: member for path, member in new.items() if path not in old}
     found = []
-    for likeness in (_installed_place, _binary_name, _name_and_contents):
-        before, after = _unique(removed, likeness), _unique(added, likeness)
+    # Each function gives a key by which to recognise a file. The most reliable comes first.
+    for key_of in (_installed_place, _binary_name, _name_and_contents):
+        before, after = _paths_by_unique_key(removed, key_of), _paths_by_unique_key(added, key_of)
         for key in before.keys() & after.keys():
             was, now = removed.pop(before[key]), added.pop(after[key])
             found.append(Move(before[key], after[key], was.sha256 == now.sha256))
     return sorted(found, key=lambda move: move.old_path)
 
 
-def folders(old: Files, new: Files) -> Names:
-    """The outermost folders that only one of the wheels has."""
-    found = Names.between(_folders(old), _folders(new))
-    return Names(_outermost(set(found.added)), _outermost(set(found.removed)))
+def folders(old: Files, new: Files) -> NameChanges:
+    """Returns the outermost folders that only one of the wheels has."""
+    found = NameChanges.between(_all_folders(old), _all_folders(new))
+    return NameChanges(_outermost(set(found.added)), _outermost(set(found.removed)))
 
 
 def folders_above(path: str) -> Iterator[str]:
+    """Yields the folders that contain a path, outermost first: "a/" and "a/b/" for "a/b/c"."""
     return (path[: slash.end()] for slash in itertools.islice(re.finditer("/", path), MAX_DEPTH))
 
 
-def _folders(paths: Iterable[str]) -> set[str]:
+def _all_folders(paths: Iterable[str]) -> set[str]:
     return {folder for path in paths for folder in folders_above(path)}
 
 
@@ -111,22 +128,25 @@ def _outermost(found: set[str]) -> list[str]:
     return sorted(each for each in found if f"{posixpath.dirname(each[:-1])}/" not in found)
 
 
-def _unique(files: Files, likeness: Callable[[Member], Hashable]) -> dict[Hashable, str]:
+def _paths_by_unique_key(files: Files, key_of: Callable[[Member], Hashable]) -> dict[Hashable, str]:
     groups = collections.defaultdict(list)
     for path, member in files.items():
-        groups[likeness(member)].append(path)
+        groups[key_of(member)].append(path)
     return {key: paths[0] for key, paths in groups.items() if key and len(paths) == 1}
 
 
 def _installed_place(member: Member) -> Hashable:
-    return stable_path(member.installed)
+    return stable_path(member.installed_path)
 
 
 def _binary_name(member: Member) -> Hashable:
-    """Tools graft a library into folders of their own naming, with or without a hash."""
-    name = stable_path(posixpath.basename(member.path)).replace("-*.so", ".so")
-    return name if member.binary else None
+    # Each tool grafts libraries into a folder of its own choosing, and only some add a hash.
+    return _stable_name(posixpath.basename(member.path), hash_marker="") if member.binary else None
 
 
 def _name_and_contents(member: Member) -> Hashable:
     return (posixpath.basename(member.path), member.sha256) if member.size else None
+
+
+def _stable_name(path: str, hash_marker: str) -> str:
+    return library_names.stable_name(path, hash_marker)

@@ -1,4 +1,4 @@
-"""Follows needed libraries through an installed wheel, as the system's loader will."""
+"""Simulates the system's loader, to find which file of a wheel supplies each needed library."""
 
 import collections
 import dataclasses
@@ -11,91 +11,105 @@ from bazelwheel.native import registry
 from bazelwheel.wheel.zip_reader import UnreadableError
 
 MAX_STEPS = 5_000_000
-# Deep enough for a path that leaves site-packages and comes back to another folder.
-_SITE = "/environment/lib/python/site-packages"
+# The simulation installs the wheel here. The folder is as deep as in a real environment, so that a
+# search path can leave site-packages and come back into it.
+_SITE_PACKAGES = "/environment/lib/python/site-packages"
 
 
 class Need(NamedTuple):
+    """One library that one binary asks the loader for."""
+
     binary: str
+    """The path of the binary in the wheel."""
     library: str
+    """The name that it asks for."""
     provider: str | None
-    """Its path in the wheel."""
+    """The path of the file in the wheel that the loader finds, or None if it finds none."""
 
 
 @dataclasses.dataclass(frozen=True)
 class Load:
-    """What happens when one binary is the first of the wheel to be loaded."""
+    """What happens when one binary is the first of the wheel that a process loads."""
 
     root: str
+    """The path of that binary."""
     reached: Sequence[str]
+    """The paths of all the binaries that get loaded, starting with the root."""
     needs: Sequence[Need]
+    """All the libraries that those binaries ask for."""
 
 
 class Loader:
+    """The simulated loader for one wheel. It raises `UnreadableError` after `MAX_STEPS` steps."""
+
     def __init__(self, wheel: Wheel) -> None:
         self._wheel, self._steps = wheel, 0
-        self._at = {
-            posixpath.normpath(f"{_SITE}/{member.installed}"): member.path
-            for member in wheel.members
-        }
-        self._folders = {path: self._search_folders(path) for path in wheel.binaries}
+        self._installed_files = {self._location(path): path for path in wheel.by_path}
+        self._folders = {path: self._resolve_search_path(path) for path in wheel.binaries}
 
     def loads(self) -> Iterator[Load]:
-        """Of each extension module, and of each other binary that no earlier load takes in."""
-        binaries, modules = self._wheel.binaries, self._wheel.modules
-        needed = {name for binary in binaries.values() for name in binary.needed}
-        seen: set[str] = set()
-        order = {
-            path: (path not in modules, posixpath.basename(path) in needed) for path in binaries
-        }
-        for root in sorted(order, key=order.__getitem__):
-            if root in modules or root not in seen:
+        """Loads each extension module, and then each binary that no earlier load has reached."""
+        wheel = self._wheel
+
+        def order(path: str) -> tuple[bool, bool]:
+            # A needed library comes last, so that it is reached through the binary that needs it.
+            return path not in wheel.modules, posixpath.basename(path) in wheel.needed_libraries
+
+        reached: set[str] = set()
+        for root in sorted(wheel.binaries, key=order):
+            if root in wheel.modules or root not in reached:
                 load = self._load(root)
-                seen.update(load.reached)
+                reached.update(load.reached)
                 yield load
 
-    def searched(self, binary: str) -> list[str]:
-        """The folders of its search path, from site-packages."""
-        return [posixpath.relpath(folder, _SITE) for folder in self._folders[binary]]
+    def search_folders(self, binary: str) -> list[str]:
+        """Returns the folders in a binary's search path, relative to site-packages."""
+        return [posixpath.relpath(folder, _SITE_PACKAGES) for folder in self._folders[binary]]
 
     def _load(self, root: str) -> Load:
         binaries = self._wheel.binaries
-        by_name = {binaries[root].library_name: root}
-        pending, reached, needs = collections.deque([(root, list[str]())]), {root: None}, []
+        # The loader reuses a library that it has loaded, whatever the search path says.
+        loaded_by_name = {binaries[root].library_name: root}
+        reached = {root: None}  # A dict serves as a set that keeps its order.
+        needs = []
+        pending = collections.deque([(root, list[str]())])
         while pending:
             path, inherited = pending.popleft()
-            own = self._folders[path]
-            is_shared = binaries[path].shares_search_path
-            passed_on = [*own, *inherited] if is_shared else inherited
-            folders = passed_on if is_shared else own
+            if binaries[path].shares_search_path:
+                searched = passed_on = [*self._folders[path], *inherited]
+            else:
+                searched, passed_on = self._folders[path], inherited
             for name in binaries[path].needed:
-                provider = by_name.get(name) or self._find(path, name, folders)
+                provider = loaded_by_name.get(name) or self._find(path, name, searched)
                 needs.append(Need(path, name, provider))
-                self._spend(1 + len(folders))
+                self._count_steps(1 + len(searched))
                 if provider in binaries and provider not in reached:
-                    by_name |= {name: provider, binaries[provider].library_name: provider}
+                    loaded_by_name |= {name: provider, binaries[provider].library_name: provider}
                     reached[provider] = None
                     pending.append((provider, passed_on))
         return Load(root, list(reached), needs)
 
-    def _find(self, binary: str, name: str, folders: Sequence[str]) -> str | None:
-        if "/" in name:
-            places = self._resolve(binary, [name])
+    def _find(self, binary: str, library: str, folders: Sequence[str]) -> str | None:
+        if "/" in library:
+            candidates = self._resolve(binary, [library])
         else:
-            places = [f"{folder}/{name}" for folder in folders]
-        return next(filter(None, map(self._at.get, places)), None)
+            candidates = [f"{folder}/{library}" for folder in folders]
+        return next(filter(None, map(self._installed_files.get, candidates)), None)
 
-    def _search_folders(self, binary: str) -> list[str]:
+    def _resolve_search_path(self, binary: str) -> list[str]:
         entries = self._wheel.binaries[binary].search_path
-        self._spend(len(entries))
+        self._count_steps(len(entries))
         return list(dict.fromkeys(self._resolve(binary, entries)))
 
     def _resolve(self, binary: str, entries: Sequence[str]) -> list[str]:
-        installed = posixpath.normpath(f"{_SITE}/{self._wheel.by_path[binary].installed}")
         platform = registry.of_binary(self._wheel.binaries[binary])
-        return platform.search_folders(entries, posixpath.dirname(installed))
+        return platform.search_folders(entries, posixpath.dirname(self._location(binary)))
 
-    def _spend(self, steps: int) -> None:
+    def _location(self, path: str) -> str:
+        """Returns the absolute path at which the simulation installs a file of the wheel."""
+        return posixpath.normpath(f"{_SITE_PACKAGES}/{self._wheel.by_path[path].installed_path}")
+
+    def _count_steps(self, steps: int) -> None:
         self._steps += steps
         if self._steps > MAX_STEPS:
             cause = f"takes more than {MAX_STEPS:,} steps to resolve its libraries"

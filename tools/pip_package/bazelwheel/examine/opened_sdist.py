@@ -1,4 +1,7 @@
-"""An sdist's entries and its PKG-INFO, read in one pass within limits. Nothing is unpacked."""
+"""Reads an sdist's list of entries and its PKG-INFO in one pass, without unpacking anything.
+
+The archive is untrusted, so the amount that is read and kept in memory is limited.
+"""
 
 import dataclasses
 import gzip
@@ -17,32 +20,39 @@ MAX_EXPANDED_BYTES = 4 << 30
 MAX_NAME_BYTES = 32 << 20
 MAX_HEADER_BYTES = 32 << 10
 _CHUNK_SIZE = 1 << 20
-# tarfile wraps only some of what can go wrong in a header in an error of its own.
-_DAMAGE = (
+# A damaged header can make tarfile raise any of these, and not only its own TarError.
+_DAMAGE_ERRORS = (
     *(tarfile.TarError, gzip.BadGzipFile, zlib.error),
     *(EOFError, LookupError, OverflowError, RecursionError, ValueError),
 )
 
 
 class Entry(NamedTuple):
+    """One file, folder or link in an sdist."""
+
     path: str
     link_target: str | None
-    """Where a link leads, as a path from the top of the archive."""
+    """Where it leads, relative to the top of the archive, or None if it is not a link."""
     is_sparse: bool
     is_device: bool
 
 
 @dataclasses.dataclass
 class Sdist:
+    """What the checks need to know about an sdist."""
+
     entries: list[Entry] = dataclasses.field(default_factory=list)
     metadata_path: str = ""
-    """The PKG-INFO nearest to the top, since vendored projects may have their own."""
+    """The path of the PKG-INFO nearest to the top. Vendored projects may have deeper ones."""
     metadata_text: bytes | None = None
-    """None if there is no such file, or if it is too large."""
+    """The contents of that file, or None if there is none or it is too large."""
 
 
 class _BoundedStream(gzip.GzipFile):
-    """tarfile reads an extended header whole, and skips a file, however large they claim to be."""
+    """A gzip stream that limits how much is read from it.
+
+    Without it, tarfile would read an extended header into memory, however large that claims to be.
+    """
 
     allowance = MAX_HEADER_BYTES
     """How many more bytes may be read before the caller grants more."""
@@ -55,11 +65,12 @@ class _BoundedStream(gzip.GzipFile):
 
 
 def read(path: Path) -> Sdist:
+    """Reads an sdist. Raises `UnreadableError` if it is damaged or over a limit."""
     try:
         with _BoundedStream(path) as stream, tarfile.TarFile(fileobj=stream) as archive:
             sdist = _scan(path, stream, archive)
             _read_to_checksum(path, stream)
-    except _DAMAGE as problem:
+    except _DAMAGE_ERRORS as problem:
         cause = f"is not a gzipped tar file, or is cut short ({problem})"
         raise UnreadableError(path, "archive-unreadable", cause) from problem
     return sdist
@@ -71,6 +82,7 @@ def _scan(path: Path, stream: _BoundedStream, archive: tarfile.TarFile) -> Sdist
         name_bytes += len(info.name) + len(info.linkname)
         if len(sdist.entries) == MAX_ENTRIES or name_bytes > MAX_NAME_BYTES:
             raise _over_limit(path, f"has more than {MAX_ENTRIES:,} entries, or 32 MiB of names")
+        # tarfile is about to skip to `archive.offset`, which means decompressing all before it.
         if not stream.tell() <= archive.offset <= MAX_EXPANDED_BYTES:
             raise _over_limit(path, "claims to expand to more than 4 GiB")
         sdist.entries.append(Entry(info.name, _link_target(info), info.issparse(), info.isdev()))
@@ -80,22 +92,22 @@ def _scan(path: Path, stream: _BoundedStream, archive: tarfile.TarFile) -> Sdist
             sdist.metadata_path = info.name
             sdist.metadata_text = stream.read(info.size) if is_readable else None
         stream.allowance = MAX_HEADER_BYTES
-        # tarfile would keep every entry with its extended headers, and pass global ones on to all.
+        # tarfile would keep every entry in memory, each with a copy of all global headers so far.
         archive.members.clear()  # type: ignore[attr-defined]
         archive.pax_headers = {}
     return sdist
 
 
 def _read_to_checksum(path: Path, stream: _BoundedStream) -> None:
-    """tarfile stops at the last entry, and gzip checks its data only at the very end."""
+    """Reads what follows the last entry, because gzip verifies its checksum only at the end."""
     stream.allowance = MAX_EXPANDED_BYTES
     while stream.read(_CHUNK_SIZE):
         if stream.tell() > MAX_EXPANDED_BYTES - _CHUNK_SIZE:
             raise _over_limit(path, "expands to more than 4 GiB")
 
 
-def _is_nearest_metadata(info: tarfile.TarInfo, so_far: str) -> bool:
-    is_nearest = not so_far or info.name.count("/") <= so_far.count("/")
+def _is_nearest_metadata(info: tarfile.TarInfo, nearest_so_far: str) -> bool:
+    is_nearest = not nearest_so_far or info.name.count("/") <= nearest_so_far.count("/")
     return info.isfile() and posixpath.basename(info.name) == "PKG-INFO" and is_nearest
 
 

@@ -1,4 +1,4 @@
-"""Wheels as other tools write them, with whatever faults a test wants."""
+"""Writes wheels and sdists directly, with whatever faults a test wants, and checks them."""
 
 import base64
 import functools
@@ -18,7 +18,11 @@ INFO = "demo-1.0.dist-info"
 
 
 def forge(folder, files=(), tag="py3-none-any", metadata="", version="1.0", after=(), name=None):
-    """`after` changes the files once RECORD is written. None removes one."""
+    """Writes a valid wheel of the project `demo` into `folder`, and returns its path.
+
+    `files` maps paths to contents, and None removes a default file. `after` does the same once
+    RECORD has been written, so that RECORD is wrong. `metadata` is appended to METADATA.
+    """
     info = f"demo-{version}.dist-info"
     contents = {
         "demo/__init__.py": "",
@@ -39,7 +43,10 @@ def forge(folder, files=(), tag="py3-none-any", metadata="", version="1.0", afte
 
 
 def forge_sdist(folder, files=(), metadata="", name="demo-1.0.tar.gz", entries=()):
-    """`entries` are headers of any kind, with no data after them."""
+    """Writes a valid sdist as `forge` writes a wheel, and returns its path.
+
+    `entries` are further tar headers of any kind, which are written with no data after them.
+    """
     contents = {
         "demo-1.0/PKG-INFO": f"Metadata-Version: 2.4\nName: Demo\nVersion: 1.0\n{metadata}",
         "demo-1.0/pyproject.toml": "",
@@ -57,21 +64,25 @@ def forge_sdist(folder, files=(), metadata="", name="demo-1.0.tar.gz", entries=(
 
 
 def append(wheel, entry, data="", **options):
+    """Adds an entry to a wheel without updating RECORD, and returns the wheel."""
     with warnings.catch_warnings(action="ignore"), zipfile.ZipFile(wheel, "a") as archive:
         archive.writestr(entry, data, **options)
     return wheel
 
 
 def findings(wheel, **options):
+    """Checks a wheel or sdist, with the fields of `checks.Options` as keywords."""
     return checks.check(wheel, checks.Options(**options), print)
 
 
 def verdicts(wheel, **options):
+    """Returns the severity and code of each finding, as in "error tag-any"."""
     return {f"{finding.severity} {finding.code}" for finding in findings(wheel, **options)}
 
 
 @functools.cache
 def library(source="int f() { return 1; }", *flags, soname="libx.so", needs=()):
+    """Returns the bytes of a shared library, compiled from C, that links to those in `needs`."""
     with tempfile.TemporaryDirectory() as scratch:
         stand_ins = [Path(scratch, name) for name in needs]
         for file in stand_ins:
@@ -81,7 +92,7 @@ def library(source="int f() { return 1; }", *flags, soname="libx.so", needs=()):
 
 
 def extension(*flags, source="", **options):
-    """The module `_core`, which can be imported."""
+    """Returns the bytes of an extension module `_core` that Python can really import."""
     definition = """
         void *PyModuleDef_Init(void *);
         static struct { long head[5]; const char *name, *rest[7]; } module = {{1}, "_core"};

@@ -1,4 +1,4 @@
-"""What PyPI refuses, and archives that are damaged or hostile."""
+"""`check` reports wheels that PyPI would refuse, and archives that are damaged or hostile."""
 
 import io
 import json
@@ -13,6 +13,7 @@ from support.forging import INFO, append, findings, forge, verdicts
 
 ENTRY_POINTS = f"{INFO}/entry_points.txt"
 MEBIBYTE = random.Random(0).randbytes(1 << 20)
+# Each verdict maps to the arguments of `forge` that must cause it and nothing else.
 FORGED = {
     "error path-unsafe": [
         {"files": {name: ""}} for name in ("../x.py", "/etc/x", "a/../../x", "C:x")
@@ -89,6 +90,8 @@ def commented():
 
 
 def streamed(data):
+    """Rewrites a zip file as if to a pipe, which gives every entry a data descriptor."""
+
     class Pipe(io.BytesIO):
         def seek(self, *_):
             raise OSError

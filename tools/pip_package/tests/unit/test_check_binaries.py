@@ -1,4 +1,4 @@
-"""Faults of really compiled binaries, and how much each matters."""
+"""`check` finds the faults in compiled binaries, and tells errors from warnings."""
 
 import sys
 
@@ -24,10 +24,12 @@ def needing(*names, flags=()):
 
 
 def for_aarch64(binary):
+    """Changes the processor that the binary's header names."""
     return binary[:18] + b"\xb7" + binary[19:]
 
 
 def chain(*flags):
+    """Returns a module that needs liba, which needs libx. Only the module has a search path."""
     return {
         CORE: needing("liba.so", flags=(TO_LIBS, *flags)),
         "demo.libs/liba.so": library(soname="liba.so", needs=("libx.so",)),
@@ -35,6 +37,8 @@ def chain(*flags):
     }
 
 
+# Each case gives the only verdict expected (None for a good wheel), a function that compiles the
+# wheel's files, and further arguments for `forge`.
 CASES = {
     "a plain module": (None, lambda: {CORE: extension()}, {}),
     "RPATH is inherited": (None, lambda: chain("-Wl,--disable-new-dtags"), {}),

@@ -19,7 +19,7 @@ def reports(folder, files):
         (["-fsanitize=address"], "error", "asan"),
         (["-fsanitize=thread"], "error", "tsan"),
         (["-fsanitize=undefined"], "warning", "ubsan"),
-        # As with Clang, the library then names no run-time, and leaves it to the program.
+        # With this flag, as with Clang, a library does not link to the sanitizer's library at all.
         (["-fsanitize=address", "-static-libasan"], "error", "asan"),
         (["-fsanitize=undefined", "-static-libubsan"], "warning", "ubsan"),
     ],
@@ -42,7 +42,7 @@ def test_a_wheel_that_loads_its_sanitizer_first_still_imports(tmp_path):
     ]
 
 
-def test_what_only_knows_of_a_sanitizer(tmp_path):
+def test_a_binary_that_only_mentions_a_sanitizer_is_not_reported(tmp_path):
     probing = """
         __attribute__((weak)) void __asan_init(void);
         const char *probe(void) { return __asan_init ? "__tsan_init" : 0; }

@@ -1,4 +1,4 @@
-"""What PyPI and pip refuse in an sdist."""
+"""`check` reports what PyPI or pip would refuse in an sdist."""
 
 import json
 import random
@@ -12,12 +12,14 @@ from support.forging import findings, forge, forge_sdist, verdicts
 
 
 def entry(name="demo-1.0/odd", **fields):
+    """Returns the arguments with which `forge_sdist` adds a tar header with these fields."""
     info = tarfile.TarInfo(name)
     for field, value in fields.items():
         setattr(info, field, value)
     return {"entries": [info]}
 
 
+# Each code maps to the arguments of `forge_sdist` that must cause it and nothing else.
 FORGED = {
     "sdist-name": [
         {"name": name}

@@ -1,3 +1,5 @@
+"""`bazelwheel diff`: its JSON, and what it shows as text and as Markdown."""
+
 import json
 
 import pytest
@@ -85,7 +87,7 @@ def test_a_damaged_wheel_is_an_error(pair, tmp_path):
 
 
 def sections(old, new):
-    """The rows of the text under each title, in order."""
+    """Compares two wheels, and maps each section's title to its rows, in the order printed."""
     _, *blocks = diff_text.text(diff.compare(old, new)).split("\n\n")
     lines = [[line.strip() for line in block.splitlines()] for block in blocks]
     return {title: rows for title, *rows in lines}

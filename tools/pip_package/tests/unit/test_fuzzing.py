@@ -1,4 +1,4 @@
-"""Whatever the bytes, the readers give findings and never an exception of their own."""
+"""Feeds random input to the code that reads wheels and traces, which must never crash on it."""
 
 import contextlib
 import gzip
@@ -31,6 +31,7 @@ def folder(tmp_path_factory):
 
 
 def edited(data, edits, within=None):
+    """Overwrites some bytes, starting within the first `within` bytes if that is given."""
     data = bytearray(data)
     for position, replacement in edits:
         start = position % (within or len(data))
@@ -39,13 +40,14 @@ def edited(data, edits, within=None):
 
 
 def examine(wheel):
+    """Runs `check` and `inspect` on the wheel, and returns the findings."""
     found = findings(wheel)
     assert all(finding.as_text("w").count("\n") == 1 for finding in found)
     with (
         contextlib.suppress(BazelwheelError),
         opened_wheel.opened(wheel, with_exports=True) as opened,
     ):
-        list(inventory.summary(inventory.take(opened)))
+        list(inventory.summary_lines(inventory.take(opened)))
     return found
 
 
@@ -109,10 +111,10 @@ def test_a_table_that_names_one_long_string_again_and_again(folder):
     binary[start : start + 16 * 9000] = struct.pack("<2Q", 1, 500) * 9000
     shifted = binary[:start] + bytes(8) + binary[start:-8]
 
-    wheels_ = [
+    wheels = [
         forge(folder / str(n), {"a.so": bytes(b)}, NATIVE) for n, b in enumerate([binary, shifted])
     ]
-    assert {"error binary-damaged"} in map(verdicts, wheels_)
+    assert {"error binary-damaged"} in map(verdicts, wheels)
 
 
 @given(

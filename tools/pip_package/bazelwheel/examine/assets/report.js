@@ -1,5 +1,6 @@
 "use strict";
-// Every name reaches the page through textContent, so it stays text.
+// Draws the report of `bazelwheel inspect --html`. Names from the wheel are untrusted, so they
+// reach the page only as text, and never as HTML.
 
 const byId = (id) => document.getElementById(id);
 const inventory = JSON.parse(byId("inventory").textContent);
@@ -52,7 +53,8 @@ function buildTree() {
 const weight = (node) => node[byId("measure").value];
 const largestFirst = (node) => [...node.children.values()].sort((a, b) => weight(b) - weight(a));
 
-// Squarified treemap: fill a strip along the shorter side while its tiles get more square.
+// Lays the nodes out as a squarified treemap. It adds tiles to a strip along the shorter side for as
+// long as that makes them more square, and then starts the next strip.
 function* layOut(nodes, { x, y, width, height }) {
   let left = nodes.reduce((sum, node) => sum + weight(node), 0);
   for (let start = 0, end = 0; left > 0 && width >= 1 && height >= 1; start = end) {

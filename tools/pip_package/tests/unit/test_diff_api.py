@@ -1,4 +1,4 @@
-"""The API comparison parses only what a change can reach, and must still find all that it does."""
+"""`diff` parses only the modules that a change can reach, and must still find every API change."""
 
 import sys
 
@@ -10,10 +10,11 @@ from support.forging import NATIVE, extension, forge
 BASE = "class Base:\n def fit(self, x): ...\n def save(self): ...\n"
 EDITED = "class Base:\n def fit(self): ...\n"
 ELIFS = "if a: x = 0\n" + "elif a: x = 1\n" * 400
-# In each, only demo/_base.py changes. The value is the public names that lose their method.
+# In each case only demo/_base.py changes. A case gives the unchanged modules, and then the public
+# classes that lose their method `save` as a result.
 ROUTES = {
-    "offered by a package": ({"__init__": "from ._base import Base"}, ["Base"]),
-    "not offered": ({"a": "from ._base import Base"}, []),
+    "exported by a package": ({"__init__": "from ._base import Base"}, ["Base"]),
+    "not exported": ({"a": "from ._base import Base"}, []),
     "in __all__": ({"a": "from ._base import (  # :)\n Base)\n__all__ = ['Base']"}, ["a.Base"]),
     "renamed twice": (
         {"_a": "from ._base import Base as \\\n B", "__init__": "from ._a import B as C"},
@@ -55,7 +56,7 @@ ROUTES = {
 
 
 def wheels(folder, old, new, shared=()):
-    """Modules are named from inside the package."""
+    """Writes an old and a new wheel. Each mapping gives sources by module name, without `demo.`."""
     return [
         forge(
             folder / side, {f"demo/{name}.py": text for name, text in (dict(shared) | own).items()}
@@ -70,6 +71,7 @@ def api(*arguments):
 
 @pytest.fixture
 def parsed(monkeypatch):
+    """Returns a list that collects the path of each file that gets parsed."""
     paths, get_module = [], api_modules._Visitor.get_module
 
     def recording(visitor):
@@ -97,7 +99,7 @@ def test_a_definition_that_moved_is_no_change(tmp_path):
     assert (found.added, found.removed, found.changed) == ([], [], [])
 
 
-def test_a_private_module_that_is_offered_under_a_public_name(tmp_path):
+def test_a_private_module_that_is_exported_under_a_public_name(tmp_path):
     shared = {"__init__": "from . import _impl as api"}
 
     found = api(tmp_path, {"_impl": "def f(x): ..."}, {"_impl": "def f(): ..."}, shared)
