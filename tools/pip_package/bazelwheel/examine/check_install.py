@@ -16,13 +16,12 @@ from pathlib import Path
 from packaging import tags
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
-from bazelwheel import host
-from bazelwheel.errors import UnsupportedError
 from bazelwheel.examine.findings import RawFinding, error, finding, warning
 from bazelwheel.examine.importance import Importance
 from bazelwheel.examine.opened_wheel import Wheel
-from bazelwheel.provision import environments, locks, pypi
-from bazelwheel.provision.cache import Progress
+from bazelwheel.host import HOSTS
+from bazelwheel.provision import locks, pypi
+from bazelwheel.provision.provisioner import Provisioner
 
 IMPORT_SECONDS = 120
 _IMPORT_PROGRAM = "import importlib, sys; importlib.import_module(sys.argv[1])"
@@ -35,18 +34,18 @@ _FIRST_WINDOWS_CRASH_STATUS = 0xC0000000
 
 
 def check(
-    wheel: Wheel, importance: Importance, companions: Sequence[Path], progress: Progress
+    wheel: Wheel, importance: Importance, companions: Sequence[Path], provisioner: Provisioner
 ) -> Iterator[RawFinding]:
     """Installs the wheel, and imports each package and extension module in a process of its own.
 
     pip looks for requirements in the folders of the files in `companions`, and in its index.
     """
-    if not (interpreter := _python_for(wheel, progress)):
+    if not (interpreter := _python_for(wheel, provisioner)):
         yield warning("install-skipped", "", "does not suit any Python available on this machine")
         return
     # Windows cannot delete a file while a process that an import left running has it open.
     with tempfile.TemporaryDirectory(prefix="bazelwheel-", ignore_cleanup_errors=True) as folder:
-        progress(f"Installing {wheel.path.name}")
+        provisioner.progress(f"Installing {wheel.path.name}")
         if failure := _run([interpreter, "-I", "-m", "venv", "--without-pip", "."], folder):
             cause = f"was not installed, because creating a virtual environment failed: {failure}"
             yield warning("install-skipped", "", cause)
@@ -64,13 +63,11 @@ def environment_python(environment: Path) -> str:
     return str(on_windows if on_windows.exists() else environment / "bin" / "python")
 
 
-def _python_for(wheel: Wheel, progress: Progress) -> str | None:
+def _python_for(wheel: Wheel, provisioner: Provisioner) -> str | None:
     """Returns an interpreter that suits the wheel: the running one, or else a provisioned one."""
     if _runs_on(wheel, platform.python_version(), set(tags.sys_tags())):
         return sys.executable
-    try:
-        host.require_supported()
-    except UnsupportedError:
+    if provisioner.host not in HOSTS:
         return None  # The Pythons that can be provisioned do not run on this host.
     platforms = list(tags.platform_tags())
     for version in locks.python_versions():
@@ -81,7 +78,7 @@ def _python_for(wheel: Wheel, progress: Progress) -> str | None:
             *tags.compatible_tags((3, minor), abi.rstrip("t"), platforms),
         }
         if _runs_on(wheel, f"3.{minor}.99", supported):
-            return str(environments.python(version, progress) / "bin" / f"python{version}")
+            return str(provisioner.host_python(version) / "bin" / f"python{version}")
     return None
 
 

@@ -2,7 +2,7 @@
 
 import collections
 import dataclasses
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from packaging.utils import canonicalize_name
@@ -23,6 +23,7 @@ from bazelwheel.examine.findings import RawFinding, error, warning
 from bazelwheel.examine.importance import Importance
 from bazelwheel.examine.loader import Loader
 from bazelwheel.examine.opened_wheel import Wheel
+from bazelwheel.provision.provisioner import Provisioner
 from bazelwheel.wheel.zip_reader import UnreadableError
 
 MAX_FINDINGS_OF_A_KIND = 1000
@@ -33,6 +34,16 @@ _UNSAFE_TO_INSTALL = ("path-unsafe", "archive-damaged", "archive-method", "over-
 
 
 @dataclasses.dataclass(frozen=True)
+class Install:
+    """What `check --install` needs."""
+
+    companions: Sequence[Path]
+    """The files whose folders pip searches for requirements, beside its index."""
+    provisioner: Provisioner
+    """It supplies a Python if the running one does not suit the wheel."""
+
+
+@dataclasses.dataclass(frozen=True)
 class Options:
     """The options of `bazelwheel check`."""
 
@@ -40,8 +51,8 @@ class Options:
     """The largest size that a wheel may have, in bytes."""
     max_size_by_project: Mapping[str, int] = dataclasses.field(default_factory=dict)
     """The same limit for the wheels of each named project. It applies if `max_size` is None."""
-    install_with: Sequence[Path] | None = None
-    """Unless this is None, the wheel is installed, with requirements from these files' folders."""
+    install: Install | None = None
+    """If this is given, the wheel is also installed and imported."""
 
 
 def select_files(paths: Sequence[Path]) -> list[Path]:
@@ -57,26 +68,26 @@ def select_files(paths: Sequence[Path]) -> list[Path]:
     return files
 
 
-def check(path: Path, options: Options, progress: Callable[[str], None]) -> list[RawFinding]:
+def check(path: Path, options: Options) -> list[RawFinding]:
     """Returns the findings for one wheel or sdist, with the errors first."""
     # The list grows as the checks run, so what was found is kept if a later part is unreadable.
     found: list[RawFinding] = []
     try:
         if path.name.endswith(opened_sdist.SUFFIXES):
             found.extend(_limit_each_kind(check_sdist.check(path)))
-            if options.install_with is not None:
+            if options.install:
                 cause = "is an sdist, which `check` does not build"
                 found.append(warning("install-skipped", "", cause))
         else:
             with opened_wheel.opened(path) as wheel:
-                found.extend(_limit_each_kind(_check_wheel(wheel, options, progress, found)))
+                found.extend(_limit_each_kind(_check_wheel(wheel, options, found)))
     except UnreadableError as problem:
         found.append(error(problem.code, "", problem.cause))
     return sorted(dict.fromkeys(found), key=lambda each: each.severity)
 
 
 def _check_wheel(
-    wheel: Wheel, options: Options, progress: Callable[[str], None], so_far: Sequence[RawFinding]
+    wheel: Wheel, options: Options, so_far: Sequence[RawFinding]
 ) -> Iterator[RawFinding]:
     """Yields a wheel's findings. The caller adds each to `so_far` as it is yielded."""
     yield from check_zip.check(wheel.archive)
@@ -92,11 +103,11 @@ def _check_wheel(
     yield from check_binaries.check_loading(wheel, loads, importance)
     yield from check_binaries.check_sanitizers(wheel, importance)
     is_safe = not any(each.code in _UNSAFE_TO_INSTALL for each in so_far)
-    if options.install_with is not None and is_safe:
+    if (install := options.install) and is_safe:
         # This module is slow to import, and only --install needs it.
         from bazelwheel.examine import check_install
 
-        yield from check_install.check(wheel, importance, options.install_with, progress)
+        yield from check_install.check(wheel, importance, install.companions, install.provisioner)
 
 
 def _max_size(wheel: Wheel, options: Options) -> int | None:

@@ -24,5 +24,5 @@ def check(path: str | os.PathLike[str], *, max_size: int | None = None) -> list[
     if max_size is not None and not isinstance(max_size, int):
         raise TypeError(f"max_size must be an int that counts bytes, or None, not {max_size!r}")
     (file,) = checks.select_files([Path(path)])
-    found = checks.check(file, checks.Options(max_size=max_size), progress=lambda _message: None)
+    found = checks.check(file, checks.Options(max_size=max_size))
     return [each.for_file(str(file)) for each in found]

@@ -65,12 +65,10 @@ def _check(options: argparse.Namespace) -> int:
     check_options = checks.Options(
         max_size=options.max_size,
         max_size_by_project=_max_size_in_pyproject(),
-        install_with=files if options.install else None,
+        install=checks.Install(files, options.provisioner) if options.install else None,
     )
     found = [
-        (str(file), finding)
-        for file in files
-        for finding in checks.check(file, check_options, console.say)
+        (str(file), finding) for file in files for finding in checks.check(file, check_options)
     ]
     errors = sum(finding.severity == "error" for _, finding in found)
     if options.json:

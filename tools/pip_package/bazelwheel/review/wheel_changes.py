@@ -78,7 +78,7 @@ def _errors_in(wheel: Path, checkout: Checkout) -> dict[tuple[str, str, str], st
     The keys leave out numbers and versions, so that the same error has the same key in two builds.
     """
     errors = {}
-    for each in checks.check(wheel, checks.Options(), checkout.progress):
+    for each in checks.check(wheel, checks.Options()):
         if each.severity == "error":
             key = (each.code, stable_path(each.path), re.sub(r"\d[\w.+]*", "", each.cause))
             errors[key] = f"{each.code}: {each.as_json('')['message']}"

@@ -72,7 +72,7 @@ def append(wheel, entry, data="", **options):
 
 def findings(wheel, **options):
     """Checks a wheel or sdist, with the fields of `checks.Options` as keywords."""
-    return checks.check(wheel, checks.Options(**options), print)
+    return checks.check(wheel, checks.Options(**options))
 
 
 def verdicts(wheel, **options):

@@ -126,7 +126,7 @@ def judge(wheel, excludes_libraries=False, has_readme=True):
     assert wheel.headers("WHEEL").get_all("Tag") == sorted(map(str, tags))
     faults = [
         finding
-        for finding in checks.check(wheel.path, checks.Options(), print)
+        for finding in checks.check(wheel.path, checks.Options())
         if finding.severity == "error" or finding.code in ("library-missing", "search-path")
     ]
     assert {finding.code for finding in faults} <= {"requirement-url", "version-local"}, faults

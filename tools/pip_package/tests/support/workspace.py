@@ -137,7 +137,7 @@ def make_quick(root):
 
 
 def empty(folder):
-    """Deletes what is in the folder. The folder stays, since a Bazel server may be running in it."""
+    """Deletes what is in the folder. It stays itself, since a Bazel server may run in it."""
     for entry in folder.iterdir():
         shutil.rmtree(entry) if entry.is_dir() and not entry.is_symlink() else entry.unlink()
     return folder

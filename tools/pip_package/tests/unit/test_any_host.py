@@ -39,7 +39,8 @@ tempfile._O_TMPFILE_WORKS = False  # It looked for O_TMPFILE when it was importe
 WINDOWS = f"""{MACOS}
 sys.platform = "win32"
 sys.modules.update(dict.fromkeys(["fcntl", "grp", "pwd", "resource", "termios"]))
-remove(os, "fork getuid geteuid killpg setsid sysconf uname preadv pwrite O_DIRECTORY O_NOFOLLOW")
+remove(os, "fork getuid geteuid killpg setsid sysconf uname pread preadv pwrite")
+remove(os, "O_DIRECTORY O_NOFOLLOW")
 remove(mmap, "MAP_PRIVATE MAP_SHARED PROT_READ PROT_WRITE")
 remove(signal, "SIGALRM SIGHUP SIGKILL SIGPIPE SIGQUIT alarm")
 remove(sys, "abiflags")
@@ -123,11 +124,6 @@ def test_the_python_call(dist, run_on, host):
     code = "import bazelwheel; print(*(each.code for each in bazelwheel.check(sys.argv[1])))"
 
     assert run_on(HOSTS[host], code, dist[0]) == "library-elsewhere\n"
-
-
-@pytest.mark.xfail(strict=True, reason="wheel/zip_reader.py calls os.pread")
-def test_windows_has_no_pread(dist, run_on):
-    run_on(f"{WINDOWS}\ndel os.pread", MAIN, "check", dist[0])
 
 
 def test_windows_shells_do_not_expand_patterns(dist, run_on):

@@ -4,6 +4,8 @@ import sys
 
 import pytest
 
+from bazelwheel.examine.checks import Install
+from support.commands import PROVISIONER
 from support.forging import NATIVE, extension, findings, forge, library, verdicts
 from support.planning import thread_local
 
@@ -256,7 +258,7 @@ def test_only_install_runs_the_wheel(tmp_path):
 
     assert not findings(wheel)
     assert not sign.exists()
-    assert not findings(wheel, install_with=[wheel])
+    assert not findings(wheel, install=Install([wheel], PROVISIONER))
     assert sign.exists()
 
 
@@ -266,7 +268,7 @@ def test_install_imports_each_package_and_extension(tmp_path):
         "space/inner/__init__.py": "import os; os.abort()",
         "single.py": "raise ImportError('absent_module\\nSee the manual.')",
     }
-    found = findings(forge(tmp_path, files, HERE), install_with=[])
+    found = findings(forge(tmp_path, files, HERE), install=Install([], PROVISIONER))
 
     assert [(each.severity, each.code) for each in found] == [("error", "import-failed")] * 3
     reasons = ["undefined symbol: undefined_function", "absent_module", "crashed"]
@@ -278,5 +280,5 @@ def test_wheels_that_do_not_install(tmp_path, monkeypatch):
     lonely = forge(tmp_path, metadata="Requires-Dist: demo-base==1")
     foreign = forge(tmp_path, tag="py3-none-win_amd64")
 
-    assert verdicts(lonely, install_with=[]) == {"error install-failed"}
-    assert verdicts(foreign, install_with=[]) == {"warning install-skipped"}
+    assert verdicts(lonely, install=Install([], PROVISIONER)) == {"error install-failed"}
+    assert verdicts(foreign, install=Install([], PROVISIONER)) == {"warning install-skipped"}
