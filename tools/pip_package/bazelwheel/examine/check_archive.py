@@ -10,11 +10,12 @@ import re
 from collections.abc import Iterator
 
 from bazelwheel import markup
-from bazelwheel.examine import check_zip, library_names
+from bazelwheel.examine import check_zip
 from bazelwheel.examine.findings import RawFinding, error, finding, warning
 from bazelwheel.examine.importance import is_test_data
 from bazelwheel.examine.opened_wheel import Wheel
 from bazelwheel.examine.wheel_scan import Member
+from bazelwheel.native import library_names
 from bazelwheel.wheel.record import encoded
 
 _PYPI_MAX_BYTES = 100 << 20

@@ -5,12 +5,11 @@ import posixpath
 import re
 from collections.abc import Iterator, Sequence
 
-from bazelwheel.examine import library_names
 from bazelwheel.examine.findings import RawFinding, finding
 from bazelwheel.examine.importance import Importance, is_test_data
 from bazelwheel.examine.loader import Load
 from bazelwheel.examine.opened_wheel import Wheel
-from bazelwheel.native import python_abi, registry
+from bazelwheel.native import library_names, python_abi, registry
 from bazelwheel.native.model import Binary
 
 

@@ -9,13 +9,12 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from bazelwheel.examine import library_names
 from bazelwheel.examine.findings import RawFinding, finding, warning
 from bazelwheel.examine.importance import Importance
 from bazelwheel.examine.loader import Load, Loader, Need
 from bazelwheel.examine.opened_wheel import Wheel
 from bazelwheel.markup import some
-from bazelwheel.native import registry
+from bazelwheel.native import library_names, registry
 from bazelwheel.native.platform import Platform
 
 # Users do not install these extras, so what they require cannot supply a library.

@@ -10,9 +10,9 @@ import posixpath
 import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 
-from bazelwheel.examine import library_names
 from bazelwheel.examine.opened_wheel import Wheel
 from bazelwheel.examine.wheel_scan import Member
+from bazelwheel.native import library_names
 
 # Deeper folders are ignored. Listing all the folders above a file takes memory that grows with
 # the square of its depth.

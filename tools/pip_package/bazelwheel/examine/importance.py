@@ -12,9 +12,9 @@ import re
 import warnings
 from collections.abc import Iterator, Sequence
 
-from bazelwheel.examine import library_names
 from bazelwheel.examine.loader import Load
 from bazelwheel.examine.opened_wheel import Wheel
+from bazelwheel.native import library_names
 
 MAX_SOURCE_BYTES = 2 << 20
 MAX_TOTAL_SOURCE_BYTES = 256 << 20

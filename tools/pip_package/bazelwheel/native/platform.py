@@ -4,6 +4,7 @@ Each implementation lives in a package of its own, such as `native.linux`, and i
 `registry`.
 """
 
+import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -52,6 +53,20 @@ class System(Protocol):
         """Finds what the binary needs beyond the tag and the libraries that `shipped` names."""
 
 
+class Naming(NamedTuple):
+    """How a platform names its shared libraries. `library_names` applies these patterns."""
+
+    varying_suffix: re.Pattern[str]
+    """The end of a library's or module's name. The group `suffix` is the part that never varies."""
+    c_library: re.Pattern[str]
+    driver: re.Pattern[str]
+    """The libraries that come with a GPU driver."""
+    sanitizer: re.Pattern[str]
+    """A sanitizer's own library. The first group is the sanitizer's short name."""
+    quoted: re.Pattern[bytes]
+    """A library named in Python code. The first group is its name up to the first dot."""
+
+
 class Audit(NamedTuple):
     """The outcome of auditing the binaries of a wheel that can be built."""
 
@@ -88,6 +103,7 @@ class Platform(Protocol):
     """The name in `Binary.system` and `Target.system`, such as "linux"."""
     title: str
     """The name for messages, such as "Linux"."""
+    naming: Naming
     build_id_option: str
     """The linker option that gives a binary a build id, for messages."""
 

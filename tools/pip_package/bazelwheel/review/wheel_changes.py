@@ -66,13 +66,13 @@ def _check_size(change: Change, wheel: Path, pyproject: str) -> Iterator[Objecti
 
 
 def _check_for_new_errors(old: Path | None, new: Path, checkout: Checkout) -> Iterator[Objection]:
-    before = _errors_in(old, checkout) if old else {}
-    after = _errors_in(new, checkout)
+    before = _errors_in(old) if old else {}
+    after = _errors_in(new)
     for key in sorted(after.keys() - before.keys()):
         yield Objection("wheel-check", after[key], checkout.pyproject)
 
 
-def _errors_in(wheel: Path, checkout: Checkout) -> dict[tuple[str, str, str], str]:
+def _errors_in(wheel: Path) -> dict[tuple[str, str, str], str]:
     """Returns the message of each error that `bazelwheel check` finds in the wheel.
 
     The keys leave out numbers and versions, so that the same error has the same key in two builds.
@@ -81,7 +81,7 @@ def _errors_in(wheel: Path, checkout: Checkout) -> dict[tuple[str, str, str], st
     for each in checks.check(wheel, checks.Options()):
         if each.severity == "error":
             key = (each.code, stable_path(each.path), re.sub(r"\d[\w.+]*", "", each.cause))
-            errors[key] = f"{each.code}: {each.as_json('')['message']}"
+            errors[key] = f"{each.code}: {each.for_file('').message}"
     return errors
 
 
@@ -127,7 +127,7 @@ def _is_c_api(symbol: str) -> bool:
 
 def _is_grafted(path: str) -> bool:
     """Recognizes a grafted library by the "*" that `stable_path` puts in place of its hash."""
-    return path.endswith("-*.so")
+    return Path(path).stem.endswith("-*")
 
 
 def _file_that_lost(change: Change, name: str) -> str | None:

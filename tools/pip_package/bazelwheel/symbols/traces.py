@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import BinaryIO, Literal
 
 from bazelwheel.errors import BazelwheelError
+from bazelwheel.native import library_names
 
 MAX_BYTES = 64 << 20
 MAX_FRAME_CHARACTERS = 16_384
@@ -26,7 +27,6 @@ _FAULTHANDLER = re.compile(rf'Binary file "(?P<path>[^"]+)", at (?P<symbol>[^+ ]
 _MAPPING = re.compile(r"\s*(?:0x)?([0-9a-f]{8,16})(?:-|\s+0x)[0-9a-f]{8,16}\s[^/]*(/.*)")
 # A path can start at the beginning of the text, or after a space, bracket, quote, colon or "=".
 _PATH_START = re.compile(r"(?<![^\s(\[\"':=])\S")
-_C_LIBRARY = re.compile(r"(^|/)lib(c|pthread)[-.][^/]*$")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -124,4 +124,4 @@ def _is_signal_trampoline(line: str, frame: Frame | None) -> bool:
     # Otherwise that frame shows as an address in the C library that is aligned and has no name.
     if not frame or frame.relative_to != "file" or frame.address % 16:
         return False
-    return bool(_C_LIBRARY.search(frame.path_text))
+    return library_names.is_c_library(frame.path_text)

@@ -1,5 +1,6 @@
 """Gathers the functions of this package into the `Platform` for Linux."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 
 from bazelwheel.native.linux import (
@@ -16,7 +17,16 @@ from bazelwheel.native.linux import (
     systems,
 )
 from bazelwheel.native.model import Binary, Defect, NativeFile
-from bazelwheel.native.platform import System
+from bazelwheel.native.platform import Naming, System
+
+_NAMING = Naming(
+    varying_suffix=re.compile(r"(\.cpython-[\w-]+|\.abi3)?(?P<suffix>\.so)(\.\d+)*$"),
+    c_library=re.compile(r"lib(c|pthread)[-.]"),
+    driver=re.compile(r"lib(cuda|nvidia-[\w-]+|nvcuvid|OpenCL|EGL|OpenGL|vulkan|ze_loader)\.so"),
+    # These are GCC's and Clang's names for a sanitizer's library, with or without a graft's hash.
+    sanitizer=re.compile(r"lib(?:clang_rt\.)?(asan|hwasan|lsan|msan|tsan|ubsan)[-_.]"),
+    quoted=re.compile(rb"""["'/](lib[\w+-]{1,100})(?=\.so|\.?["'{*%])"""),
+)
 
 
 class Linux:
@@ -24,6 +34,7 @@ class Linux:
 
     name = describe.SYSTEM
     title = "Linux"
+    naming = _NAMING
     build_id_option = "-Wl,--build-id"
 
     def recognizes(self, start: bytes) -> bool:

@@ -1,7 +1,7 @@
 """A model of rules_python 1.x: the part of its interface that bazelwheel relies on.
 
 No package registry has the real one. The tests that use this also pass with that, which
-docs/architecture.md says how to try.
+CONTRIBUTING.md says how to try.
 """
 
 load("@rules_cc//cc/common:cc_info.bzl", "CcInfo")
