@@ -1,5 +1,6 @@
 """The project's pipelines. Run them with `ci/nox -s NAME`."""
 
+import concurrent.futures
 import os
 import shutil
 import subprocess
@@ -51,11 +52,17 @@ def debug(session: nox.Session) -> None:
 
 @nox.session
 def tests(session: nox.Session) -> None:
-    """Runs the runtime's tests, then bazelwheel's. With words after --, only pytest."""
+    """Runs the runtime's tests and bazelwheel's. With words after --, only pytest."""
     _install_for_tests(session)
-    if not session.posargs:
-        session.run("bazelwheel", "bazel", "test", "--config=release", "//...")
-    session.run("pytest", *(session.posargs or IN_PARALLEL))
+    if session.posargs:
+        session.run("pytest", *session.posargs)
+        return
+    # The runtime's longest test uses one core, so pytest runs beside it.
+    command = ["bazelwheel", "bazel", "test", "--config=release", "//..."]
+    with concurrent.futures.ThreadPoolExecutor() as pool:
+        runtime = pool.submit(session.run, *command, silent=True)
+        session.run("pytest", *IN_PARALLEL)
+        print(runtime.result())
 
 
 @nox.session

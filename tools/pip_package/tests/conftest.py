@@ -1,3 +1,4 @@
+import os
 import re
 
 import hypothesis
@@ -8,6 +9,9 @@ pytest.register_assert_rewrite("support")
 from support.modules import bzlmod_workspace  # noqa: E402
 from support.wheels import Environment  # noqa: E402
 from support.workspace import Project, empty, new_workspace, write_workspace  # noqa: E402
+
+# Compiling every installed module takes pip longer than the rest of an installation.
+os.environ["PIP_COMPILE"] = "0"
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")

@@ -4,12 +4,15 @@ import dataclasses
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from bazelwheel.errors import BazelwheelError
 from bazelwheel.host import Host
 from bazelwheel.provision import action_runtime, cache, locks, provenance, pypi, relocate_gcc
-from bazelwheel.provision.conda import Client
 from bazelwheel.target import Target
+
+if TYPE_CHECKING:
+    from bazelwheel.provision.conda import Client
 
 Fill = Callable[[Path], None]
 
@@ -139,8 +142,11 @@ class Provisioner:
         sys.path.insert(0, str(folder))
         return folder
 
-    def conda(self) -> Client:
+    def conda(self) -> "Client":
         """Returns a client for conda-forge, and fetches the library that it needs."""
+        # It is slow to import, and most commands find the cache filled.
+        from bazelwheel.provision.conda import Client
+
         return Client(self._wheels("rattler"), self.progress)
 
     def _wheels(self, group: str) -> Path:
