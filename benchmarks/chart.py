@@ -1,4 +1,4 @@
-"""One picture of the packaging benchmark."""
+"""Draws the chart of the packaging benchmark."""
 
 from collections.abc import Mapping
 from pathlib import Path

@@ -35,7 +35,7 @@ _SYMPY_EDITS = {
 
 def compare(requirement: str, scratch: Path) -> tuple[Cost, Cost]:
     wheel = published.download(requirement, scratch / "checked")
-    measure.command("bazelwheel", "check", wheel)  # The first run fetches its libraries.
+    measure.command("bazelwheel", "check", wheel)  # This brings the wheel into the page cache.
     return (
         measure.typical(lambda: measure.command("auditwheel", "show", wheel)),
         measure.typical(lambda: measure.command("bazelwheel", "check", wheel)),

@@ -1,4 +1,4 @@
-"""What an editable install's check adds to an import when nothing has changed."""
+"""Measures what an editable install's check adds to an import when nothing has changed."""
 
 import statistics
 import subprocess
@@ -25,7 +25,7 @@ PyMODINIT_FUNC PyInit_ext(void) { return PyModuleDef_Init(&definition); }
 
 
 def compare(scratch: Path) -> dict[int, tuple[float, float]]:
-    """For each number of sources, the seconds to import an ordinary and an editable install."""
+    """Times the import of an ordinary and of an editable install, for each number of sources."""
     return {count: _both(scratch / f"editable-{count}", count) for count in _HEADERS}
 
 
@@ -40,7 +40,7 @@ def _both(folder: Path, count: int) -> tuple[float, float]:
             header.parent.mkdir(exist_ok=True)
             header.touch()
         pythons = _installed(project.root), _installed(project.root, "--editable")
-        project.bazel("shutdown")  # It stays busy for a while after a build.
+        project.bazel("shutdown")  # Bazel's server stays busy for a while after a build.
         plain, checked = zip(*(map(_import_time, pythons) for _ in range(_RUNS)), strict=True)
         return statistics.median(plain), statistics.median(checked)
 

@@ -1,4 +1,4 @@
-"""Wall time and peak memory of whole commands."""
+"""Measures the wall time and peak memory of whole commands."""
 
 import dataclasses
 import os
@@ -37,7 +37,7 @@ def command(*words: str | Path) -> Cost:
 
 
 def typical(run: Callable[[], Cost]) -> Cost:
-    """The median time and the highest peak of five runs, or of fewer if they are slow."""
+    """Returns the median time and the highest peak of five runs, or of fewer if they are slow."""
     costs: list[Cost] = []
     while len(costs) < _RUNS and sum(cost.seconds for cost in costs) < _PATIENCE_SECONDS:
         costs.append(run())

@@ -26,7 +26,7 @@ _MAX_SIZE_RATIO = 1.03
 _MAX_MEMORY = 300e6
 _MAX_GROWTH = 11
 _MAX_CHECK_SECONDS = 0.05
-# How many times faster each must be, and the names of the rows.
+# Each of these has the least speed-up that passes, the table's title, and the names of its rows.
 _CHECK = (3, "jaxlib's published wheel", "`auditwheel show`", "`bazelwheel check`")
 _REVIEW = (20, "This repository", "`ci/nox -s tests`", "`ci/nox -s review`, docs only")
 
@@ -63,7 +63,8 @@ def main() -> None:
         if "review" in parts:
             misses += _report_pair(reviewing.compare(Path(scratch)), *_REVIEW)
     if options.chart and results:
-        from benchmarks import chart  # Last, since a child's peak memory starts at its parent's.
+        # matplotlib is imported last, because a child's peak memory includes its parent's.
+        from benchmarks import chart
 
         chart.draw(results, options.chart)
     sys.exit("\n".join(f"missed: {miss}" for miss in misses) or None)

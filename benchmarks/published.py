@@ -47,7 +47,7 @@ def _unpack(requirement: str, files: Path, downloads: Path) -> None:
     with zipfile.ZipFile(download(requirement, downloads)) as archive:
         archive.extractall(files)
     shutil.rmtree(downloads)
-    os.sync()  # Or the disk would still be busy during the first measurement.
+    os.sync()  # Finish writing now, so that the disk is idle during the first measurement.
 
 
 def _peers(files: Path, scratch: Path, results: Results) -> Cost:

@@ -1,4 +1,4 @@
-"""The review of a docs-only change to this repository, beside its full test run."""
+"""Times the review of a docs-only change to this repository, beside its full test run."""
 
 import os
 import shutil
@@ -15,7 +15,7 @@ _MESSAGE = (
 
 
 def compare(scratch: Path) -> tuple[Cost, Cost]:
-    """Of the commit that is checked out. Both have a warm cache."""
+    """Times both in a clone of the commit that is checked out, with a warm cache."""
     clone = scratch / "reviewed"
     subprocess.run(["git", "clone", "--quiet", os.curdir, clone], check=True)
     git = ["git", "-C", str(clone), "-c", "user.name=Bench", "-c", "user.email=bench@example.org"]

@@ -1,4 +1,4 @@
-"""What ten times the files, and ten times the bytes, cost."""
+"""Measures how the cost of packaging grows with ten times the files, or ten times the bytes."""
 
 import random
 from collections.abc import Callable
@@ -13,7 +13,7 @@ _MEGABYTES = 200
 
 
 def compare(scratch: Path) -> dict[str, tuple[Cost, Cost]]:
-    """The cost of each base size and of ten times that."""
+    """Returns the cost of each base size, and of ten times that size."""
     files, cold = zip(*(_costs(_many, _FILES * n, scratch) for n in (1, 10)), strict=True)
     size, _ = zip(*(_costs(_large, _MEGABYTES * n, scratch) for n in (1, 10)), strict=True)
     many = f"{_FILES:,} files of {_FILE_BYTES:,} bytes"
@@ -28,7 +28,7 @@ def _costs(fill: Callable[[Path, int], None], amount: int, scratch: Path) -> tup
 
 
 def _text(size: int) -> bytes:
-    """It deflates to about a quarter, as the published wheels do."""
+    """Makes data that compresses to about a quarter of its size, as published wheels do."""
     generator = random.Random(0)
     words = [generator.randbytes(generator.randint(1, 8)).hex() for _ in range(500)]
     return " ".join(generator.choices(words, k=size // 4)).encode()[:size]

@@ -1,4 +1,4 @@
-"""Printing results as Markdown."""
+"""Prints results as Markdown."""
 
 from collections.abc import Iterable
 

@@ -12,7 +12,7 @@ import psutil
 
 from benchmarks import measure
 
-_NO_CACHES = ["--disk_cache=", "--remote_cache="]  # Whatever ~/.bazelrc says.
+_NO_CACHES = ["--disk_cache=", "--remote_cache="]  # These override ~/.bazelrc.
 _FILES = {
     ".bazelrc": "common --noenable_bzlmod\n",
     "BUILD": """\
@@ -46,13 +46,13 @@ class Workspace:
         )
 
     def build(self) -> measure.Cost:
-        """The whole command. Its memory is that of the command or of the largest worker."""
+        """Times the whole command. The memory is that of the command or of the largest worker."""
         shutil.rmtree(self.root / "dist", ignore_errors=True)
         cost = measure.command("bazelwheel", "build", self.root, "--", *_NO_CACHES)
         return cost + measure.Cost(0, max(self._worker_peaks()))
 
     def build_all(self) -> measure.Cost:
-        """Every action runs again, while the server keeps its analysis."""
+        """Makes every action run again, while the server keeps its analysis."""
         (outputs,) = (self.root / "bazel-out").glob("*-opt/bin")
         subprocess.run(["chmod", "-R", "u+w", outputs], check=True)
         shutil.rmtree(outputs)

@@ -20,7 +20,7 @@ HEAD = "# Reference\n\n`ci/nox -s generate` writes this page from the source."
 
 
 def _module(label: str) -> ast.Module:
-    """Starlark's syntax is a subset of Python's."""
+    """Parses a .bzl file, which Python can do because Starlark's syntax is a subset of its own."""
     return ast.parse((ROOT / label.removeprefix("//").replace(":", "/")).read_text())
 
 
@@ -36,7 +36,7 @@ def _definitions(module: ast.Module) -> dict[str, ast.AST]:
 
 
 def _exports(label: str) -> Iterator[tuple[str, Mapping[str, ast.AST]]]:
-    """Each name that the file loads, with the definitions of the file that it comes from."""
+    """Yields each name that the file loads, with the definitions of the file that it comes from."""
     for node in ast.walk(_module(label)):
         match node:
             case ast.Call(func=ast.Name(id="load"), args=[source], keywords=keywords):
@@ -45,7 +45,7 @@ def _exports(label: str) -> Iterator[tuple[str, Mapping[str, ast.AST]]]:
 
 
 def _rule_behind(module: ast.Module) -> ast.Module:
-    """A macro that loads its rule as `_rule` passes all attributes on, so the rule documents it."""
+    """Returns the module of the rule that a macro loads as `_rule`, since that documents both."""
     for node in ast.walk(module):
         match node:
             case ast.Call(args=[source], keywords=[ast.keyword(arg="_rule")]):

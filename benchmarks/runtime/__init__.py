@@ -1,1 +1,1 @@
-"""The installed axletree beside its peers. `ci/nox -s bench_runtime` runs this."""
+"""Measures the installed axletree beside its peers. `ci/nox -s bench_runtime` runs this."""

@@ -1,4 +1,4 @@
-"""Ops, a model and start-up, beside PyTorch and NumPy."""
+"""Times ops, a model and the import, beside PyTorch and NumPy."""
 
 import itertools
 import subprocess
@@ -42,7 +42,7 @@ def _minilm() -> tuple[float, float]:
     ids = numpy.random.default_rng(0).integers(1000, 30000, (8, 128))
     mask = numpy.ones_like(ids)
     reference = transformers.AutoModel.from_pretrained(folder).eval()
-    reference.pooler = None  # It is no part of the embedding.
+    reference.pooler = None  # The embedding does not use this layer.
     encode = ax.function(embed_sentences.Bert(folder).encode)
 
     def theirs() -> object:

@@ -1,4 +1,4 @@
-"""Timing two ways to do one thing, in turns."""
+"""Times two ways to do the same thing, by running them in turns."""
 
 import statistics
 import time
@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 _ROUNDS = 15
 _SECONDS_PER_TURN = 0.2
-# Long enough for the other side's threads to stop spinning and go to sleep.
+# This pause lets the other side's threads stop spinning and go to sleep.
 _REST_SECONDS = 0.15
 
 
@@ -25,7 +25,7 @@ class Pair(NamedTuple):
 
 
 def in_turns(peer: Callable[[], object], ours: Callable[[], object]) -> tuple[float, float]:
-    """Return the median time of a call of each. Turns spread a machine's moods over both."""
+    """Returns the median time of a call of each. They alternate, so that noise hits both alike."""
     timers = [timeit.Timer(call) for call in (peer, ours)]
     counts = [_calls_per_turn(timer) for timer in timers]
     times: tuple[list[float], list[float]] = [], []

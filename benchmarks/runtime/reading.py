@@ -1,4 +1,4 @@
-"""Random reads of a cloud object that is wholly cached, beside fsspec's block cache."""
+"""Times random reads of a cloud object that is wholly cached, beside fsspec's block cache."""
 
 import functools
 import random
@@ -34,7 +34,7 @@ def compare() -> Iterator[Pair]:
 
 
 def _fsspec_file(data: bytes) -> Any:
-    """The class that gcsfs and s3fs derive their files from, with room for all of the blocks."""
+    """A file of the kind that gcsfs and s3fs use, whose cache has room for all of its blocks."""
     members = {"_fetch_range": lambda _, start, end: data[start:end]}
     file = type("File", (AbstractBufferedFile,), members)
     block_size = ax.io.GcsSettings().block_size

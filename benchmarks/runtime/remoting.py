@@ -1,4 +1,4 @@
-"""A worker on loopback, beside a gRPC server that only moves bytes."""
+"""Times a worker on loopback, beside a gRPC server that only moves bytes."""
 
 import contextlib
 import subprocess
@@ -38,7 +38,7 @@ def compare() -> Iterator[Pair]:
         yield Pair("Copy of 100 MB to a worker", "bare gRPC", *times, None)
 
         there = here.to_device(device)
-        # A new handle each time, since one keeps its local copy.
+        # Each read needs a new handle, because a handle keeps the copy that it has fetched.
         times = in_turns(
             lambda: b"".join(download(b"")), lambda: ax.stop_gradient(there).to_device(here.device)
         )
@@ -60,7 +60,7 @@ def _bare_server() -> Iterator[str]:
 
 
 def _serve() -> None:
-    """Runs until its input ends."""
+    """Runs the bare server until this process's standard input is closed."""
     held = [b""]
 
     def upload(chunks: Iterator[bytes], _: object) -> bytes:

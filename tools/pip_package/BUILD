@@ -33,7 +33,7 @@ wheel_test(
         "//runtime/tests:stored",
     ],
     requirements = "//ci:locks/runtime-test.lock",
-    # With its base, for the conformance suite.
+    # The conformance suite needs a plugin, and a plugin's wheel is installed together with its base.
     wheel = "//runtime/plugins/memory:wheel",
 )
 

@@ -52,9 +52,12 @@ def native_target(host):
 # suffixes must therefore stay as they are. Any other machine's suffix is its name.
 _SUFFIXES = {"linux_x86_64": "", "manylinux_aarch64": "_aarch64", "manylinux_x86_64": ""}
 
+def suffix(machine):
+    """Returns what the names of that machine's repositories and toolchains end with."""
+    return _SUFFIXES.get(machine.name, "_" + machine.name)
+
 def _repository(name, *machines):
-    suffixes = [_SUFFIXES.get(machine.name, "_" + machine.name) for machine in machines]
-    return "bazelwheel_" + name.replace(".", "_") + "".join(suffixes)
+    return "bazelwheel_" + name.replace(".", "_") + "".join([suffix(machine) for machine in machines])
 
 def python_repository(target, version):
     """Names the repository with that target's Python."""

@@ -2,7 +2,7 @@
 
 load("@bazelwheel_rule_sets//:defs.bzl", "PY_CC_TOOLCHAIN_TYPE", "cc_library", "py_cc_toolchain", "py_exec_tools_toolchain", "py_runtime", "py_runtime_pair")
 load(":action_toolchains.bzl", "script_toolchain")
-load(":machines.bzl", "HOSTS", "TARGETS", "native_target", "python_repository")
+load(":machines.bzl", "HOSTS", "TARGETS", "native_target", "python_repository", "suffix")
 load(":target_python.bzl", "provisioned_interpreter")
 load(":versions.bzl", "PYTHON_VERSIONS")
 
@@ -61,7 +61,7 @@ def python_toolchains():
                 )
         for host in HOSTS if py_exec_tools_toolchain else []:
             native.toolchain(
-                name = "exec_tools_{}_{}".format(version, host.name),
+                name = "exec_tools_" + version + suffix(host),
                 exec_compatible_with = host.constraints,
                 target_settings = [setting],
                 toolchain = "@{}//:exec_tools".format(python_repository(native_target(host), version)),

@@ -1,6 +1,5 @@
 """The rule that runs tests against the installed wheel."""
 
-load("@bazelwheel_host//:defs.bzl", "THIS_HOST")
 load(":build_pip_package.bzl", "WheelInfo")
 load(":paths.bzl", "shell_quote")
 load(":target_python.bzl", "InterpreterInfo")
@@ -85,7 +84,8 @@ def wheel_test(name, wheel, srcs = [], requirements = [], tags = [], **kwargs):
     kwargs[key] = requirements
 
     # The wheel is installed on this machine, so Bazel skips the test in a cross build.
-    kwargs["target_compatible_with"] = [Label(each) for each in THIS_HOST.constraints] + kwargs.get("target_compatible_with", [])
+    runs_here = select({Label(":is_for_this_host"): [], "//conditions:default": [Label("@platforms//:incompatible")]})
+    kwargs["target_compatible_with"] = runs_here + kwargs.get("target_compatible_with", [])
 
     # The test runs locally, because only this machine's pip settings are known to reach an index.
     _wheel_test(name = name, wheel = wheel, srcs = srcs, tags = tags + ["no-remote-exec", "requires-network"], **kwargs)

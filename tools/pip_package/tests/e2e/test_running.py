@@ -45,6 +45,23 @@ def test_wheel_test_runs_against_the_installed_wheel(project):
     assert "no unittest.TestCase to run" in result.stdout
 
 
+def test_wheel_test_may_repeat_the_hosts_constraints(project):
+    constraints = ["@platforms//os:linux", "@platforms//cpu:x86_64"]
+    project.define(
+        f'wheel_test(name = "t", wheel = "wheel", target_compatible_with = {constraints})'
+    )
+
+    assert "Analyzed target" in project.bazel("build", "--nobuild", ":t").stderr
+
+
+def test_an_execution_platform_needs_no_constraints(project):
+    project.define('platform(name = "bare")')
+    bare = f"//{project.folder.name}:bare"
+    flags = [f"--extra_execution_platforms={bare}", "--output=text"]
+
+    assert f"Execution platform: {bare}" in project.bazel("aquery", *flags, ":wheel").stdout
+
+
 def test_bazel_run_copies_the_same_wheel(project):
     wheel = project.define().build()
     project.bazel("run", "--config=release", ":wheel", "--", "out put")

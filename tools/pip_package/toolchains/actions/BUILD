@@ -1,3 +1,4 @@
+load("@bazelwheel_host//:defs.bzl", "THIS_HOST")
 load("//tools/pip_package/private:machines.bzl", "HOSTS", "native_target", "python_repository", "tools_repository")
 load("//tools/pip_package/private:versions.bzl", "ACTION_PYTHON")
 
@@ -10,25 +11,33 @@ toolchain_type(name = "packaging_type")
 
 toolchain_type(name = "script_type")
 
+# An execution platform that declares no system or processor is taken to be like this machine.
+# Toolchains are tried in the order of their names, so that entry comes last.
+_HOSTS = [(
+    host.name,
+    host,
+    host.constraints,
+) for host in HOSTS] + [("without_constraints", THIS_HOST, [])]
+
 [
     toolchain(
-        name = "packaging_" + host.name,
-        exec_compatible_with = host.constraints,
+        name = "packaging_" + name,
+        exec_compatible_with = constraints,
         toolchain = "@%s//:toolchain" % tools_repository(host),
         toolchain_type = "packaging_type",
     )
-    for host in HOSTS
+    for name, host, constraints in _HOSTS
 ]
 
 [
     toolchain(
-        name = "script_" + host.name,
-        exec_compatible_with = host.constraints,
+        name = "script_" + name,
+        exec_compatible_with = constraints,
         toolchain = "@%s//:script_toolchain" % python_repository(
             native_target(host),
             ACTION_PYTHON,
         ),
         toolchain_type = "script_type",
     )
-    for host in HOSTS
+    for name, host, constraints in _HOSTS
 ]

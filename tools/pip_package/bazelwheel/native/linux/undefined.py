@@ -30,7 +30,7 @@ _ALLOW_UNDEFINED_HINT = (
 
 
 class _Verdict(NamedTuple):
-    """What a missing symbol means. The symbols of a binary that share one share a message."""
+    """What a missing symbol means. A binary gets one message for each verdict."""
 
     is_fatal: bool = False
     clause: str = ""
