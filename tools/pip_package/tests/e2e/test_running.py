@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.commands import bazelwheel
+from support.commands import X86_64, bazelwheel
 
 UNITTEST = """
     import os
@@ -57,7 +57,7 @@ def test_wheel_test_may_repeat_the_hosts_constraints(project):
 def test_an_execution_platform_needs_no_constraints(project):
     project.define('platform(name = "bare")')
     bare = f"//{project.folder.name}:bare"
-    flags = [f"--extra_execution_platforms={bare}", "--output=text"]
+    flags = [f"--host_platform={bare}", f"--platforms={X86_64.bazel_platform}"]
 
     assert f"Execution platform: {bare}" in project.bazel("aquery", *flags, ":wheel").stdout
 
