@@ -1,29 +1,23 @@
-"""Writes the lock files, from pyproject.toml's dependency groups and the conda specs below.
+"""Writes the lock files, from pyproject.toml's dependency groups and provision/catalog.py.
 
 A lock that exists keeps its pins, so delete it first to upgrade it.
 """
 
 import subprocess
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from bazelwheel.frontend import console
-from bazelwheel.host import HOSTS, Host
-from bazelwheel.provision import locks
+from bazelwheel.host import Host
+from bazelwheel.provision import catalog, locks
+from bazelwheel.provision.conda import Client
 from bazelwheel.provision.provisioner import Provisioner
-from bazelwheel.target import TARGETS
+from bazelwheel.target import PYTHON_VERSIONS, TARGETS, Target
 
 CI_LOCKS = Path(__file__).with_name("locks")
-PYTHONS = {
-    "3.10": "python=3.10",
-    "3.11": "python=3.11",
-    "3.12": "python=3.12",
-    "3.13": "python 3.13.* *_cp313",
-    "3.14": "python 3.14.* *_cp314",
-    "3.14t": "python 3.14.* *_cp314t",
-    "3.15": "python 3.15.* *_cp315",
-}
-NOT_ON_CONDA_FORGE = [("manylinux_aarch64", "3.15")]
-GLIBC_VERSIONS = ("2.17", "2.28")
+# Another host gets its locks once it has been tested. Until then its tools are solved on first use.
+LOCKED_HOST = Host("linux", "x86_64", "glibc")
+ONLY_FOR_MANYLINUX_X86_64 = ("3.15",)
 BAZEL_8 = {
     "linux-64/bazel-8.7.0-hb33958a_0.conda": (
         "cb32bacf5b59a04d0a58bf9917e67d416eb2789ba3e120d6466281db29744045"
@@ -36,7 +30,7 @@ CI_PROGRAMS = {
     "clang": ["clang-22", "lld=22", "libcxx-devel=22"],
     "nodejs": ["nodejs=22"],
 }
-PROVISIONED_GROUPS = ("actions", "bootstrap", "cython", "rattler", "stubs")
+PROVISIONED_GROUPS = ("actions", "bootstrap", "cython", "rattler", "stubs", "sysroots")
 CI_GROUPS = ("nox", "runtime-bench", "runtime-test")
 CI_GROUPS_WITH_PROJECT = ("bench", "frontend", "lint", "test")
 
@@ -48,32 +42,50 @@ def lock_group(group: str, lock: Path, *sources: str) -> None:
     subprocess.run([*command, "-o", lock], check=True)
 
 
-def lock_conda(specs: list[str], subdir: str, lock: Path) -> None:
+def lock_conda(specs: Sequence[str], subdir: str, lock: Path) -> None:
     if not lock.exists():
-        packages = Provisioner(Host.current(), console.say).conda().solve(specs, subdir)
-        lock.parent.mkdir(parents=True, exist_ok=True)
-        lock.write_text(locks.format_conda(packages))
+        write(lock, conda().solve(specs, subdir))
+
+
+def lock_without_dependencies(specs: Sequence[str], lock: Path) -> None:
+    if not lock.exists():
+        write(lock, dict(pair for spec in specs for pair in conda().newest(spec).items()))
+
+
+def conda() -> Client:
+    return Provisioner(Host.current(), console.say).conda()
+
+
+def write(lock: Path, packages: Mapping[str, str]) -> None:
+    lock.parent.mkdir(parents=True, exist_ok=True)
+    lock.write_text(locks.format_conda(packages))
 
 
 def lock_host(host: Host) -> None:
     """Locks the programs that run on that host, with a compiler for each target."""
-    subdir = host.native_target.conda_subdir
-    programs = {
-        "bazel-7.7.1": "bazel=7.7.1",
-        "bazel-9.0.0": "bazel=9.0.0",
-        "binutils": f"binutils_impl_{subdir}",
-        "gdb": "gdb",
-    }
-    for name, spec in programs.items():
-        lock_conda([spec], subdir, locks.of_program(host, name))
+    manylinux = [target for target in TARGETS if target.libc == "glibc"]
+    tools = [
+        *map(catalog.bazel, ("7.7.1", "9.0.0")),
+        *(catalog.binutils(host), catalog.GDB, catalog.LLVM, catalog.MINGW),
+        *(catalog.gcc(target, glibc) for target in manylinux for glibc in catalog.GLIBC_VERSIONS),
+    ]
+    for name, specs in tools:
+        lock_conda(specs, host.native_target.conda_subdir, locks.of_program(host, name))
     lock_bazel_8(host)
-    for target in TARGETS:
-        for glibc in GLIBC_VERSIONS:
-            specs = [
-                f"gxx_impl_{target.conda_subdir}=14.3.0",
-                f"sysroot_{target.conda_subdir}={glibc}",
-            ]
-            lock_conda(specs, subdir, locks.of_gcc(host, target, glibc))
+
+
+def lock_target(target: Target) -> None:
+    """Locks the Pythons and the libraries to build against."""
+    lock_without_dependencies(catalog.target_libraries(target), locks.of_libraries(target))
+    for version in PYTHON_VERSIONS:
+        if version in ONLY_FOR_MANYLINUX_X86_64 and target.name != "manylinux_x86_64":
+            continue
+        (spec,), lock = catalog.python(version).specs, locks.of_python(target.with_python(version))
+        if target.system == "macos":
+            # No emulator runs it, so only the package with the headers is needed.
+            lock_without_dependencies([f"{target.conda_subdir}::{spec}"], lock)
+        else:
+            lock_conda([spec], target.conda_subdir, lock)
 
 
 def lock_bazel_8(host: Host) -> None:
@@ -95,13 +107,9 @@ def main() -> None:
         lock_group(group, CI_LOCKS / f"{group}.lock", "pyproject.toml")
     for name, specs in CI_PROGRAMS.items():
         lock_conda(specs, "linux-64", CI_LOCKS / f"{name}.lock")
-    for host in HOSTS:
-        lock_host(host)
+    lock_host(LOCKED_HOST)
     for target in TARGETS:
-        for version, spec in PYTHONS.items():
-            if (target.name, version) not in NOT_ON_CONDA_FORGE:
-                lock = locks.of_python(target.with_python(version))
-                lock_conda([spec], target.conda_subdir, lock)
+        lock_target(target)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Writes the tables of the symbols that glibc and CPython export, from the locked packages.
+"""Writes the tables of what glibc, musl, CPython and Windows supply, from the locked packages.
 
 A workspace may bring its own compiler and Python, so a build cannot read these from the originals.
 """
@@ -10,13 +10,15 @@ import textwrap
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from delvewheel import _dll_list
+
 from bazelwheel.frontend import console
 from bazelwheel.host import Host
 from bazelwheel.native.linux import host_symbols
 from bazelwheel.native.python_abi import PYTHON_NAME
-from bazelwheel.provision import locks
+from bazelwheel.native.windows import systems as windows
 from bazelwheel.provision.provisioner import Provisioner
-from bazelwheel.target import TARGETS
+from bazelwheel.target import PYTHON_VERSIONS, TARGETS, named
 
 # This sysroot is newer than any that bazelwheel builds with, so it shows what glibc added later.
 NEWEST_SYSROOT = {
@@ -25,6 +27,12 @@ NEWEST_SYSROOT = {
     )
 }
 LOCKED_GLIBC = 28
+DLL_NAME = re.compile(rb"(?i)(?<![\w.+-])[\w+-][\w.+-]*\.(?:dll|drv|cpl)(?=\0)")
+# These are parts of Windows 10 and 11 that one of the two sources below leaves out.
+NEWER_DLLS = """
+    bcryptprimitives bluetoothapis combase coremessaging d3d12 d3dcompiler_47 dcomp dxcore gdiplus
+    kernelbase mfcore mscoree shcore ucrtbase webauthn websocket xaudio2_9 xinput1_4
+"""
 PROVISIONER = Provisioner(Host.current(), console.say)
 HEADER = "# `nox -s generate` writes this file.\n"
 
@@ -56,6 +64,7 @@ def glibc_table() -> str:
     rows = [
         row
         for target in TARGETS
+        if target.libc == "glibc"
         for row in glibc_exports(PROVISIONER.gcc(target, f"2.{LOCKED_GLIBC}"))
     ]
     # Take only the newer versions from the newest glibc. A symbol that moved into libc.so.6 kept
@@ -80,7 +89,7 @@ def glibc_table() -> str:
 def python_table() -> str:
     """Returns the TOML that lists CPython's symbols, grouped by the ABIs that have them."""
     abis = collections.defaultdict(list)
-    for version in locks.python_versions():
+    for version in PYTHON_VERSIONS:
         python = PROVISIONER.host_python(version) / "bin" / f"python{version}"
         for name, _ in exports(python):
             if PYTHON_NAME.match(name):
@@ -93,13 +102,34 @@ def python_table() -> str:
     )
 
 
+def musl_table() -> str:
+    """Returns the TOML that lists musl's symbols."""
+    stub = PROVISIONER.sysroot(named("musllinux_x86_64")) / "sysroot/usr/lib/libc.so"
+    return toml_entry("symbols", (name for name, _ in exports(stub)))
+
+
+def windows_table() -> str:
+    """Returns the TOML that lists the DLLs of Windows.
+
+    Each has an import library in MinGW, so it is meant to be linked to, and delvewheel has found it
+    in every Windows. MinGW alone would add those of Windows XP, with names such as log.dll.
+    """
+    libraries = PROVISIONER.mingw(named("win_amd64")).glob("*/sysroot/usr/lib/lib*.a")
+    found = (DLL_NAME.findall(file.read_bytes()) for file in libraries)
+    names = {name.decode().lower() for each in found for name in each} & _dll_list.ignore_names_x64
+    return toml_entry("names", names | {f"{name}.dll" for name in NEWER_DLLS.split()})
+
+
 def toml_entry(key: str, names: Iterable[str]) -> str:
-    return f"\n{key} = '''\n{textwrap.fill(' '.join(sorted(names)), width=100)}\n'''\n"
+    lines = textwrap.fill(" ".join(sorted(names)), width=100, break_on_hyphens=False)
+    return f"\n{key} = '''\n{lines}\n'''\n"
 
 
 def main() -> None:
     host_symbols.GLIBC_TABLE.write_text(HEADER + glibc_table())
     host_symbols.PYTHON_TABLE.write_text(HEADER + python_table())
+    host_symbols.MUSL_TABLE.write_text(HEADER + musl_table())
+    windows.DLL_TABLE.write_text(HEADER + windows_table())
 
 
 if __name__ == "__main__":

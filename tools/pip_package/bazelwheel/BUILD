@@ -2,6 +2,7 @@ exports_files(
     [
         "__init__.py",
         "frontend/standalone/cythonize.py",
+        "frontend/standalone/emulation.py",
         "frontend/standalone/stubs.py",
         "frontend/standalone/wheel_test.py",
     ],
@@ -27,6 +28,7 @@ filegroup(
         "markup.py",
         "symbols/__init__.py",
         "symbols/bundle_format.py",
+        "target.py",
     ],
     visibility = ["//tools/pip_package/private:__pkg__"],
 )

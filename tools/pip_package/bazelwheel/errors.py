@@ -24,12 +24,6 @@ class UnsupportedError(BazelwheelError):
     def __init__(self, sentence: str) -> None:
         Exception.__init__(self, sentence)
 
-    @classmethod
-    def built_for(cls, binary: object, system: str) -> "UnsupportedError":
-        """Returns the error for a binary built for a system that bazelwheel does not support."""
-        supported = "bazelwheel makes wheels only for Linux with glibc"
-        return cls(f"{binary} is built for {system}, and {supported}.")
-
 
 class ManyErrors(BazelwheelError):  # noqa: N818
     """Independent errors, reported together so that the user can fix them all before rebuilding."""

@@ -9,7 +9,7 @@ from bazelwheel.target import TARGETS, Target
 
 _SYSTEMS = {"darwin": "macos", "win32": "windows"}
 _ARCHITECTURES = {"AMD64": "x86_64", "ARM64": "aarch64", "arm64": "aarch64"}
-_TITLES = {"macos": "macOS", "windows": "Windows"}
+_TITLES = {"linux": "Linux", "macos": "macOS", "windows": "Windows"}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -44,19 +44,23 @@ class Host:
         return self == Host(target.system, target.architecture, target.libc)
 
     def require_supported(self) -> None:
-        """Raises unless there are locked tools for this host. Reading a wheel needs none."""
+        """Raises unless there are tools for this host. Reading a wheel needs none."""
         if self in HOSTS:
             return
-        if self.system != "linux":
-            found = _TITLES.get(self.system, self.system)
-        elif not self.libc:
+        if self.system == "linux" and not self.libc:
             found = "Linux with musl or another C library"
         else:
-            found = f"Linux on {self.architecture}"
+            found = f"{_TITLES.get(self.system, self.system)} on {self.architecture}"
         raise UnsupportedError(
-            f"bazelwheel builds and debugs only on x86-64 Linux with glibc, and this is {found}."
+            "bazelwheel builds and debugs only on macOS and on Linux with glibc, both on x86-64"
+            f" and aarch64, and this is {found}."
         )
 
 
-HOSTS = (Host("linux", "x86_64", "glibc"),)
-"""The hosts that have lock files. private/machines.bzl has the same list for the rules."""
+HOSTS = (
+    Host("linux", "x86_64", "glibc"),
+    Host("linux", "aarch64", "glibc"),
+    Host("macos", "aarch64", ""),
+    Host("macos", "x86_64", ""),
+)
+"""The hosts that conda-forge has tools for. private/machines.bzl has the same list."""

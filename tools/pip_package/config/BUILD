@@ -1,4 +1,4 @@
-load("//tools/pip_package/private:choice_flag.bzl", "choice_flag")
+load("//tools/pip_package/private:choice_flag.bzl", "choice_flag", "text_flag")
 load("//tools/pip_package/private:target_python.bzl", "python_flag", "registered_python", "target_python")
 load("//tools/pip_package/private:versions.bzl", "GLIBC_VERSIONS", "PYTHON_VERSIONS")
 
@@ -8,6 +8,11 @@ choice_flag(
     name = "glibc",
     choices = GLIBC_VERSIONS,
     default = "2.28",
+)
+
+text_flag(
+    name = "macos",
+    build_setting_default = "11.0",
 )
 
 _IS_FREE_THREADED = select({

@@ -7,11 +7,11 @@ load(":contents_info.bzl", "listed", "merge")
 load(":debug_inputs.bzl", "debug_inputs")
 load(":dependencies.bzl", "dependencies", "write_dependencies")
 load(":groups.bzl", "group_files")
-load(":machines.bzl", "TARGETS")
 load(":paths.bzl", "is_shared_library", "shell_quote")
 load(":placement.bzl", "place")
 load(":provenance.bzl", "provenance")
 load(":python_headers.bzl", "python_headers")
+load(":relinking.bzl", "further_results", "relinking")
 load(":sbom.bzl", "write_sbom")
 load(":steps.bzl", "assemble", "find_copied_state", "link", "pack", "read_metadata")
 load(":symbols.bzl", "bundle_symbols", "watch_debug_size")
@@ -29,10 +29,11 @@ WheelInfo = provider(
         "planned": "The input files that `plans` refer to.",
         "plans": "The files that say where its binaries lie in the wheel.",
         "project": "A file with its name and version.",
+        "shares_runtime": "Whether its binaries use one shared C++ run-time library.",
     },
 )
 
-_ASPECTS = [contents, debug_inputs, dependencies, python_headers, provenance]
+_ASPECTS = [contents, debug_inputs, dependencies, python_headers, provenance, relinking]
 _MANIFEST_FORMAT = 1
 
 def _libraries_to_graft(ctx, target):
@@ -40,13 +41,13 @@ def _libraries_to_graft(ctx, target):
     files = depset(transitive = [bundle.files for bundle in info.own.to_list()] + [info.libraries])
     libraries = [file for file in files.to_list() if is_shared_library(file)]
     if not libraries:
-        fail("{}: {} in `graft` has no shared library. Name a .so file, or a target that has one.".format(
+        fail("{}: {} in `graft` has no shared library. Name a .so, .dylib or .dll file, or a target that has one.".format(
             ctx.label,
             target.label,
         ))
     return libraries
 
-def _groups(ctx, graph, placed, compiler):
+def _groups(ctx, graph, placed, compiler, further):
     built = depset(transitive = [graph.built, merge(ctx.label, ctx.attr.graft).built])
     return group_files(
         placed = placed,
@@ -56,28 +57,30 @@ def _groups(ctx, graph, placed, compiler):
         executables = {file: None for file in ctx.files.executables},
         built = {file: None for file in built.to_list()},
         strips = bool(compiler.strip) and ctx.var["COMPILATION_MODE"] == "opt",
+        further = further,
     )
 
 def _target_system(ctx):
     """Returns the name of the member of `Platform` that the steps are to use."""
-    for system in ctx.attr._systems:
-        if ctx.target_platform_has_constraint(system[platform_common.ConstraintValueInfo]):
-            return system.label.name
-    fail("{}: the target platform is not Linux, and bazelwheel builds only manylinux wheels.".format(ctx.label))
+    for constraint, name in [(ctx.attr._musl, "musl")] + ctx.attr._systems.items():
+        if ctx.target_platform_has_constraint(constraint[platform_common.ConstraintValueInfo]):
+            return name
+    fail("{}: the target platform is none of Linux, macOS and Windows, for which bazelwheel builds wheels.".format(ctx.label))
 
 def _build_pip_package_impl(ctx):
     system = _target_system(ctx)
     bases = ctx.attr.base[WheelInfo].bases + [ctx.attr.base[WheelInfo]] if ctx.attr.base else []
     graph, placed = place(ctx, elsewhere = {entry.file: None for base in bases for entry in base.placed})
     compiler = describe_compiler(ctx, is_used = graph.built or ctx.attr.graft)
-    groups = _groups(ctx, graph, placed, compiler)
+    further = further_results(ctx, bases)
+    groups = _groups(ctx, graph, placed, compiler, further)
     manifests = {
         group.name: write_json(ctx, group.name + ".json", {"entries": group.entries, "format": _MANIFEST_FORMAT})
         for group in groups
     }
     metadata = read_metadata(ctx, bases)
     native_groups = [group for group in groups if group.may_be_native]
-    audit, plans = link(ctx, system, native_groups, manifests, metadata.link_settings, bases)
+    audit, plans = link(ctx, system, native_groups, manifests, metadata.link_settings, bases, placed)
     fragments = [
         pack(ctx, group, plans.get(group.name, manifests[group.name]), metadata.compression, compiler)
         for group in groups
@@ -110,6 +113,7 @@ def _build_pip_package_impl(ctx):
             planned = [file for group in native_groups for file in group.files],
             plans = plans.values(),
             project = metadata.project,
+            shares_runtime = bool(further.replacements),
         ),
     ]
 
@@ -119,6 +123,11 @@ build_pip_package = rule(
     attrs = TOOL_ATTRS | {
         "abi": attr.string(doc = 'The ABI that prebuilt extension modules were compiled for, such as `"cp39-abi3"` or `"cp312"`. Plain `"abi3"` means the target Python and newer.'),
         "base": attr.label(providers = [WheelInfo], doc = "The wheel that this one is a plugin of, if any."),
+        "cxx_runtime": attr.string(
+            default = "auto",
+            doc = 'How the binaries get the C++ library of a provisioned compiler. With `"static"` each has its own copy, and with `"shared"` the wheel ships one for all. The default is `"shared"` for several C++ binaries and for a plugin of such a wheel.',
+            values = ["auto", "shared", "static"],
+        ),
         "data": attr.label_list(allow_files = True, doc = "The files that `pyproject.toml` names, such as the readme, licences and a version file. It refers to a file from outside its own folder by the base name alone."),
         "data_files": attr.label_keyed_string_dict(
             allow_files = True,
@@ -152,7 +161,8 @@ build_pip_package = rule(
         "usual_licenses": attr.label_list(allow_files = True),
         "_copy_wheel": attr.label(default = ":copy_wheel.sh.tpl", allow_single_file = True),
         "_epoch": attr.label(default = "@bazelwheel_epoch//:epoch.txt", allow_single_file = True),
-        "_systems": attr.label_list(default = {"@platforms//os:" + target.system: None for target in TARGETS}.keys()),
+        "_musl": attr.label(default = "//tools/pip_package/platforms:musl"),
+        "_systems": attr.label_keyed_string_dict(default = {"@platforms//os:" + name: name for name in ["linux", "macos", "windows"]}),
         "_python": attr.label(default = "//tools/pip_package/config:target_python"),
         "_registered_python": attr.label(default = "//tools/pip_package/config:registered_python"),
     },

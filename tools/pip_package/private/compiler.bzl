@@ -1,12 +1,13 @@
 """Finds the strip tool and the run-time libraries of whichever C++ toolchain the workspace uses."""
 
 load("@bazelwheel_rule_sets//:defs.bzl", "cc_common")
+load(":paths.bzl", "is_shared_library")
 
 visibility("private")
 
 CC_TOOLCHAIN_TYPE = "@bazel_tools//tools/cpp:toolchain_type"
 
-# The run-time libraries of compilers that a manylinux system need not have, so a wheel must ship them.
+# The run-time libraries of compilers that a system need not have, so a wheel must ship them.
 _COMPILER_LIBRARIES = "asan atomic c++ c++abi gfortran gomp omp quadmath tsan ubsan unwind".split(" ")
 
 def cc_toolchain_of(ctx):
@@ -15,8 +16,13 @@ def cc_toolchain_of(ctx):
     return getattr(toolchain, "cc", toolchain)
 
 def _is_run_time_library(file):
-    name = file.basename
-    return ".so" in name and name.partition(".")[0].removeprefix("lib") in _COMPILER_LIBRARIES
+    if not is_shared_library(file):
+        return False
+
+    # In this folder of bazelwheel's toolchains, the names without a version are linker scripts.
+    if file.dirname.endswith("/shared_runtime"):
+        return file.extension != "so"
+    return file.extension == "dll" or file.basename.partition(".")[0].removeprefix("lib") in _COMPILER_LIBRARIES
 
 def describe_compiler(ctx, is_used):
     """Finds the tools and the libraries of the C++ toolchain that a rule has resolved.

@@ -18,7 +18,7 @@ DebugInputsInfo = provider(
 
 _HEADER_EDGES = ["hdrs", "textual_hdrs"]
 _LINKING_KINDS = ["cc_binary", "cc_shared_library"]
-_BINARY_EXTENSIONS = ["a", "lo", "o", "so"]
+_BINARY_EXTENSIONS = ["a", "dll", "dylib", "lib", "lo", "o", "so"]
 _SOURCE_EXTENSIONS = "c c++ cc cpp cu cuh cxx def h h++ hh hpp hxx inc inl ipp".split(" ")
 
 def _infos(ctx, *attrs):

@@ -32,13 +32,16 @@ def _group_of(file):
         return _shard("text", file.short_path), False
     return _shard("data", file.short_path), True
 
-def _add(groups, name, may_be_native, file, **fields):
+def _add(groups, further, name, may_be_native, file, **fields):
     if name not in groups:
-        groups[name] = struct(name = name, may_be_native = may_be_native, files = [], entries = [])
-    groups[name].files.append(file)
-    groups[name].entries.append({"source": file.path} | {key: value for key, value in fields.items() if value})
+        groups[name] = struct(name = name, may_be_native = may_be_native, debug_files = [], entries = [], files = [])
+    source, debug_info = further.replacements.get(file, file), further.debug_info.get(file)
+    fields |= {"debug_info": debug_info and debug_info.path, "replaces": source != file and file.path}
+    groups[name].files.append(source)
+    groups[name].debug_files.extend([debug_info] if debug_info else [])
+    groups[name].entries.append({"source": source.path} | {key: value for key, value in fields.items() if value})
 
-def group_files(placed, libraries, grafts, toolchain_libraries, executables, built, strips):
+def group_files(placed, libraries, grafts, toolchain_libraries, executables, built, strips, further):
     """Sorts the files into groups, and makes the manifest entry of each (see bazelwheel.wheel.manifest).
 
     Args:
@@ -50,15 +53,17 @@ def group_files(placed, libraries, grafts, toolchain_libraries, executables, bui
       executables: A dict whose keys are the files to mark as executable.
       built: A dict whose keys are the files that this build links.
       strips: Whether to strip the files in `built`.
+      further: The result of `further_results`.
 
     Returns:
-      A list of struct(name, may_be_native, files, entries), one for each group.
+      A list of struct(name, may_be_native, files, debug_files, entries), one for each group.
     """
     groups = {}
     for entry in placed:
         name, may_be_native = _group_of(entry.file)
         _add(
             groups,
+            further,
             name,
             may_be_native,
             entry.file,
@@ -75,7 +80,7 @@ def group_files(placed, libraries, grafts, toolchain_libraries, executables, bui
     for role, files in [("library", sorted(libraries, key = is_solib_link)), ("graft", grafts)]:
         for file in files:
             target = origin(file.owner)
-            _add(groups, _library_group(file), True, file, target = target, role = role, built = file in built, strip = strips and file in built)
+            _add(groups, further, _library_group(file), True, file, target = target, role = role, built = file in built, strip = strips and file in built)
     for file in toolchain_libraries:
-        _add(groups, "toolchain", True, file, target = "the C++ toolchain", role = "toolchain")
+        _add(groups, further, "toolchain", True, file, target = "the C++ toolchain", role = "toolchain")
     return groups.values()

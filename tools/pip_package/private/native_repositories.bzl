@@ -29,7 +29,7 @@ cc_library(
 )
 """
 
-_TARGET_OF_ARCHITECTURE = {target.architecture: target.name for target in TARGETS}
+_TARGET_OF_ARCHITECTURE = {target.architecture: target.name for target in TARGETS if target.libc == "glibc"}
 
 _LIBRARY_ATTRS = {
     "copts": attr.string_list(doc = "The same as in `cc_library`."),
@@ -72,11 +72,11 @@ def _pypi_impl(repository_ctx):
     attrs = repository_ctx.attr
     provision(
         repository_ctx,
-        kind = "pypi",
+        kind = "sdist" if attrs.sdist else "pypi",
         requirement = attrs.requirement,
         hashes = attrs.sha256,
         python = attrs.python,
-        target = _TARGET_OF_ARCHITECTURE[attrs.arch],
+        target = attrs.platform or _TARGET_OF_ARCHITECTURE[attrs.arch],
     )
     _write_build_file(repository_ctx)
 
@@ -88,7 +88,9 @@ pypi_cc_library = repository_rule(
     _pypi_impl,
     doc = "Makes the headers and libraries of one wheel available as the `cc_library` `@NAME`.",
     attrs = _LIBRARY_ATTRS | _LICENSE_ATTRS | {
-        "arch": attr.string(default = "x86_64", values = _TARGET_OF_ARCHITECTURE.keys(), doc = 'The processor to choose the wheel for: `"x86_64"`, the default, or `"aarch64"`.'),
+        "arch": attr.string(default = "x86_64", values = _TARGET_OF_ARCHITECTURE.keys(), doc = 'The processor to choose a manylinux wheel for: `"x86_64"`, the default, or `"aarch64"`.'),
+        "platform": attr.string(values = [""] + [target.name for target in TARGETS], doc = 'The platform to choose the wheel for, such as `"win_amd64"`, in place of `arch`.'),
+        "sdist": attr.bool(doc = "Whether to take the sdist, for its sources. pip runs its build backend to read its metadata."),
         "python": attr.string(default = "3.11", doc = "The Python version to choose the wheel for."),
         "requirement": attr.string(mandatory = True, doc = "The wheel to fetch, as `NAME==VERSION`."),
         "sha256": attr.string_list(mandatory = True, allow_empty = False, doc = "The SHA-256 hashes that the wheel may have."),

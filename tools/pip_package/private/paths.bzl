@@ -54,9 +54,10 @@ def in_repository(path):
     return path.split("/", 2)[-1] if path.startswith("../") else path
 
 def is_shared_library(file):
-    """Returns whether a file is named like a shared library: x.so or x.so.1.2."""
+    """Returns whether a file is named like a shared library or a module: x.so, x.so.1.2, x.dylib, x.dll or x.pyd."""
     stem, found, version = file.basename.rpartition(".so")
-    return bool(stem and found and (not version or version[0] == "." and version[1:2].isdigit()))
+    is_elf = stem and found and (not version or version[0] == "." and version[1:2].isdigit())
+    return bool(is_elf) or file.basename.lower().endswith((".dll", ".dylib", ".pyd"))
 
 def is_solib_link(file):
     """Returns whether a file is one of the symlinks through which binaries load libraries in Bazel's output tree."""

@@ -29,7 +29,7 @@ ProvenanceInfo = provider(
 )
 
 _DECLARATION_EDGES = ["applicable_licenses", "package_metadata"]
-_TOOL_REPOSITORIES = ("@bazel_tools", "@rules_cc", "@rules_python")
+_TOOL_REPOSITORIES = ("@bazel_tools", "@bazelwheel_python_", "@rules_cc", "@rules_python")
 
 def _infos(ctx, *attrs):
     return [target[ProvenanceInfo] for target in targets_in(ctx, *attrs) if ProvenanceInfo in target]

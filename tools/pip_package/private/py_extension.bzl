@@ -3,6 +3,7 @@
 load("@bazelwheel_rule_sets//:defs.bzl", "CcInfo", "cc_binary")
 load(":cython.bzl", "cython_sources")
 load(":limited_api.bzl", "limited_deps")
+load(":machines.bzl", "by_target")
 load(":target_python.bzl", "PythonInfo")
 load(":versions.bzl", "PYTHON_VERSIONS", "python_abi")
 
@@ -20,6 +21,23 @@ PyExtensionInfo = provider(
 _EXPORTS = Label(":extension.lds")
 _COMMON_ATTRS = ["tags", "target_compatible_with", "testonly"]
 
+# Windows needs no flag, because a module exports only what PyMODINIT_FUNC marks.
+_LINKOPTS = {
+    "@platforms//os:macos": ["-Wl,-undefined,dynamic_lookup", "-Wl,-exported_symbol,_PyInit*", "-Wl,-exported_symbol,_PyModExport*"],
+    "@platforms//os:windows": [],
+}
+
+def _by_system(branches, default):
+    return select({Label(system): value for system, value in branches.items()} | {"//conditions:default": default})
+
+def _platform_suffix(target):
+    """Returns the suffix of a module for one Python, with {} in place of a version such as 312."""
+    if target.system == "windows":
+        return ".cp{}-win_amd64.pyd"
+    if target.system == "macos":
+        return ".cpython-{}-darwin.so"
+    return ".cpython-{}-%s-linux-%s.so" % (target.architecture, "musl" if target.libc == "musl" else "gnu")
+
 def _minor(version):
     return int(version.removeprefix("3.").removesuffix("t"))
 
@@ -30,11 +48,14 @@ def _has_limited_api(python, limited_api):
 def _module_impl(ctx):
     python = ctx.attr._python[PythonInfo].version
     if _has_limited_api(python, ctx.attr.limited_api):
-        abi, suffix = python_abi(ctx.attr.limited_api) + "-abi3", ".abi3.so"
+        abi = python_abi(ctx.attr.limited_api) + "-abi3"
+        suffix = ".pyd" if ctx.attr.suffix.endswith(".pyd") else ".abi3.so"
     else:
         abi = python_abi(python)
-        is_aarch64 = ctx.target_platform_has_constraint(ctx.attr._aarch64[platform_common.ConstraintValueInfo])
-        suffix = ".cpython-{}-{}-linux-gnu.so".format(abi.removeprefix("cp"), "aarch64" if is_aarch64 else "x86_64")
+
+        # Distributions disagree on whether Python 3.10 for musl says "musl" or "gnu". All import ".so".
+        is_disputed = python == "3.10" and "musl" in ctx.attr.suffix
+        suffix = ".so" if is_disputed else ctx.attr.suffix.format(abi.removeprefix("cp"))
     module = ctx.actions.declare_file(ctx.label.name + suffix)
     ctx.actions.symlink(output = module, target_file = ctx.file.src)
     needed = ctx.attr.src[DefaultInfo].default_runfiles.files.to_list()
@@ -54,7 +75,7 @@ _module = rule(
         "limited_api": attr.string(),
         "module": attr.string(),
         "src": attr.label(allow_single_file = True),
-        "_aarch64": attr.label(default = "@platforms//cpu:aarch64"),
+        "suffix": attr.string(),
         "_python": attr.label(default = "//tools/pip_package/config:target_python"),
     },
 )
@@ -97,7 +118,7 @@ def _module_name(name):
     return ".".join(parts)
 
 def py_extension(name, limited_api = None, module = None, cython = None, cython_flags = [], visibility = None, **kwargs):
-    """Builds `NAME.abi3.so` or `NAME.cpython-*.so`, exporting only the module's entry point.
+    """Builds an extension module with the suffix of the target Python and platform, exporting only its entry point.
 
     Args:
       name: The module's name. For a module in a subfolder of this package, put the folder first, as in
@@ -119,9 +140,9 @@ def py_extension(name, limited_api = None, module = None, cython = None, cython_
     defines = _limited_api_defines(name, limited_api)
     additions = {
         "additional_linker_inputs": [_EXPORTS],
-        "copts": ["-fvisibility=hidden"],
+        "copts": _by_system({"@platforms//os:windows": []}, ["-fvisibility=hidden"]),
         "deps": [Label(":python_headers")],
-        "linkopts": ["-Wl,--version-script=$(location {})".format(_EXPORTS)],
+        "linkopts": _by_system(_LINKOPTS, ["-Wl,--version-script=$(location {})".format(_EXPORTS)]),
         "local_defines": defines,
     }
 
@@ -133,6 +154,7 @@ def py_extension(name, limited_api = None, module = None, cython = None, cython_
         additions["deps"].append(name + ".cython")
     elif module or cython or cython_flags:
         fail("{}: module, cython and cython_flags are for a .pyx source, and srcs has none.".format(name))
+    additions["deps"] += select({Label("//tools/pip_package/platforms:is_win_amd64"): [Label(":import_libraries")], "//conditions:default": []})
     if limited_api and kwargs.get("deps"):
         kwargs["deps"] = _deps_with_defines(name + ".deps", kwargs["deps"], defines, hidden)
     cc_binary(
@@ -141,4 +163,5 @@ def py_extension(name, limited_api = None, module = None, cython = None, cython_
         visibility = ["//visibility:private"],
         **(kwargs | {key: value + kwargs.get(key, []) for key, value in additions.items()})
     )
-    _module(name = name, src = name + ".linked.so", limited_api = limited_api, module = module, visibility = visibility, **common)
+    suffix = select(by_target(_platform_suffix, default = ".so") | {Label("@platforms//os:windows"): ".pyd"})
+    _module(name = name, src = name + ".linked.so", limited_api = limited_api, module = module, suffix = suffix, visibility = visibility, **common)

@@ -2,6 +2,7 @@
 
 load("@bazelwheel_host//:defs.bzl", "THIS_HOST")
 load("@bazelwheel_rule_sets//:defs.bzl", "PY_INFOS")
+load(":machines.bzl", "native_target")
 load(":paths.bzl", "is_shared_library")
 load(":python_path.bzl", "import_folders")
 load(":target_python.bzl", "InterpreterInfo")
@@ -18,7 +19,7 @@ def _for_this_machine_impl(settings, attr):
     """
     if not attr.cross:
         return {}
-    host = Label("//tools/pip_package/platforms:" + THIS_HOST.platform)
+    host = Label("//tools/pip_package/platforms:" + native_target(THIS_HOST).name)
     return settings | {_CPU: THIS_HOST.cpu, _PLATFORMS: [host]}
 
 _for_this_machine = transition(

@@ -1,26 +1,54 @@
 """Offers conda-forge's Pythons as toolchains of rules_python."""
 
+load("@bazelwheel_host//:defs.bzl", "THIS_HOST")
 load("@bazelwheel_rule_sets//:defs.bzl", "PY_CC_TOOLCHAIN_TYPE", "cc_library", "py_cc_toolchain", "py_exec_tools_toolchain", "py_runtime", "py_runtime_pair")
 load(":action_toolchains.bzl", "script_toolchain")
-load(":machines.bzl", "HOSTS", "TARGETS", "native_target", "python_repository", "suffix")
+load(":machines.bzl", "PYTHON_TARGETS", "native_target", "python_repository", "target_named")
 load(":target_python.bzl", "provisioned_interpreter")
 load(":versions.bzl", "PYTHON_VERSIONS")
 
+def _windows_layout(version):
+    # The linker takes each function from the first library that has it. So a module that keeps to
+    # the stable ABI needs only python3.dll, whichever rule has compiled it.
+    names = ([] if version.endswith("t") else ["3"]) + [version.replace(".", "")]
+    return struct(
+        files = ["*.dll", "*.exe", "DLLs/**", "Lib/**", "Library/bin/*.dll"],
+        import_libraries = ["libs/python{}.lib".format(name) for name in names],
+        include = "include",
+        program = "python.exe",
+    )
+
+def _unix_layout(version):
+    return struct(
+        files = ["lib/*.dylib", "lib/*.so*", "lib/python{}/**".format(version)],
+        import_libraries = [],
+        include = "include/python" + version,
+        program = "bin/python" + version,
+    )
+
 # buildifier: disable=unnamed-macro
-def python_targets(version):
+def python_targets(target, version):
     """Declares one Python's targets, in the repository that holds its files.
 
     Args:
+      target: The name of the target that it is for.
       version: The version of Python, such as "3.12" or "3.14t".
     """
-    program, number = "bin/python" + version, version.removesuffix("t")
-    files = native.glob(["lib/*.so*", "lib/python{}/**".format(version)], exclude = ["**/__pycache__/**"])
+    layout = (_windows_layout if target_named(target).system == "windows" else _unix_layout)(version)
+    program, number = layout.program, version.removesuffix("t")
+    files = native.glob(layout.files, allow_empty = True, exclude = ["**/__pycache__/**"])
     provisioned_interpreter(name = "interpreter", files = files, program = program)
     script_toolchain(name = "script_toolchain", interpreter = "interpreter")
     cc_library(
+        name = "import_libraries",
+        additional_linker_inputs = layout.import_libraries,
+        linkopts = ["{}/{}".format(native.package_relative_label(":BUILD").workspace_root, file) for file in layout.import_libraries],
+    )
+    cc_library(
         name = "headers",
-        hdrs = native.glob(["include/python{}/**/*.h".format(version)]),
-        includes = ["include/python" + version],
+        hdrs = native.glob([layout.include + "/**/*.h"]),
+        includes = [layout.include],
+        deps = ["import_libraries"] if layout.import_libraries else [],
     )
     if not py_runtime:
         return
@@ -49,7 +77,7 @@ def python_toolchains():
     for version in PYTHON_VERSIONS:
         setting = "requested_" + version
         native.config_setting(name = setting, flag_values = {"//tools/pip_package/config:python": version})
-        for machine in TARGETS:
+        for machine in PYTHON_TARGETS:
             repository = python_repository(machine, version)
             for target, toolchain_type in types.items():
                 native.toolchain(
@@ -59,11 +87,11 @@ def python_toolchains():
                     toolchain = "@{}//:{}".format(repository, target),
                     toolchain_type = toolchain_type,
                 )
-        for host in HOSTS if py_exec_tools_toolchain else []:
+        if py_exec_tools_toolchain:
             native.toolchain(
-                name = "exec_tools_" + version + suffix(host),
-                exec_compatible_with = host.constraints,
+                name = "exec_tools_" + version,
+                exec_compatible_with = THIS_HOST.constraints,
                 target_settings = [setting],
-                toolchain = "@{}//:exec_tools".format(python_repository(native_target(host), version)),
+                toolchain = "@{}//:exec_tools".format(python_repository(native_target(THIS_HOST), version)),
                 toolchain_type = "@rules_python//python:exec_tools_toolchain_type",
             )

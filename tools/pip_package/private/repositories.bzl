@@ -1,8 +1,9 @@
 """Declares the repositories that the rules need. Bazel fetches each one on first use."""
 
 load("@bazel_tools//tools/build_defs/repo:utils.bzl", "maybe")
+load(":emulators.bzl", "emulators", "glibc_for_qemu")
 load(":git_tags.bzl", "git_tags")
-load(":machines.bzl", "HOSTS", "TARGETS", "gcc_repository", "named", "native_target", "python_repository", "this_host", "tools_repository")
+load(":machines.bzl", "PYTHON_TARGETS", "TARGETS", "compiler_repository", "native_target", "python_repository", "this_host")
 load(":provision.bzl", "PROVISION_ENVIRON", "provision", "python_lock")
 load(":pypi_tools.bzl", "pypi_tools")
 load(":rule_sets.bzl", "rule_sets")
@@ -30,13 +31,13 @@ load("{rules}", "python_targets")
 
 package(default_visibility = ["//visibility:public"])
 
-python_targets(version = "{version}")
+python_targets(target = "{target}", version = "{version}")
 """
 
-_GCC_BUILD = """\
-load("{rules}", "gcc_toolchain")
+_COMPILER_BUILD = """\
+load("{rules}", "{macro}")
 
-gcc_toolchain(name = "toolchain", host = "{host}", target = "{target}", glibc = "{glibc}")
+{macro}(name = "toolchain", {attributes})
 """
 
 # Debug info records the working directory, which would make builds differ. Bazel hides it by setting
@@ -46,9 +47,8 @@ gcc_toolchain(name = "toolchain", host = "{host}", target = "{target}", glibc = 
 _RELATIVE_PATHS_SPECS = "*self_spec:\n+ -fdebug-prefix-map=%:getenv(PWD =/proc/self/cwd) -fdebug-prefix-map=/proc/self/cwd=/proc/self/cwd\n"
 
 def _tools_impl(repository_ctx):
-    host = named(HOSTS, repository_ctx.attr.host)
-    locks = ["pypi/actions", python_lock(native_target(host).name, ACTION_PYTHON)]
-    provision(repository_ctx, locks = locks, kind = "packaging_tools", host = host.name)
+    locks = ["pypi/actions", python_lock(native_target(this_host(repository_ctx)).name, ACTION_PYTHON)]
+    provision(repository_ctx, locks = locks, kind = "packaging_tools")
     repository_ctx.file("BUILD.bazel", _TOOLS_BUILD.format(rules = Label(":action_toolchains.bzl")))
 
 def _stub_generators_impl(repository_ctx):
@@ -58,13 +58,33 @@ def _stub_generators_impl(repository_ctx):
 def _python_impl(repository_ctx):
     target, version = repository_ctx.attr.target, repository_ctx.attr.version
     provision(repository_ctx, locks = [python_lock(target, version)], kind = "python", target = target, python = version)
-    repository_ctx.file("BUILD.bazel", _PYTHON_BUILD.format(rules = Label(":python_toolchains.bzl"), version = version))
+    repository_ctx.file("BUILD.bazel", _PYTHON_BUILD.format(rules = Label(":python_toolchains.bzl"), target = target, version = version))
+
+def _host_lock(repository_ctx, name):
+    return "hosts/{}/{}".format(this_host(repository_ctx).name, name)
+
+def _declare_toolchain(repository_ctx, macro, **attributes):
+    arguments = ", ".join(["%s = %r" % pair for pair in attributes.items()])
+    build = _COMPILER_BUILD.format(attributes = arguments, macro = macro, rules = Label(":{}.bzl".format(macro)))
+    repository_ctx.file("BUILD.bazel", build)
 
 def _gcc_impl(repository_ctx):
-    compiler = {key: getattr(repository_ctx.attr, key) for key in ["glibc", "host", "target"]}
-    provision(repository_ctx, locks = ["hosts/{host}/gcc-{target}-{glibc}".format(**compiler)], kind = "gcc", **compiler)
+    glibc, target = repository_ctx.attr.glibc, repository_ctx.attr.target
+    provision(repository_ctx, locks = [_host_lock(repository_ctx, "gcc-{}-{}".format(target, glibc))], kind = "gcc", glibc = glibc, target = target)
     repository_ctx.file("relative_paths.specs", _RELATIVE_PATHS_SPECS, executable = False)
-    repository_ctx.file("BUILD.bazel", _GCC_BUILD.format(rules = Label(":gcc_toolchain.bzl"), **compiler))
+    _declare_toolchain(repository_ctx, "gcc_toolchain", glibc = glibc, target = target)
+
+def _mingw_impl(repository_ctx):
+    target = repository_ctx.attr.target
+    provision(repository_ctx, locks = [_host_lock(repository_ctx, "mingw"), "targets/{}/libraries".format(target)], kind = "mingw", target = target)
+    repository_ctx.file("relative_paths.specs", _RELATIVE_PATHS_SPECS, executable = False)
+    _declare_toolchain(repository_ctx, "mingw_toolchain", target = target)
+
+def _clang_impl(repository_ctx):
+    target = repository_ctx.attr.target
+    provision(repository_ctx, locks = [_host_lock(repository_ctx, "llvm")], kind = "llvm")
+    provision(repository_ctx, locks = ["pypi/sysroots", "targets/{}/libraries".format(target)], kind = "sysroot", target = target)
+    _declare_toolchain(repository_ctx, "clang_toolchain", target = target)
 
 def _this_host_impl(repository_ctx):
     repository_ctx.file("defs.bzl", "THIS_HOST = %r\n" % this_host(repository_ctx))
@@ -77,10 +97,12 @@ def _epoch_impl(repository_ctx):
 def _strings(*names):
     return {name: attr.string() for name in names}
 
-_tools = repository_rule(_tools_impl, attrs = _strings("host"), environ = PROVISION_ENVIRON)
+_tools = repository_rule(_tools_impl, environ = PROVISION_ENVIRON)
 _stub_generators = repository_rule(_stub_generators_impl, environ = PROVISION_ENVIRON)
 _python = repository_rule(_python_impl, attrs = _strings("target", "version"), environ = PROVISION_ENVIRON)
-_gcc = repository_rule(_gcc_impl, attrs = _strings("glibc", "host", "target"), environ = PROVISION_ENVIRON)
+_gcc = repository_rule(_gcc_impl, attrs = _strings("glibc", "target"), environ = PROVISION_ENVIRON)
+_mingw = repository_rule(_mingw_impl, attrs = _strings("target"), environ = PROVISION_ENVIRON)
+_clang = repository_rule(_clang_impl, attrs = _strings("target"), environ = PROVISION_ENVIRON)
 
 # BUILD and .bzl files cannot ask which machine Bazel runs on, so this repository tells them.
 _this_host = repository_rule(_this_host_impl)
@@ -101,22 +123,26 @@ def declare_tools(declare):
     declare(pypi_tools, name = "bazelwheel_cython", requirements = Label("//tools/pip_package/bazelwheel:provision/locks/pypi/cython.lock"))
     declare(git_tags, name = "bazelwheel_git")
     declare(_epoch, name = "bazelwheel_epoch")
-    for host in HOSTS:
-        declare(_tools, name = tools_repository(host), host = host.name)
-    for target in TARGETS:
+    declare(_tools, name = "bazelwheel_tools")
+    declare(emulators, name = "bazelwheel_emulators")
+    for target in PYTHON_TARGETS:
+        if target.libc == "glibc":
+            declare(glibc_for_qemu, name = "bazelwheel_glibc_" + target.architecture, target = target.name)
         for version in PYTHON_VERSIONS:
             declare(_python, name = python_repository(target, version), target = target.name, version = version)
 
 def declare_compilers(declare):
-    """Declares a compiler for each host, target and version of glibc.
+    """Declares a compiler for each target, and for manylinux one for each version of glibc.
 
     Args:
       declare: A function that takes a repository rule and its attributes.
     """
-    for host in HOSTS:
-        for target in TARGETS:
+    for target in TARGETS:
+        if target.libc == "glibc":
             for glibc in GLIBC_VERSIONS:
-                declare(_gcc, name = gcc_repository(host, target, glibc), glibc = glibc, host = host.name, target = target.name)
+                declare(_gcc, name = compiler_repository(target, glibc), glibc = glibc, target = target.name)
+        else:
+            declare(_mingw if target.system == "windows" else _clang, name = compiler_repository(target), target = target.name)
 
 # buildifier: disable=unnamed-macro
 def bazelwheel_dependencies():
@@ -126,7 +152,7 @@ def bazelwheel_dependencies():
 
 # buildifier: disable=unnamed-macro
 def bazelwheel_register_toolchains():
-    """Registers a GCC that links against an old glibc. Leave it out to keep your own C++ toolchain."""
+    """Registers a compiler for each platform. Leave it out to keep your own C++ toolchains."""
     declare_compilers(maybe)
     native.register_toolchains(str(Label("//tools/pip_package/toolchains:all")))
 

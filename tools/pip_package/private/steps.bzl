@@ -58,7 +58,7 @@ def read_metadata(ctx, bases):
     )
     return struct(**outputs)
 
-def link(ctx, system, groups, manifests, settings, bases):
+def link(ctx, system, groups, manifests, settings, bases, placed):
     """Declares the action that decides where libraries go, and audits the result.
 
     Args:
@@ -68,6 +68,7 @@ def link(ctx, system, groups, manifests, settings, bases):
       manifests: The manifest of each group, by name.
       settings: The file with the settings that bear on linking.
       bases: The WheelInfo of each wheel that this one is a plugin of.
+      placed: The files that ship whatever linking decides, as `place` returns them.
 
     Returns:
       The file with the wheel's tags, and each group's plan by its name. A plan is the group's
@@ -84,6 +85,8 @@ def link(ctx, system, groups, manifests, settings, bases):
             "abi": ctx.attr.abi,
             "audit": audit.path,
             "base_plans": [plan.path for base in bases for plan in base.plans],
+            # Only Windows needs these, and listing them makes a new package run this action again.
+            "packages": [entry.path.removesuffix("/__init__.py") for entry in placed if (entry.path or "").endswith("/__init__.py")] if system == "windows" else [],
             "plans": {manifests[name].path: plan.path for name, plan in plans.items()},
             "python": {
                 "abi": python_abi(python.version),

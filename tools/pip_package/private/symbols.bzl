@@ -18,7 +18,7 @@ def _pack_binaries(ctx, group, plan, compression):
         ctx,
         "pack_symbols",
         arguments = {"compression": compression.path, "fragment": fragment.path, "plan": plan.path, "report": report.path},
-        inputs = group.files + [plan, compression],
+        inputs = group.files + group.debug_files + [plan, compression],
         outputs = [fragment, report],
         progress = "Compressing the symbols of " + group.files[0].basename.replace("%", "_"),
     )

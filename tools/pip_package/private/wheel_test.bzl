@@ -27,13 +27,19 @@ _PIP_ENVIRON = [
 def _wheel_test_impl(ctx):
     info = ctx.attr.wheel[WheelInfo]
     wheels = [each.directory for each in info.bases + [info]]
+    interpreter, tested = ctx.attr._interpreter[InterpreterInfo], ctx.attr._tested_interpreter[InterpreterInfo]
+    emulator, libraries = ctx.files._emulator, ctx.files._emulation_libraries
     request = write_json(ctx, "request.json", {
+        "emulation": {
+            "description": emulator[0].short_path,
+            "libraries": [file.short_path for file in libraries],
+            "python": tested.program.short_path,
+        } if emulator else None,
         "requirements": ctx.attr.requirements,
         "requirements_files": [file.short_path for file in ctx.files.requirements_file],
         "sources": [file.short_path for file in ctx.files.srcs],
         "wheel_directories": [wheel.short_path for wheel in wheels],
     })
-    interpreter = ctx.attr._interpreter[InterpreterInfo]
     named = {"@PYTHON@": interpreter.program, "@REQUEST@": request, "@RUNNER@": ctx.file._runner}
     script = ctx.actions.declare_file(ctx.label.name + ".sh")
     ctx.actions.expand_template(
@@ -42,8 +48,8 @@ def _wheel_test_impl(ctx):
         substitutions = {key: shell_quote(file.short_path) for key, file in named.items()},
         is_executable = True,
     )
-    files = named.values() + wheels + ctx.files.srcs + ctx.files.data + ctx.files.requirements_file
-    runfiles = ctx.runfiles(files, interpreter.files).merge_all(
+    files = named.values() + wheels + emulator + libraries + ctx.files._emulation + ctx.files.srcs + ctx.files.data + ctx.files.requirements_file
+    runfiles = ctx.runfiles(files, depset(transitive = [interpreter.files, tested.files])).merge_all(
         [target[DefaultInfo].default_runfiles for target in ctx.attr.data + ctx.attr.srcs],
     )
     environment = {name: ctx.expand_location(value, ctx.attr.data) for name, value in ctx.attr.env.items()}
@@ -61,15 +67,24 @@ _wheel_test = rule(
         "requirements_file": attr.label(allow_single_file = True),
         "srcs": attr.label_list(allow_files = True),
         "wheel": attr.label(providers = [WheelInfo], mandatory = True),
-        "_interpreter": attr.label(default = "//tools/pip_package/python:interpreter"),
+        "_emulation": attr.label(default = "//tools/pip_package/bazelwheel:frontend/standalone/emulation.py", allow_single_file = True),
+        "_emulation_libraries": attr.label(default = ":emulation_libraries"),
+        "_emulator": attr.label(default = ":emulator"),
+        "_interpreter": attr.label(default = ":test_runner_python"),
         "_launcher": attr.label(default = ":wheel_test.sh.tpl", allow_single_file = True),
         "_runner": attr.label(default = "//tools/pip_package/bazelwheel:frontend/standalone/wheel_test.py", allow_single_file = True),
+        "_tested_interpreter": attr.label(default = ":python_under_test"),
     },
+    # Bazel 9 would otherwise look for a machine of the target's own kind to run the test on.
+    exec_groups = {"test": exec_group()},
     test = True,
 )
 
 def wheel_test(name, wheel, srcs = [], requirements = [], tags = [], **kwargs):
     """Installs a wheel in a new environment of the target Python, and runs tests there.
+
+    A wheel for another platform runs under qemu, musl's loader or Wine. Bazel skips the test if the
+    machine has no emulator for it.
 
     Args:
       name: The name of the test.
@@ -82,10 +97,6 @@ def wheel_test(name, wheel, srcs = [], requirements = [], tags = [], **kwargs):
     """
     key = "requirements_file" if type(requirements) in ["Label", "string"] else "requirements"
     kwargs[key] = requirements
-
-    # The wheel is installed on this machine, so Bazel skips the test in a cross build.
-    runs_here = select({Label(":is_for_this_host"): [], "//conditions:default": [Label("@platforms//:incompatible")]})
-    kwargs["target_compatible_with"] = runs_here + kwargs.get("target_compatible_with", [])
 
     # The test runs locally, because only this machine's pip settings are known to reach an index.
     _wheel_test(name = name, wheel = wheel, srcs = srcs, tags = tags + ["no-remote-exec", "requires-network"], **kwargs)

@@ -1,4 +1,6 @@
-load("//tools/pip_package/private:machines.bzl", "TARGETS", "python_repository")
+load("@bazelwheel_host//:defs.bzl", "THIS_HOST")
+load("@bazelwheel_rule_sets//:defs.bzl", "cc_binary")
+load("//tools/pip_package/private:machines.bzl", "PYTHON_TARGETS", "native_target", "python_repository")
 load("//tools/pip_package/private:target_python.bzl", "is_registered", "registered_headers", "registered_interpreter")
 load("//tools/pip_package/private:versions.bzl", "PYTHON_VERSIONS")
 
@@ -20,6 +22,23 @@ alias(
         "has_registered_interpreter": "registered_interpreter",
         "//conditions:default": "provisioned_interpreter",
     }),
+    visibility = ["//tools/pip_package/private:__pkg__"],
+)
+
+# An emulated test is set up by this machine's Python of the target's version.
+alias(
+    name = "host_interpreter",
+    actual = "interpreter_" + native_target(THIS_HOST).name,
+    tags = ["manual"],
+    visibility = ["//tools/pip_package/private:__pkg__"],
+)
+
+cc_binary(
+    name = "glibc_stand_ins.so",
+    srcs = ["glibc_stand_ins.c"],
+    copts = ["-w"],
+    linkshared = True,
+    tags = ["manual"],
     visibility = ["//tools/pip_package/private:__pkg__"],
 )
 
@@ -51,6 +70,7 @@ config_setting(
 
 _PARTS = [
     "headers",
+    "import_libraries",
     "interpreter",
 ]
 
@@ -59,16 +79,18 @@ _PARTS = [
         name = target.name,
         constraint_values = target.constraints,
     )
-    for target in TARGETS
+    for target in PYTHON_TARGETS
 ]
 
 [
     alias(
         name = "provisioned_" + part,
         actual = select(
-            {target.name: part + "_" + target.name for target in TARGETS},
-            no_match_error = "bazelwheel builds only for Linux on x86-64 and aarch64.",
+            {target.name: part + "_" + target.name for target in PYTHON_TARGETS},
+            no_match_error = "bazelwheel has no Python for this platform. Register a rules_python toolchain for it.",
         ),
+        tags = ["manual"],
+        visibility = ["//tools/pip_package/private:__pkg__"],
     )
     for part in _PARTS
 ]
@@ -89,5 +111,5 @@ _PARTS = [
         tags = ["manual"],
     )
     for part in _PARTS
-    for target in TARGETS
+    for target in PYTHON_TARGETS
 ]

@@ -4,23 +4,19 @@ The command line and the pip backend share this, so both give the same wheel.
 """
 
 import dataclasses
-import itertools
 import json
 import os
-import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from bazelwheel import atomic
-from bazelwheel.bazel import defaults, events, target_python
+from bazelwheel.bazel import events
 from bazelwheel.bazel.project import Groups, Project
 from bazelwheel.errors import BazelwheelError, UsageError
-from bazelwheel.target import Target
 
 WHEEL_GROUPS = ("default", "notes")
 _SYMBOL_GROUPS = ("symbols", "bazelwheel_symbols_notes")
 _METADATA_GROUP = "bazelwheel_metadata"
-_ABI3_OR_NONE = re.compile(r"-(?:cp3(\d+)-abi3|py3-none)-[^-]+$")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -51,25 +47,6 @@ def build_wheel(project: Project, output: Path, symbols: Path | None = None) -> 
     return project.build(WHEEL_GROUPS, copy_out, optional=_SYMBOL_GROUPS if symbols else ())
 
 
-def build_matrix(project: Project, output: Path, targets: Sequence[Target]) -> Iterator[Path]:
-    """Builds the fewest wheels that cover `targets`, and yields each as soon as it is in `output`.
-
-    Symbol bundles go in a sibling folder whose name ends in "-symbols".
-    """
-    named = output if output.name not in ("", "..") else output.resolve()
-    symbols = Path(f"{named}-symbols")
-    for _, same_machine in itertools.groupby(targets, lambda target: target.name):
-        built: list[Path] = []
-        # The oldest Python goes first, because its wheel may be abi3 and serve the later ones.
-        for target in sorted(same_machine, key=lambda target: target.python):
-            if wheel := next((wheel for wheel in built if _serves(wheel, target.python)), None):
-                project.progress(f"{wheel.name} also serves Python {target.python}.")
-                continue
-            flags = [*_flags_for(project, target), *project.flags]
-            built.append(build_wheel(dataclasses.replace(project, flags=flags), output, symbols))
-            yield built[-1]
-
-
 def prepare_metadata(project: Project) -> Prepared:
     """Builds only the wheel's metadata."""
     return project.build([_METADATA_GROUP], _read_prepared)
@@ -98,11 +75,6 @@ def _require_writable(folder: Path) -> None:
         raise BazelwheelError(nearest, "is not a folder that can be written to", remedy)
 
 
-def _flags_for(project: Project, target: Target) -> list[str]:
-    python = target_python.demanding(project.root, target.python) if target.python else []
-    return [*defaults.platform_flags(project.provisioner.host, target), *python]
-
-
 def _copy_symbols(project: Project, groups: Groups, folder: Path) -> None:
     bundles, notes = (groups.get(name, ()) for name in _SYMBOL_GROUPS)
     _show_notes(project, notes)
@@ -116,14 +88,6 @@ def _show_notes(project: Project, notes: Sequence[events.Output]) -> None:
     for file in notes:
         for line in file.read().decode().splitlines():
             project.progress(line)
-
-
-def _serves(wheel: Path, python: str) -> bool:
-    """Whether the wheel's tags also cover that version of Python."""
-    tags = _ABI3_OR_NONE.search(wheel.name)
-    if not tags or not tags[1]:
-        return bool(tags)
-    return not python.endswith("t") and int(tags[1]) <= int(python.removeprefix("3."))
 
 
 def _read_prepared(groups: Groups) -> Prepared:

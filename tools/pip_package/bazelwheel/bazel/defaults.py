@@ -35,6 +35,7 @@ def _sanitizer_configs() -> dict[str, list[str]]:
 CONFIG_NAME = re.compile(r"[\w.+-]+")
 # A symbol bundle needs line tables and build ids, and not every compiler gives them unasked.
 _BUILD_ID = "--linkopt=-Wl,--build-id=sha1"
+_APPLE = re.compile("macos|osx|darwin|apple")
 CONFIGS = {
     "dbg": ["--compilation_mode=dbg", _BUILD_ID],
     "release": ["--compilation_mode=opt", "--copt=-g1", _BUILD_ID],
@@ -61,7 +62,8 @@ def platform_flags(host: Host, target: Target) -> list[str]:
     if host.runs(target):
         return []
     # --cpu gives the outputs a folder of their own, and many BUILD files still select on it.
-    return [f"--platforms={target.bazel_platform}", f"--cpu={target.architecture}"]
+    flags = [f"--platforms={target.bazel_platform}", f"--cpu={target.bazel_cpu}"]
+    return [*flags, "--platform_suffix=musl"] if target.libc == "musl" else flags
 
 
 def debug_flags(settings: Settings, query: Callable[[str], bytes]) -> Iterator[str]:
@@ -78,9 +80,18 @@ def debug_flags(settings: Settings, query: Callable[[str], bytes]) -> Iterator[s
         yield from ("--copt=-gz", "--linkopt=-gz")
 
 
-def bazelrc(root: Path, common: Sequence[str] = ()) -> Path:
+def is_for_macos(host: Host, arguments: Sequence[str]) -> bool:
+    """Returns whether Bazel builds for macOS with these arguments, going by the platform's name."""
+    chosen = re.findall(r"--platforms[= ](\S+)", " ".join(arguments))
+    return bool(_APPLE.search(chosen[-1] if chosen else host.system))
+
+
+def bazelrc(root: Path, common: Sequence[str] = (), for_macos: bool = False) -> Path:
     """Returns an rc file for the workspace at `root`. `common` adds flags for every command."""
     lines = [*_lines(root), *([["common", *common]] if common else [])]
+    if for_macos:
+        # A linker for macOS always writes an identifier, and refuses this flag.
+        lines = [[word for word in words if word != _BUILD_ID] for words in lines]
     text = "".join(f"{shlex.join(words)}\n" for words in lines)
 
     def fill(folder: Path) -> None:

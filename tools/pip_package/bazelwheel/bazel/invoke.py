@@ -31,11 +31,8 @@ def command(
         environment["LC_ALL"] = "C.UTF-8"
     if arguments[:1] == ["--version"]:  # Bazel refuses this flag beside startup options.
         return [bazel.command[0], *arguments], environment
-    return [
-        *bazel.command,
-        f"--bazelrc={defaults.bazelrc(root, if_known)}",
-        *arguments,
-    ], environment
+    bazelrc = defaults.bazelrc(root, if_known, defaults.is_for_macos(provisioner.host, arguments))
+    return [*bazel.command, f"--bazelrc={bazelrc}", *arguments], environment
 
 
 def _require_readable_paths(root: Path) -> None:

@@ -99,7 +99,7 @@ def locate(root: Path, provisioner: Provisioner) -> Bazel:
 
 
 def _provisioned(choice: VersionChoice, provisioner: Provisioner) -> Path:
-    locked = locks.bazel_versions(provisioner.host)
+    locked = locks.bazel_versions()
     in_series = [each for each in locked if _is_in_series(each, choice.version)]
     if choice.version in locked or in_series:
         return provisioner.bazel((in_series or [choice.version])[-1])

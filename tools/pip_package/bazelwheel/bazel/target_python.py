@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from bazelwheel.bazel import workspace
-from bazelwheel.provision import locks
+from bazelwheel.target import PYTHON_VERSIONS
 
 _CONFIG = "--@bazelwheel//tools/pip_package/config"
 _OUR_FLAG = re.compile(r"tools/pip_package/config:python[= ](\S+)")
@@ -71,4 +71,4 @@ def _for_rules_python(version: str) -> list[str]:
 
 def _running() -> str | None:
     version = f"3.{sys.version_info.minor}{'t' if 't' in sys.abiflags else ''}"
-    return version if version in locks.python_versions() else None
+    return version if version in PYTHON_VERSIONS else None

@@ -60,11 +60,11 @@ class Sources:
 def _extension_modules(wheel: Wheel) -> Iterator[str]:
     """Yields the name of each extension module.
 
-    Those that are damaged or are for another system count too, or they would seem to be removed.
+    Those that are damaged count too, or they would seem to be removed.
     """
     for path, name in wheel.named_like_modules.items():
         member = wheel.by_path[path]
-        is_module = path in wheel.modules or member.fault or member.is_for_another_system
+        is_module = path in wheel.modules or member.fault
         if is_module and path.count("/") <= MAX_DEPTH:
             yield name
 

@@ -16,6 +16,7 @@ from bazelwheel.examine.importance import is_test_data
 from bazelwheel.examine.opened_wheel import Wheel
 from bazelwheel.examine.wheel_scan import Member
 from bazelwheel.native import library_names
+from bazelwheel.wheel.paths import fault_on_windows
 from bazelwheel.wheel.record import encoded
 
 _PYPI_MAX_BYTES = 100 << 20
@@ -95,10 +96,16 @@ def _bad_names(wheel: Wheel) -> Iterator[RawFinding]:
             cause = "has a name that is empty, or too long to install"
             yield error("path-invalid", path[:_MAX_PATH_LENGTH], cause)
     for path in wheel.by_path:
+        if _is_for_windows(wheel) and not escapes(path) and (fault := fault_on_windows(path)):
+            yield error("path-invalid", path, fault)
         top, *rest = path.split("/", 2)
         is_in_scheme = len(rest) == 2 and rest[0] in _INSTALL_SCHEMES
         if top.endswith(".data") and rest and not is_in_scheme:
             yield error("data-folder", path, "is not in the folder of an install scheme")
+
+
+def _is_for_windows(wheel: Wheel) -> bool:
+    return any(system.family == "Windows" for system in wheel.systems)
 
 
 def _is_too_long(path: str) -> bool:
@@ -121,7 +128,10 @@ def _collisions(wheel: Wheel) -> Iterator[RawFinding]:
     for path in paths:
         first = first_ignoring_case.setdefault(path.casefold(), path)
         if first != path:
-            yield warning("path-collision", path, f"differs only by case from {first}")
+            is_lost = (
+                _is_for_windows(wheel) and wheel.by_path[first].sha256 != wheel.by_path[path].sha256
+            )
+            yield finding("path-collision", path, f"differs only by case from {first}", is_lost)
 
 
 def _damaged_files(wheel: Wheel) -> Iterator[RawFinding]:
@@ -136,8 +146,11 @@ def _damaged_files(wheel: Wheel) -> Iterator[RawFinding]:
 
 def _duplicates(wheel: Wheel) -> Iterator[RawFinding]:
     by_hash = collections.defaultdict(list)
+    # A program for Windows finds only the DLLs that lie beside it.
+    with_programs = {posixpath.dirname(path) for path in wheel.by_path if path.endswith(".exe")}
     for member in wheel.members:
-        if member.size >= _MIN_DUPLICATE_BYTES and member.sha256:
+        is_needed = member.path.endswith(".dll") and posixpath.dirname(member.path) in with_programs
+        if member.size >= _MIN_DUPLICATE_BYTES and member.sha256 and not is_needed:
             by_hash[member.sha256].append(member)
     for first, *copies in by_hash.values():
         if copies:

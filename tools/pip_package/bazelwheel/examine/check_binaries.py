@@ -21,7 +21,7 @@ def check_loading(
         for code, cause, stops_loading in registry.of_binary(binary).defects(path, binary):
             yield finding(code, path, cause, stops_loading and importance.breaks_import(path))
         is_module = path in wheel.modules
-        is_needed = posixpath.basename(path) in wheel.needed_libraries
+        is_needed = wheel.lookup_name(path) in wheel.needed_libraries
         if not binary.is_program and (is_module or is_needed):
             continue
         if fault := python_abi.missing_entry_point(wheel.by_path[path].installed_path, binary):

@@ -20,8 +20,9 @@ from bazelwheel.examine.findings import RawFinding, error, finding, warning
 from bazelwheel.examine.importance import Importance
 from bazelwheel.examine.opened_wheel import Wheel
 from bazelwheel.host import HOSTS
-from bazelwheel.provision import locks, pypi
+from bazelwheel.provision import pypi
 from bazelwheel.provision.provisioner import Provisioner
+from bazelwheel.target import PYTHON_VERSIONS
 
 IMPORT_SECONDS = 120
 _IMPORT_PROGRAM = "import importlib, sys; importlib.import_module(sys.argv[1])"
@@ -70,7 +71,7 @@ def _python_for(wheel: Wheel, provisioner: Provisioner) -> str | None:
     if provisioner.host not in HOSTS:
         return None  # The Pythons that can be provisioned do not run on this host.
     platforms = list(tags.platform_tags())
-    for version in locks.python_versions():
+    for version in PYTHON_VERSIONS:
         # A version looks like "3.12", or like "3.14t" if it is free-threaded.
         minor, abi = int(version[2:].rstrip("t")), f"cp{version.replace('.', '')}"
         supported = {

@@ -5,6 +5,8 @@ package that the wheel requires. Such a library gets only a warning.
 """
 
 import collections
+import dataclasses
+import posixpath
 import re
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
@@ -34,6 +36,7 @@ def check(
     wheel: Wheel, loader: Loader, loads: Sequence[Load], importance: Importance
 ) -> Iterator[RawFinding]:
     """Reports each binary that needs libraries which neither the wheel nor the system supplies."""
+    loads = [_with_lookup_names(wheel, load) for load in loads]
     suppliers = _OtherSuppliers(wheel, loader, loads, importance)
     # Several loads may reach the same binary, and the one that fares worst decides.
     verdicts: dict[Need, _Verdict] = {}
@@ -52,6 +55,13 @@ def check(
         grouped[_code(wheel, need, verdict), need.binary, verdict.breaks_import].add(need.library)
     for (code, binary, breaks_import), libraries in grouped.items():
         yield _as_finding(wheel, code, binary, libraries, breaks_import)
+
+
+def _with_lookup_names(wheel: Wheel, load: Load) -> Load:
+    needs = [
+        need._replace(library=wheel.lookup_name(need.binary, need.library)) for need in load.needs
+    ]
+    return dataclasses.replace(load, needs=needs)
 
 
 def _providers_that_are_not_binaries(
@@ -94,8 +104,9 @@ class _OtherSuppliers:
         self, wheel: Wheel, loader: Loader, loads: Sequence[Load], importance: Importance
     ) -> None:
         self._wheel, self._loader, self._importance = wheel, loader, importance
-        self._systems = {each.architecture: each for each in wheel.systems}
-        self._left_out_on_purpose = set(wheel.origins.outside_libraries if wheel.origins else ())
+        self._left_out_on_purpose = set(
+            map(posixpath.basename, wheel.origins.outside_libraries if wheel.origins else ())
+        )
         self._loaded_by_modules = {
             need.library
             for load in loads
@@ -111,12 +122,10 @@ class _OtherSuppliers:
 
     def system_has(self, need: Need) -> bool:
         """Returns whether every system that the wheel's tags cover has the library."""
-        architecture = self._wheel.binaries[need.binary].architecture
-        if self._systems and architecture not in self._systems:
-            # A binary for another processor is never loaded, and `check_tags` reports it.
-            return True
-        fallback = _platform(self._wheel, need).newest_system(architecture)
-        return self._systems.get(architecture, fallback).supplies(need.library)
+        binary = self._wheel.binaries[need.binary]
+        tagged = self._wheel.systems or [registry.of_binary(binary).newest_system([binary])]
+        # A binary that no system accepts is never loaded, and `check_tags` reports it.
+        return all(each.supplies(need.library) for each in tagged if each.accepts(binary))
 
     def requirement_may_have(self, unmet: Collection[Need]) -> bool:
         """Returns whether a requirement is named like one of the libraries or searched folders.

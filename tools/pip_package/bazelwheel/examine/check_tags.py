@@ -1,19 +1,15 @@
 """Finds the places where a wheel's binaries contradict its tags."""
 
 import collections
-import posixpath
 import re
 from collections.abc import Iterator
 
-from bazelwheel.examine.findings import RawFinding, finding
+from bazelwheel.examine.findings import RawFinding, finding, warning
 from bazelwheel.examine.importance import Importance
 from bazelwheel.examine.opened_wheel import Wheel
 from bazelwheel.markup import some
 from bazelwheel.native import python_abi, registry
-from bazelwheel.native.model import Binary
 from bazelwheel.wheel import module_names
-
-_SUFFIXES_OF_OTHER_SYSTEMS = (".dll", ".dylib", ".pyd")
 
 
 def check(wheel: Wheel, importance: Importance) -> Iterator[RawFinding]:
@@ -24,25 +20,23 @@ def check(wheel: Wheel, importance: Importance) -> Iterator[RawFinding]:
         yield from _platform_tags(wheel, importance)
         yield from _false_modules(wheel, importance)
     yield from _module_suffixes(wheel, importance)
+    yield from _linked_pythons(wheel, importance)
     yield from _stable_abi(wheel, importance)
 
 
 def _binaries_in_pure_wheel(wheel: Wheel, importance: Importance) -> Iterator[RawFinding]:
-    foreign_modules = {each.path for each in wheel.false_modules if each.is_for_another_system}
-    foreign_by_name = {path for path in wheel.by_path if path.endswith(_SUFFIXES_OF_OTHER_SYSTEMS)}
-    foreign = sorted(foreign_modules | foreign_by_name)
-    # Count the systems that the binaries are for. A suffix stands for an unsupported system.
-    systems = {binary.architecture for binary in wheel.binaries.values()}
-    systems |= {posixpath.splitext(path)[1].replace("pyd", "dll") for path in foreign}
-    for path in [*wheel.binaries, *foreign]:
+    # A wheel with a build for each of several systems chooses among them when it is imported.
+    systems = {
+        (each.binary.system, each.binary.architecture) for each in wheel.members if each.binary
+    }
+    cause = "is a binary, but the wheel is tagged for any platform"
+    for path, member in wheel.by_path.items():
         if path in wheel.binaries:
-            matters = importance.must_match_tags(path)
-        else:
-            # A DLL may be a .NET assembly, which runs anywhere, so its name alone proves nothing.
-            matters = path in foreign_modules and not importance.is_optional(path)
-        # A wheel with a build for each of several systems chooses among them when it is imported.
-        cause = "is a binary, but the wheel is tagged for any platform"
-        yield finding("tag-any", path, cause, matters and len(systems) == 1)
+            yield finding(
+                "tag-any", path, cause, importance.must_match_tags(path) and len(systems) == 1
+            )
+        elif member.binary and not member.binary.is_program:
+            yield warning("tag-any", path, cause)
 
 
 def _false_modules(wheel: Wheel, importance: Importance) -> Iterator[RawFinding]:
@@ -54,9 +48,8 @@ def _false_modules(wheel: Wheel, importance: Importance) -> Iterator[RawFinding]
         is_error = not (
             importance.has_other_build(member.path) or importance.is_optional(member.path)
         )
-        code = "tag-architecture" if member.is_for_another_system else "binary-damaged"
         cause = f"is named as an extension module, but is not a binary for {platform.title}"
-        yield finding(code, member.path, cause, is_error)
+        yield finding("binary-damaged", member.path, cause, is_error)
 
 
 def _platform_tags(wheel: Wheel, importance: Importance) -> Iterator[RawFinding]:
@@ -64,16 +57,23 @@ def _platform_tags(wheel: Wheel, importance: Importance) -> Iterator[RawFinding]
     # Android's binaries look like those of Linux, and nothing here says what its tags promise.
     if not wheel.systems and any(tag.startswith("android") for tag in tags):
         return
-    present = {binary.architecture for binary in wheel.binaries.values()}
-    lacks_an_architecture = any(system.architecture not in present for system in wheel.systems)
+    unserved = [
+        each for each in wheel.systems if not any(map(each.accepts, wheel.binaries.values()))
+    ]
     for path, binary in wheel.binaries.items():
-        matching = [each for each in wheel.systems if each.architecture == binary.architecture]
-        if not matching or lacks_an_architecture:
+        matching = [each for each in wheel.systems if each.accepts(binary)]
+        # With a tag for two processors, Python on each will import the same file.
+        is_half = path in wheel.modules and any(
+            each.tag == other.tag and each not in matching
+            for each in wheel.systems
+            for other in matching
+        )
+        if not matching or unserved or is_half:
             built_for = f"{registry.of_binary(binary).title} on {binary.architecture}"
-            other_tags = some(tags - {system.tag for system in matching})
+            other_tags = some({each.tag for each in wheel.systems if each not in matching} or tags)
             cause = f"is for {built_for}, but the wheel is tagged {other_tags}"
             is_error = (
-                (lacks_an_architecture or bool(wheel.modules))
+                bool(unserved or wheel.modules)
                 and importance.must_match_tags(path)
                 and not importance.has_other_build(path)
             )
@@ -81,6 +81,18 @@ def _platform_tags(wheel: Wheel, importance: Importance) -> Iterator[RawFinding]
         for system in matching:
             for defect in system.broken_promises(binary, wheel.library_names):
                 yield finding(defect.code, path, defect.cause, importance.must_match_tags(path))
+
+
+def _linked_pythons(wheel: Wheel, importance: Importance) -> Iterator[RawFinding]:
+    """Finds the binaries that link to the library of one Python, when the tags allow another."""
+    abis = {tag.interpreter if tag.abi == "none" else tag.abi for tag in wheel.tags}
+    for path, binary in wheel.binaries.items():
+        if binary.python_abi and (others := abis - {binary.python_abi}):
+            cause = (
+                f"links to the library of {binary.python_abi}, but the wheel is for {some(others)}"
+            )
+            is_error = importance.breaks_import(path) and not importance.has_other_build(path)
+            yield finding("tag-abi", path, cause, is_error and bool(wheel.modules))
 
 
 def _module_suffixes(wheel: Wheel, importance: Importance) -> Iterator[RawFinding]:
@@ -118,10 +130,11 @@ def _stable_abi(wheel: Wheel, importance: Importance) -> Iterator[RawFinding]:
         if outside := python_abi.outside_stable_abi(path, used, oldest):
             cause = f"uses {some(outside.values())}, outside the stable ABI of Python 3.{oldest}"
             # A library from another wheel may define names that look like CPython's.
-            is_certain = not _needs_other_wheels(wheel, binary)
+            is_certain = not _needs_other_wheels(wheel, path)
             yield finding("tag-abi3", path, cause, is_certain and importance.breaks_import(path))
 
 
-def _needs_other_wheels(wheel: Wheel, binary: Binary) -> bool:
-    platform, others = registry.of_binary(binary), set(binary.needed) - wheel.library_names
-    return not all(platform.is_system_library(name, binary.architecture) for name in others)
+def _needs_other_wheels(wheel: Wheel, path: str) -> bool:
+    binary = wheel.binaries[path]
+    others = {wheel.lookup_name(path, name) for name in binary.needed} - wheel.library_names
+    return not all(map(registry.of_binary(binary).newest_system([binary]).supplies, others))

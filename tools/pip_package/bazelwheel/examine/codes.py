@@ -45,7 +45,8 @@ CODES = {
         "A path is absolute, or leads out of the archive.", "Do not install this archive."
     ),
     "path-invalid": Code(
-        "A file's name is too long, is not UTF-8, or contains a control character.",
+        "A file's name is too long, is not UTF-8, contains a control character, or is one that"
+        " the Windows which the wheel is for cannot hold.",
         "Rename the file.",
     ),
     "path-collision": Code(
@@ -142,8 +143,11 @@ CODES = {
     "tag-glibc": Code(
         "A binary needs a newer or a different C or C++ library than the tag promises.", _RETAG
     ),
+    "tag-macos": Code("A binary is built for a newer macOS than the tag promises.", _RETAG),
     "tag-abi": Code(
-        "An extension module's file suffix is for another Python than the wheel's tag says.", _RETAG
+        "An extension module's file suffix, or the Python DLL that it links to, is for another"
+        " Python than the wheel's tag says.",
+        _RETAG,
     ),
     "tag-abi3": Code(
         "A binary in an abi3 wheel uses symbols outside the stable ABI of the tag's Python.",
@@ -151,11 +155,11 @@ CODES = {
     ),
     "library-missing": Code(
         "A binary needs a library that will not be found once the wheel is installed.",
-        "Ship the library, in a folder that the binary's $ORIGIN search path names.",
+        "Ship the library, in a folder that the binary searches.",
     ),
     "library-elsewhere": Code(
-        "A binary does not find a library in the wheel, but a required package, a GPU driver or"
-        " code that runs earlier seems to supply it.",
+        "A binary does not find a library in the wheel, but a required package, a GPU driver,"
+        " Microsoft's redistributable or code that runs earlier seems to supply it.",
         "Run `bazelwheel check --install` to confirm that it loads.",
     ),
     "library-libpython": Code(
@@ -164,8 +168,13 @@ CODES = {
     ),
     "search-path": Code(
         "A binary's search path for libraries points into the build tree (`_solib`, `.runfiles`),"
-        " or is not relative to `$ORIGIN`.",
+        " or is not relative to the binary. On macOS, the same goes for the path of a library.",
         "Remove those entries, as build_pip_package does.",
+    ),
+    "signature": Code(
+        "A binary for macOS was changed after it was signed, or has code for arm64 and no"
+        " signature. A Mac with arm64 kills the process that loads it.",
+        "Sign it after the last change, as `codesign --force --sign -` does.",
     ),
     "executable-stack": Code(
         "A library asks for an executable stack, so glibc 2.41 and newer will not load it.",
@@ -174,7 +183,7 @@ CODES = {
     "not-loadable": Code(
         "The system's loader refuses a binary, or a file that is named as an extension module is"
         " really a program or a different module.",
-        "Link it as an ordinary shared library for Linux, under the name of its module.",
+        "Link it as an ordinary shared library, under the name of its module.",
     ),
     "static-tls": Code(
         "A library has more initial-exec thread-local data than the loader reserves for libraries"

@@ -16,8 +16,6 @@ from bazelwheel.examine.loader import Load
 from bazelwheel.examine.opened_wheel import Wheel
 from bazelwheel.native import library_names
 
-MAX_SOURCE_BYTES = 2 << 20
-MAX_TOTAL_SOURCE_BYTES = 256 << 20
 MAX_PARSED_BYTES = 16 << 20
 _TEST_DATA = re.compile(r"(^|/)(tests?|test_?data|fixtures)/")
 _CATCHES_IMPORT_ERROR = {"ImportError", "ModuleNotFoundError", "Exception", "BaseException"}
@@ -64,7 +62,7 @@ class Importance:
 
     def is_named_in_code(self, library: str) -> bool:
         """Returns whether a string in the wheel's Python code names the library, as for ctypes."""
-        return library.partition(".")[0] in self._quoted_libraries
+        return library.partition(".")[0].lower() in self._quoted_libraries
 
     def is_optional(self, root: str) -> bool:
         """Returns whether the wheel works if this file, which no binary loads, fails to load."""
@@ -83,7 +81,7 @@ class Importance:
         name = self._wheel.named_like_modules[path].rpartition(".")[2]
         guards = [
             is_guarded
-            for source in self._sources
+            for source in self._wheel.python_sources
             if name.encode() in source
             for is_guarded in _import_guards(name, self._parse(source))
         ]
@@ -107,20 +105,11 @@ class Importance:
         return not all(binary.is_program for binary in self._wheel.binaries.values())
 
     @functools.cached_property
-    def _sources(self) -> list[bytes]:
-        sources, bytes_left = [], MAX_TOTAL_SOURCE_BYTES
-        for path in (each for each in self._wheel.by_path if each.endswith(".py")):
-            if source := self._wheel.read(path, min(bytes_left, MAX_SOURCE_BYTES)):
-                sources.append(source)
-                bytes_left -= len(source)
-        return sources
-
-    @functools.cached_property
     def _quoted_libraries(self) -> set[str]:
         found: set[str] = set()
-        for source in self._sources:
+        for source in self._wheel.python_sources:
             found |= library_names.libraries_quoted_in(source)
-        return found
+        return {name.lower() for name in found}
 
 
 def _import_guards(module: str, tree: ast.AST) -> Iterator[bool]:

@@ -2,7 +2,9 @@
 
 import collections
 import dataclasses
+import functools
 import posixpath
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -45,7 +47,13 @@ class Loader:
     def __init__(self, wheel: Wheel) -> None:
         self._wheel, self._steps = wheel, 0
         self._installed_files = {self._location(path): path for path in wheel.by_path}
+        for path in (each for each in wheel.by_path if each.lower().endswith((".dll", ".pyd"))):
+            # A binary for Windows names its libraries in lower case.
+            folder, name = posixpath.split(self._location(path))
+            self._installed_files.setdefault(f"{folder}/{name.lower()}", path)
         self._folders = {path: self._resolve_search_path(path) for path in wheel.binaries}
+        self._by_name = {wheel.lookup_name(path): path for path in wheel.binaries}
+        self._adds_folders = functools.cache(self._has_call)
 
     def loads(self) -> Iterator[Load]:
         """Loads each extension module, and then each binary that no earlier load has reached."""
@@ -53,7 +61,7 @@ class Loader:
 
         def order(path: str) -> tuple[bool, bool]:
             # A needed library comes last, so that it is reached through the binary that needs it.
-            return path not in wheel.modules, posixpath.basename(path) in wheel.needed_libraries
+            return path not in wheel.modules, wheel.lookup_name(path) in wheel.needed_libraries
 
         reached: set[str] = set()
         for root in sorted(wheel.binaries, key=order):
@@ -90,11 +98,18 @@ class Loader:
         return Load(root, list(reached), needs)
 
     def _find(self, binary: str, library: str, folders: Sequence[str]) -> str | None:
-        if "/" in library:
-            candidates = self._resolve(binary, [library])
-        else:
-            candidates = [f"{folder}/{library}" for folder in folders]
-        return next(filter(None, map(self._installed_files.get, candidates)), None)
+        platform = registry.of_binary(self._wheel.binaries[binary])
+        places = platform.places_to_look(
+            library, posixpath.dirname(self._location(binary)), folders
+        )
+        found = next(filter(None, map(self._installed_files.get, places)), None)
+        if found or library not in self._by_name:
+            return found
+        # Which folders the code adds cannot be told without running it, so any may be among them.
+        return self._by_name[library] if self._adds_folders(platform.naming.search_call) else None
+
+    def _has_call(self, call: re.Pattern[bytes] | None) -> bool:
+        return call is not None and any(map(call.search, self._wheel.python_sources))
 
     def _resolve_search_path(self, binary: str) -> list[str]:
         entries = self._wheel.binaries[binary].search_path

@@ -17,11 +17,14 @@ from packaging.tags import Tag
 from bazelwheel.errors import UsageError
 from bazelwheel.examine.wheel_scan import Member, scan
 from bazelwheel.native import registry
+from bazelwheel.native.model import Binary
 from bazelwheel.native.platform import System
 from bazelwheel.wheel import module_names, origins, zip_reader
 
 MAX_TEXT_BYTES = 32 << 20
 MAX_METADATA_BYTES = 2 << 20
+MAX_SOURCE_BYTES = 2 << 20
+MAX_TOTAL_SOURCE_BYTES = 256 << 20
 
 
 class Wheel:
@@ -31,7 +34,9 @@ class Wheel:
         self.archive, self.path = archive, archive.path
         self.members = scan(archive, with_exports)
         self.by_path = {member.path: member for member in self.members}
-        self.binaries = {member.path: member.binary for member in self.members if member.binary}
+        self.binaries = self._without_foreign_helpers(
+            {member.path: member.binary for member in self.members if member.binary}
+        )
 
     def read(self, path: str, limit: int = MAX_TEXT_BYTES) -> bytes | None:
         """Returns a file's contents, or None if it is absent, damaged or over `limit` bytes."""
@@ -61,13 +66,31 @@ class Wheel:
     @functools.cached_property
     def library_names(self) -> set[str]:
         """Every name by which a binary might ask for one of this wheel's libraries."""
-        declared = {binary.library_name or "" for binary in self.binaries.values()}
-        return declared | set(map(posixpath.basename, self.binaries))
+        declared = {
+            self.lookup_name(path, each.library_name or "") for path, each in self.binaries.items()
+        }
+        return declared | {self.lookup_name(path) for path in self.binaries}
 
     @functools.cached_property
     def needed_libraries(self) -> set[str]:
         """The names of all libraries that its binaries need, whether or not it ships them."""
-        return {name for binary in self.binaries.values() for name in binary.needed}
+        found = self.binaries.items()
+        return {self.lookup_name(path, name) for path, binary in found for name in binary.needed}
+
+    def lookup_name(self, binary: str, library: str | None = None) -> str:
+        """Returns a library's name as that binary's loader compares it, or else its own name."""
+        name = posixpath.basename(binary) if library is None else library
+        return registry.of_binary(self.binaries[binary]).lookup_name(name)
+
+    @functools.cached_property
+    def python_sources(self) -> list[bytes]:
+        """The contents of its Python files, as far as they are within the limits."""
+        sources, bytes_left = [], MAX_TOTAL_SOURCE_BYTES
+        for path in (each for each in self.by_path if each.endswith(".py")):
+            if source := self.read(path, min(bytes_left, MAX_SOURCE_BYTES)):
+                sources.append(source)
+                bytes_left -= len(source)
+        return sources
 
     @functools.cached_property
     def dist_info_folders(self) -> list[str]:
@@ -150,14 +173,30 @@ class Wheel:
         required = (f"{self.dist_info}/{name}" for name in ("METADATA", "RECORD", "WHEEL"))
         found = {path: "is absent" for path in required if path not in self.by_path}
         for member in self.false_modules:
-            if not member.is_for_another_system:
-                found[member.path] = "is named as an extension module, but is not a binary"
+            found[member.path] = "is named as an extension module, but is not a binary"
         for member in self.members:
             if member.fault:
                 found[member.path] = member.fault.cause
             elif member.binary and member.binary.symbols.is_truncated:
                 found[member.path] = "is a damaged binary (its sections are cut off)"
         return found
+
+    def _without_foreign_helpers(self, binaries: dict[str, Binary]) -> dict[str, Binary]:
+        """Leaves out what is for another system than the wheel, and is only data to it.
+
+        Many wheels hold a helper for each system, or pip's launchers for Windows. A module is
+        never data, and neither is anything in a wheel that has no binary for its own system.
+        """
+        own = {each.name for tag in self.tags if (each := registry.of_tag(tag.platform))}
+        # In a pure wheel, a binary for Linux most likely got there by mistake.
+        own = own or {"linux"}
+        if self.systems and own.isdisjoint(each.system for each in binaries.values()):
+            return binaries
+        return {
+            path: binary
+            for path, binary in binaries.items()
+            if binary.system in own or path in self.named_like_modules
+        }
 
 
 @contextlib.contextmanager

@@ -33,8 +33,6 @@ class Member:
     """Its description, if it is a program or a shared library for a supported platform."""
     fault: UnreadableError | None = None
     """The reason why the file could not be read, or could not be parsed as a binary."""
-    is_for_another_system: bool = False
-    """Whether it starts like a binary for a system that is not supported, such as Windows."""
 
     @property
     def path(self) -> str:
@@ -48,7 +46,7 @@ class Member:
 
     @property
     def installed_path(self) -> str:
-        """The path relative to site-packages, once installed in a virtual environment on Linux."""
+        """The path relative to site-packages, once installed in a virtual environment on Unix."""
         top, _, rest = self.path.partition("/")
         if not top.endswith(".data"):
             return self.path
@@ -85,8 +83,7 @@ def _read_member(archive: ZipFile, entry: zipfile.ZipInfo, with_exports: bool) -
     if not (platform := registry.of_content(first)):
         for chunk in itertools.chain([first], chunks):
             digest.update(chunk)
-        is_foreign = bool(registry.unsupported_system(first))
-        return Member(entry, encoded(digest.digest()), is_for_another_system=is_foreign)
+        return Member(entry, encoded(digest.digest()))
     with _scratch_file() as file:
         with file.open("wb") as copy:
             for chunk in itertools.chain([first], chunks):

@@ -9,15 +9,12 @@ import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from bazelwheel.bazel import compile_commands, defaults, invoke, workspace
-from bazelwheel.bazel.build import build_matrix
+from bazelwheel.bazel import compile_commands, defaults, invoke, release, workspace
 from bazelwheel.bazel.project import Project
-from bazelwheel.errors import UsageError
+from bazelwheel.errors import BazelwheelError, UsageError
 from bazelwheel.frontend import cli_shared, console
-from bazelwheel.host import Host
-from bazelwheel.provision import locks
 from bazelwheel.provision.provisioner import Provisioner
-from bazelwheel.target import TARGETS, Target
+from bazelwheel.target import PYTHON_VERSIONS, TARGETS, Target, named
 
 _BY_ARCHITECTURE = {each.architecture: each for each in TARGETS if each.libc == "glibc"}
 _DEBUG_FLAG = re.compile(r"(^| )(-c|--compilation_mode|--config)[= ](dbg|asan|tsan|ubsan)( |$)")
@@ -58,16 +55,29 @@ def add_commands(add: cli_shared.AddParser) -> None:
     )
     build.add_argument(
         "--python",
-        type=_choices(locks.python_versions()),
+        type=_choices(PYTHON_VERSIONS),
         default=[],
         help="target versions, such as 3.11,3.12 (default: the workspace's, or this Python)",
     )
-    build.add_argument(
+    machines = build.add_mutually_exclusive_group()
+    machines.add_argument(
+        "--platform",
+        type=_choices([each.name for each in TARGETS]),
+        default=[],
+        help="target platforms, such as win_amd64,macosx_arm64 (default: this machine's)",
+    )
+    machines.add_argument(
         "--arch",
         type=_choices(list(_BY_ARCHITECTURE)),
         default=[],
-        help="target processors, such as aarch64 or x86_64,aarch64 (default: this machine's)",
+        help="target processors for manylinux, such as aarch64 or x86_64,aarch64",
     )
+    build.add_argument(
+        "--all",
+        action="store_true",
+        help="build the release that pyproject.toml declares, run its tests, and print a table",
+    )
+    build.add_argument("--no-test", action="store_true", help="with --all, run no tests")
     build.set_defaults(run=_build)
 
     database = add(
@@ -139,15 +149,49 @@ def _build(options: argparse.Namespace) -> None:
     if folder == "dist" and not options.output and _DEBUG_FLAG.search(" ".join(options.further)):
         remedy = "Put --config dbg before the --, or choose a folder with -o."
         raise UsageError(output, "is for release wheels, and Bazel's flags ask for dbg", remedy)
+    if options.no_test and not options.all:
+        raise UsageError("--no-test", "has no effect without --all", "Leave it out.")
     project = _open(options)
-    targets = _targets(project.provisioner.host, options.arch, options.python)
-    for wheel in build_matrix(project, output, targets):
-        print(wheel, flush=True)
+    machines = [*map(named, options.platform), *(_BY_ARCHITECTURE[each] for each in options.arch)]
+    if options.all:
+        _build_release(options, project, machines, output)
+        return
+    targets = _targets(machines or [project.provisioner.host.native_target], options.python or [""])
+    for built in release.build_matrix(project, output, targets):
+        if options.platform:
+            release.require_for_target(built)
+        print(built.wheel, flush=True)
 
 
-def _targets(host: Host, architectures: Sequence[str], pythons: Sequence[str]) -> list[Target]:
-    machines = [_BY_ARCHITECTURE[each] for each in architectures] or [host.native_target]
-    return [machine.with_python(python) for machine in machines for python in pythons or [""]]
+def _build_release(
+    options: argparse.Namespace, project: Project, machines: Sequence[Target], output: Path
+) -> None:
+    machines = machines or list(map(named, project.settings.platforms))
+    targets = _targets(machines, options.python or release.pythons_of(project))
+    is_implied = not (options.python or project.settings.pythons)
+    tests = [] if options.no_test else release.find_tests(project)
+    results = []
+    # Each wheel is tested at once, while Bazel still has the analysis of its platform.
+    for built in release.build_matrix(project, output, targets, skips_unavailable=is_implied):
+        release.require_for_target(built)
+        untested = release.Outcome("built, not run")
+        results.append((built, untested if options.no_test else release.run_tests(built, tests)))
+    rows = [("Wheel", "Platform", "Pythons", "Tests")]
+    rows += [
+        (str(built.wheel), built.target.name, ", ".join(built.pythons), outcome.text)
+        for built, outcome in results
+    ]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    cli_shared.write(
+        "".join("  ".join(map(str.ljust, row, widths)).rstrip() + "\n" for row in rows)
+    )
+    if failed := [built.wheel.name for built, outcome in results if outcome.has_failed]:
+        remedy = "Bazel's reasons are above. Do not publish this release."
+        raise BazelwheelError(", ".join(failed), "did not pass the tests", remedy)
+
+
+def _targets(machines: Sequence[Target], pythons: Sequence[str]) -> list[Target]:
+    return [machine.with_python(python) for machine in machines for python in pythons]
 
 
 def _open(options: argparse.Namespace) -> Project:

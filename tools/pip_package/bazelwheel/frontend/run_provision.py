@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 from bazelwheel import target
-from bazelwheel.errors import BazelwheelError
 from bazelwheel.frontend import console
 from bazelwheel.host import Host
 from bazelwheel.provision.provisioner import Provisioner
@@ -20,10 +19,6 @@ from bazelwheel.provision.provisioner import Provisioner
 def main() -> None:
     request, provisioner = json.loads(sys.argv[1]), Provisioner(Host.current(), console.say)
     provisioner.bootstrap()
-    # Setting the tools up runs some of them, so it has to happen on their own kind of machine.
-    if (host := request.get("host", provisioner.host.name)) != provisioner.host.name:
-        cause = f"cannot be provisioned on {provisioner.host.name}"
-        raise BazelwheelError(f"the tools for {host}", cause, f"Run Bazel on {host}.")
     Path(sys.argv[2]).symlink_to(_provision(provisioner, request))
 
 
@@ -33,6 +28,16 @@ def _provision(provisioner: Provisioner, request: Mapping[str, Any]) -> Path:
             return provisioner.conda_packages(packages)
         case {"kind": "gcc", "target": name, "glibc": glibc}:
             return provisioner.gcc(target.named(name), glibc)
+        case {"kind": "libraries", "target": name}:
+            return provisioner.libraries(target.named(name))
+        case {"kind": "llvm"}:
+            return provisioner.llvm()
+        case {"kind": "mingw", "target": name}:
+            return provisioner.mingw(target.named(name))
+        case {"kind": "sysroot", "target": name}:
+            return provisioner.sysroot(target.named(name))
+        case {"kind": "sdist", "requirement": requirement, "hashes": hashes}:
+            return provisioner.pypi_sdist(requirement, hashes)
         case {"kind": "packaging_tools"}:
             return provisioner.packaging_tools()
         case {"kind": "pypi", "target": name, "python": python, "requirement": requirement}:

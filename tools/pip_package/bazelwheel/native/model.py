@@ -2,6 +2,7 @@
 
 import dataclasses
 import filecmp
+import fnmatch
 import posixpath
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -33,6 +34,8 @@ class Symbols:
     """The sanitizers that it was compiled with, by short names such as "asan"."""
     is_truncated: bool = False
     """Whether the file ends early, even if only parts that the loader ignores are lost."""
+    broken_signatures: tuple[str, ...] = ()
+    """The processors whose code in the file does not match its signature."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -45,6 +48,7 @@ class Binary:
     system: str
     """The name of the platform that read it, such as "linux"."""
     architecture: str
+    """Its processor, as that platform's tags spell it."""
     is_linked: bool = False
     """Whether it is a program or shared library. If not, the fields below are left empty."""
     is_program: bool = False
@@ -58,6 +62,8 @@ class Binary:
     """Where it tells the loader to look for them, in the platform's own notation."""
     shares_search_path: bool = True
     """Whether the libraries that it loads look there too."""
+    python_abi: str | None = None
+    """The ABI tag of the one CPython that it loads in, if the libraries that it needs tell that."""
     symbols: Symbols = Symbols()
     """The result of `Platform.read_symbols` in `check`, `inspect` and `diff`. A build has none."""
 
@@ -90,11 +96,11 @@ class NativeFile:
     @classmethod
     def of(cls, entry: Entry, binary: Binary) -> "NativeFile":
         """Returns the state before planning, in which the file is where the rule put it."""
-        names = {posixpath.basename(entry.path or entry.source), binary.library_name}
+        names = {posixpath.basename(entry.path or entry.original), binary.library_name}
         return cls(entry, binary, entry.path, {name for name in names if name})
 
     def __str__(self) -> str:
-        return f"{self.path or self.entry.source} ({self.entry.target})"
+        return f"{self.path or self.entry.original} ({self.entry.target})"
 
     @property
     def source(self) -> Path:
@@ -104,7 +110,7 @@ class NativeFile:
     @property
     def name(self) -> str:
         """Its file name in the wheel, or that of its source if it does not ship."""
-        return posixpath.basename(self.path or self.entry.source)
+        return posixpath.basename(self.path or self.entry.original)
 
     @property
     def folder(self) -> str:
@@ -139,11 +145,15 @@ class LinkSettings:
     name: str
     """The distribution's name, as it is spelled in file names."""
     newest_system: str | None
-    """The newest system version that the wheel may need, such as "2_28", if the user set one."""
+    """The newest glibc that the wheel may need, such as "2_28", if the user set one."""
     exclude_libs: Mapping[str, str]
     """Maps patterns of libraries that must not ship to the folder that will hold them, or ""."""
     allow_undefined: Sequence[str]
     """The patterns of the symbols that may stay undefined."""
+
+    def allows_undefined(self, symbol: str) -> bool:
+        """Returns whether one of those patterns matches the symbol."""
+        return any(fnmatch.fnmatchcase(symbol, glob) for glob in self.allow_undefined)
 
 
 class Fault(NamedTuple):
@@ -159,6 +169,19 @@ class Fault(NamedTuple):
     def error(self) -> BazelwheelError:
         """The fault as an exception, which is also how a warning is worded."""
         return BazelwheelError(self.subject, self.cause, self.remedy)
+
+
+@dataclasses.dataclass(frozen=True)
+class Arrangement:
+    """What it takes, beyond patching them, for a wheel's binaries to find their libraries."""
+
+    launchers: dict[str, str] = dataclasses.field(default_factory=dict)
+    """For each script that only starts a program, the path of that program."""
+    copies: dict[NativeFile, list[str]] = dataclasses.field(default_factory=dict)
+    """The further paths at which a library ships."""
+    searching_packages: dict[str, list[str]] = dataclasses.field(default_factory=dict)
+    """For each __init__.py that has to tell the loader of some folders, those folders."""
+    warnings: list[Fault] = dataclasses.field(default_factory=list)
 
 
 class Defect(NamedTuple):

@@ -4,18 +4,19 @@ This reads only headers and symbol tables. The packing step carries the plan out
 """
 
 import dataclasses
+import itertools
 import posixpath
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 
-from bazelwheel.errors import UnsupportedError, raise_all
-from bazelwheel.native import python_abi, registry
+from bazelwheel.errors import BazelwheelError, raise_all
+from bazelwheel.native import library_names, python_abi, registry
 from bazelwheel.native.model import Fault, LinkSettings, NativeFile
-from bazelwheel.native.platform import Platform
+from bazelwheel.native.platform import Platform, System
 from bazelwheel.native.python_abi import TargetPython
-from bazelwheel.native.resolve import Resolver, relocate_scripts
+from bazelwheel.native.resolve import Resolver
 from bazelwheel.wheel import module_names
-from bazelwheel.wheel.manifest import Entry, Relink
+from bazelwheel.wheel.manifest import Entry
 from bazelwheel.wheel.tags import Tags, python_and_abi
 
 
@@ -34,14 +35,16 @@ class Linking:
     """For each script that only starts a program, the path of that program."""
     preloading_files: dict[str, str]
     """The text files, by path, that load a sanitizer before Python starts."""
+    searching_packages: dict[str, list[str]]
+    """For each __init__.py that has to tell the loader of some folders, those folders."""
 
 
 @dataclasses.dataclass(frozen=True)
 class Plan:
     """The decisions about each input, and about the wheel as a whole."""
 
-    entries: dict[Entry, Entry]
-    """For each input that ships, the same entry with its final path and its patches."""
+    entries: dict[Entry, list[Entry]]
+    """For each input that ships, the same entry with its patches, once for each of its paths."""
     linking: Linking
 
 
@@ -52,11 +55,13 @@ def plan(
     settings: LinkSettings,
     abi: str,
     python: TargetPython,
+    packages: Collection[str] = (),
 ) -> Plan:
     """Plans the wheel, or raises every reason why it would not load.
 
     `entries` are the inputs that may be binaries, `base` the planned binaries of the wheels that
-    this one is a plugin of, and `abi` the rule's attribute of that name.
+    this one is a plugin of, and `abi` the rule's attribute of that name. `packages` are the
+    folders in which the wheel has an __init__.py that is not among `entries`.
     """
     libraries_folder = f"{settings.name}.libs"
     located = {entry: _with_default_folder(entry, libraries_folder) for entry in entries}
@@ -67,19 +72,20 @@ def plan(
     }
     data = {entry: at for entry, at in located.items() if at.path and entry not in by_entry}
     files, in_base = list(by_entry.values()), list(_base_files(platform, base))
-    _refuse_unsupported_systems(data.values(), has_binaries=any(file.path for file in files))
+    _refuse_other_systems(platform, data.values(), has_binaries=bool(_shipped(files)))
     # A library that a base wheel already installs does not ship again.
     for entry, file in by_entry.items():
         if not entry.path and any(map(file.equals, in_base)):
             file.path = None
 
     faults = platform.drop_aliases(_shipped(files))
-    _resolve(platform, files, in_base, libraries_folder, settings)
+    system = _resolve(platform, files, in_base, libraries_folder, settings)
     shipped = _shipped(files)
-    launchers = relocate_scripts(shipped, settings.name)
+    arrangement = platform.arrange(shipped, settings.name, {*packages, *_packages(data.values())})
+    faults += arrangement.warnings
     tags = _python_tags(shipped, data.values(), abi, python)
-    if shipped:
-        audit = platform.audit(files, in_base, tags, settings)
+    if system:
+        audit = platform.audit(files, in_base, tags, settings, system)
         tags = dataclasses.replace(tags, platforms=audit.platform_tags)
         faults += [*audit.warnings, *_import_faults(platform, shipped, tags)]
     faults += _files_mistaken_for_binaries(platform, shipped, data.values())
@@ -94,11 +100,21 @@ def plan(
         outside_libraries=sorted(
             {name for file in shipped for name in (*file.excluded, *file.from_base)}
         ),
-        launchers=launchers,
+        launchers=arrangement.launchers,
         preloading_files=platform.preloading_files(settings.name, sanitizer) if sanitizer else {},
+        searching_packages=arrangement.searching_packages,
     )
-    planned = {entry: _final_entry(platform, file) for entry, file in by_entry.items() if file.path}
-    return Plan(data | planned, linking)
+    planned = {
+        entry: _final_entries(platform, file, arrangement.copies.get(file, ()))
+        for entry, file in by_entry.items()
+        if file.path
+    }
+    return Plan({entry: [at] for entry, at in data.items()} | planned, linking)
+
+
+def _packages(data: Iterable[Entry]) -> Iterator[str]:
+    parts = (posixpath.split(str(entry.path)) for entry in data)
+    return (folder for folder, name in parts if name == "__init__.py")
 
 
 def _shipped(files: Iterable[NativeFile]) -> list[NativeFile]:
@@ -108,29 +124,35 @@ def _shipped(files: Iterable[NativeFile]) -> list[NativeFile]:
 def _with_default_folder(entry: Entry, libraries_folder: str) -> Entry:
     if entry.role != "placed" or entry.path:
         return entry
-    return dataclasses.replace(entry, path=f"{libraries_folder}/{posixpath.basename(entry.source)}")
+    return dataclasses.replace(
+        entry, path=f"{libraries_folder}/{posixpath.basename(entry.original)}"
+    )
 
 
 def _base_files(platform: Platform, entries: Sequence[Entry]) -> Iterator[NativeFile]:
     for entry in entries:
         if binary := platform.read(Path(entry.source)):
             file = NativeFile.of(dataclasses.replace(entry, role="base"), binary)
-            file.names.add(file.source.name)
+            file.names.add(posixpath.basename(entry.original))
             yield file
 
 
-def _refuse_unsupported_systems(data: Iterable[Entry], has_binaries: bool) -> None:
-    """Raises if a file was built for an unsupported system and is evidently meant to be loaded.
+def _refuse_other_systems(platform: Platform, data: Iterable[Entry], has_binaries: bool) -> None:
+    """Raises if a file was built for another system and is evidently meant to be loaded.
 
-    An extension module always is. A library may be only data if the wheel has supported binaries
-    too, and a program may always be.
+    An extension module always is. A library may be only data if the wheel has binaries for the
+    right system too, and a program may always be.
     """
-    suffixes: tuple[str, ...] = module_names.EXTENSIONS
-    if not has_binaries:
-        suffixes += registry.UNSUPPORTED_LIBRARY_SUFFIXES
-    for entry in (each for each in data if str(each.path).endswith(suffixes)):
-        if system := registry.unsupported_system(registry.start_of(Path(entry.source))):
-            raise UnsupportedError.built_for(f"{entry.path} ({entry.target})", system)
+    for entry in data:
+        path, source = str(entry.path), Path(entry.source)
+        is_module = path.endswith(module_names.EXTENSIONS)
+        if not (is_module or (not has_binaries and library_names.is_loadable_name(path))):
+            continue
+        other = registry.of_file(source)
+        if other and other.name != platform.name and other.read(source):
+            cause = f"is built for {other.title}, and the build is for {platform.title}"
+            remedy = "Choose the file with a select(), or build for its system with --platform."
+            raise BazelwheelError(f"{path} ({entry.target})", cause, remedy)
 
 
 def _resolve(
@@ -139,19 +161,24 @@ def _resolve(
     in_base: Sequence[NativeFile],
     libraries_folder: str,
     settings: LinkSettings,
-) -> None:
+) -> System | None:
+    """Finds every needed library. Returns the newest system for the wheel, if it has binaries."""
     if not (placed := _shipped(files)):
-        return
-    system = platform.newest_system(placed[0].binary.architecture, settings.newest_system)
-    inputs = [*files, *in_base]
-    resolver = Resolver(inputs, libraries_folder, settings.exclude_libs, platform, system)
-    errors = resolver.resolve_all()
-    first, *others = shipped = _shipped(files)
-    for file in others:
-        if (found := file.binary.architecture) != first.binary.architecture:
-            cause = f"is for {found}, and {first} for {first.binary.architecture}"
+        return None
+    system = platform.newest_system([file.binary for file in placed], settings.newest_system)
+    errors = Resolver(
+        [*files, *in_base], libraries_folder, settings, platform, system
+    ).resolve_all()
+    shipped = _shipped(files)
+    first = next(file for file in placed if system.accepts(file.binary))
+    for file in shipped:
+        if not system.accepts(file.binary):
+            cause = (
+                f"is for {file.binary.architecture}, and {first} for {first.binary.architecture}"
+            )
             errors.append(Fault(file, cause, "Build one wheel for each architecture.").error)
-    raise_all([*errors, *(fault.error for fault in platform.fatal_faults(shipped))])
+    raise_all([*(fault.error for fault in platform.fatal_faults(shipped, system)), *errors])
+    return system
 
 
 def _python_tags(
@@ -175,7 +202,7 @@ def _import_faults(
     platform: Platform, shipped: Sequence[NativeFile], tags: Tags
 ) -> Iterator[Fault]:
     """Warns of modules that no import will find. The wheel may load them in its own way."""
-    (system,) = platform.systems(tags.platforms[:1])
+    system, *_ = platform.systems(tags.platforms[:1])
     needed = {library for file in shipped for library in file.providers.values()}
     for file in shipped:
         if file.is_importable:
@@ -210,20 +237,19 @@ def _files_mistaken_for_binaries(
     for file in shipped:
         folders = platform.kept_search_folders(file.binary.search_path, file.folder) + file.folders
         for library in file.providers.values():
-            for folder in folders[: folders.index(library.folder)]:
+            for folder in itertools.takewhile(library.folder.__ne__, folders):
                 if (path := posixpath.join(folder, library.name)) in unloadable:
                     cause = f"is not a library, and {file} finds it before {library.path}"
                     yield Fault(path, cause, remedy)
 
 
-def _final_entry(platform: Platform, file: NativeFile) -> Entry:
-    changes = Relink(platform.new_search_path(file), file.new_library_name, file.renamed)
-    return dataclasses.replace(
+def _final_entries(platform: Platform, file: NativeFile, copies: Sequence[str]) -> list[Entry]:
+    final = dataclasses.replace(
         file.entry,
-        path=file.path,
         executable=file.entry.executable or file.binary.is_program,
-        relink=changes if file.binary.is_linked else None,
+        relink=platform.changes(file) if file.binary.is_linked else None,
     )
+    return [dataclasses.replace(final, path=path) for path in (file.path, *copies)]
 
 
 def _graft_notes(files: Sequence[NativeFile], in_base: Sequence[NativeFile]) -> Iterator[str]:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from bazelwheel.native.model import (
+    Arrangement,
     Binary,
     CompilerRuntime,
     Defect,
@@ -46,6 +47,9 @@ class System(Protocol):
     def supplies(self, library: str) -> bool:
         """Whether every such machine has that library, so that a wheel need not ship it."""
 
+    def accepts(self, binary: Binary) -> bool:
+        """Whether the binary is for this operating system, and has code for this processor."""
+
     def imports(self, module_path: str) -> bool:
         """Whether Python on such a machine accepts the platform part of that file's suffix."""
 
@@ -65,6 +69,8 @@ class Naming(NamedTuple):
     """A sanitizer's own library. The first group is the sanitizer's short name."""
     quoted: re.Pattern[bytes]
     """A library named in Python code. The first group is its name up to the first dot."""
+    search_call: re.Pattern[bytes] | None = None
+    """Python code that makes the loader search further folders, if the system has such a call."""
 
 
 class Audit(NamedTuple):
@@ -80,6 +86,10 @@ class Code(Protocol):
     @property
     def ranges(self) -> Sequence[range]:
         """The addresses that hold code, counted from where the file is loaded."""
+
+    @property
+    def base_address(self) -> int:
+        """The address at which the debug info takes the file to be loaded."""
 
     @property
     def text_address(self) -> int:
@@ -106,6 +116,8 @@ class Platform(Protocol):
     naming: Naming
     build_id_option: str
     """The linker option that gives a binary a build id, for messages."""
+    needs_llvm: bool
+    """Whether only LLVM's tools read its debug info. Otherwise the smaller binutils do."""
 
     # Reading a binary.
 
@@ -120,6 +132,12 @@ class Platform(Protocol):
 
     # Searching for what it needs.
 
+    def lookup_name(self, library: str) -> str:
+        """Returns a needed name or a file name in the form in which two of them can be compared."""
+
+    def places_to_look(self, needed: str, folder: str, searched: Sequence[str]) -> list[str]:
+        """Returns the paths that the loader tries, for a binary in `folder` with those folders."""
+
     def search_folders(self, entries: Iterable[str], folder: str) -> list[str]:
         """Returns the folders that a search path leads to, for a binary that lies in `folder`."""
 
@@ -132,6 +150,17 @@ class Platform(Protocol):
     def must_load_first(self, name: str) -> bool:
         """Whether that library is a sanitizer that works only if the process starts with it."""
 
+    def grafted_name(self, library: NativeFile, name: str, distribution: str) -> str | None:
+        """Returns a name that no other wheel's library has, or None if it keeps its name."""
+
+    def arrange(
+        self, shipped: Sequence[NativeFile], distribution: str, packages: Collection[str]
+    ) -> Arrangement:
+        """Moves or copies files, where patching alone cannot lead a binary to its libraries.
+
+        `packages` are the folders in which the wheel has an __init__.py.
+        """
+
     def drop_aliases(self, placed: Iterable[NativeFile]) -> list[Fault]:
         """Keeps one copy of a library that has several names, since a wheel cannot hold links."""
 
@@ -143,11 +172,8 @@ class Platform(Protocol):
     def systems(self, tags: Iterable[str]) -> list[System]:
         """Returns the oldest system of each kind that these platform tags cover."""
 
-    def newest_system(self, architecture: str, limit: str | None = None) -> System:
-        """Returns the newest system that a wheel may be for, up to the version `limit`."""
-
-    def is_system_library(self, name: str, architecture: str) -> bool:
-        """Whether any system of this platform supplies that library, whatever its tag."""
+    def newest_system(self, binaries: Sequence[Binary], limit: str | None = None) -> System:
+        """Returns the newest system that a wheel of these may be for, up to the glibc `limit`."""
 
     def audit(
         self,
@@ -155,10 +181,11 @@ class Platform(Protocol):
         base: Sequence[NativeFile],
         tags: Tags,
         settings: LinkSettings,
+        newest: System,
     ) -> Audit:
         """Finds the oldest platform tags that the resolved files allow. Raises if no tag fits."""
 
-    def fatal_faults(self, shipped: Sequence[NativeFile]) -> Iterator[Fault]:
+    def fatal_faults(self, shipped: Sequence[NativeFile], system: System) -> Iterator[Fault]:
         """Finds the binaries that no wheel may hold, wherever their libraries come from."""
 
     def defects(self, path: str, binary: Binary) -> Iterator[Defect]:
@@ -169,8 +196,8 @@ class Platform(Protocol):
 
     # Patching.
 
-    def new_search_path(self, file: NativeFile) -> list[str]:
-        """Returns the search path with which the file finds its libraries once it is installed."""
+    def changes(self, file: NativeFile) -> Relink:
+        """Returns the changes with which the file finds its libraries once it is installed."""
 
     def patch(
         self, source: Path, changes: Relink, strip: str | None, scratch: Path

@@ -7,11 +7,11 @@ import dataclasses
 import functools
 import posixpath
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from bazelwheel.errors import BazelwheelError
-from bazelwheel.native.model import Binary, Fault, NativeFile, listed
+from bazelwheel.native.model import Binary, Fault, LinkSettings, NativeFile, Symbols, listed
 from bazelwheel.wheel import module_names, tags
 
 PYTHON_NAME = re.compile("_?Py[A-Z_]|PY_TIMEOUT_MAX")
@@ -46,7 +46,7 @@ def module_abi(module: NativeFile, declared: str, target: TargetPython) -> str |
     so that only the module's suffix and that attribute can decide.
     """
     path = str(module.path)
-    compiled = _abi_of_headers(module, target.headers.get(module.entry.source, ()))
+    compiled = _abi_of_headers(module, target.headers.get(module.entry.original, ()))
     is_unmarked = not (module.entry.abi or declared or module_names.has_abi_suffix(path))
     if not compiled and is_unmarked and module.entry.source.startswith("bazel-out/"):
         # A rule whose deps the aspect cannot see has most likely used the workspace's toolchain.
@@ -104,6 +104,31 @@ def outside_stable_abi(path: str, names: Collection[str], minor: int) -> dict[st
         for name in sorted(names)
         if name not in added or added[name] > minor
     }
+
+
+def unstable_fault(file: NativeFile, shown: Collection[str], minor: int, is_fatal: bool) -> Fault:
+    """Returns the fault of a binary that uses these names, which `outside_stable_abi` found."""
+    return Fault(
+        file,
+        f"uses {listed(list(shown))}, outside the stable ABI of Python 3.{minor}",
+        f"Compile all its code with -DPy_LIMITED_API=0x03{minor:02X}0000, raise"
+        " `limited_api`, or build a wheel for each Python.",
+        is_fatal,
+    )
+
+
+def stable_abi_faults(
+    symbols: Mapping[NativeFile, Symbols], wheel_tags: tags.Tags, settings: LinkSettings
+) -> Iterator[Fault]:
+    """Finds the binaries of an abi3 wheel that use more of CPython than its stable ABI."""
+    if wheel_tags.abi != "abi3":
+        return
+    minor = int(wheel_tags.python.removeprefix("cp3"))
+    defined = {name for each in symbols.values() for name in each.python_exports}
+    for file, own in symbols.items():
+        if shown := outside_stable_abi(file.name, own.python_imports - defined, minor):
+            is_fatal = not all(map(settings.allows_undefined, shown))
+            yield unstable_fault(file, shown.values(), minor, is_fatal)
 
 
 def _abi_of_headers(module: NativeFile, headers: Sequence[str]) -> str:

@@ -4,24 +4,20 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from bazelwheel.native.linux.member import Linux
+from bazelwheel.native.macos.member import MacOS
 from bazelwheel.native.model import Binary
 from bazelwheel.native.platform import Platform, System
+from bazelwheel.native.windows.member import Windows
 
-PLATFORMS: tuple[Platform, ...] = (Linux(),)
-MAGIC_SIZE = 4
+PLATFORMS: tuple[Platform, ...] = (Linux(), MacOS(), Windows())
+MAGIC_SIZE = 8
 """The number of bytes at the start of a file that tell its format."""
-
-UNSUPPORTED_LIBRARY_SUFFIXES = (".dll", ".dylib")
-"""The suffixes of shared libraries on the systems that have no platform here."""
-
-_UNSUPPORTED_MAGIC = {
-    "macOS": (b"\xcf\xfa\xed\xfe", b"\xce\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"\xca\xfe\xba\xbf"),
-    "Windows": (b"MZ",),
-}
 
 
 def named(name: str) -> Platform:
-    """Returns the platform with that `name`, such as "linux"."""
+    """Returns the platform with that `name`, such as "linux". Linux for musl is "musl"."""
+    if name == "musl":
+        return Linux(is_musl=True)
     (platform,) = (each for each in PLATFORMS if each.name == name)
     return platform
 
@@ -56,13 +52,6 @@ def build_id(file: Path) -> str | None:
     """Returns the build id of any binary, or None if the file is not a binary or has none."""
     platform = of_file(file)
     return platform.build_id(file) if platform else None
-
-
-def unsupported_system(start: bytes) -> str | None:
-    """Names the system whose binaries start with these bytes, if it is an unsupported one."""
-    return next(
-        (name for name, magic in _UNSUPPORTED_MAGIC.items() if start.startswith(magic)), None
-    )
 
 
 def start_of(file: Path) -> bytes:

@@ -5,14 +5,12 @@ Only the declared inputs of the build are considered. The machine is never searc
 
 import collections
 import fnmatch
-import hashlib
 import posixpath
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
-from bazelwheel.errors import BazelwheelError, raise_all
-from bazelwheel.native.model import NativeFile
+from bazelwheel.errors import BazelwheelError
+from bazelwheel.native.model import LinkSettings, NativeFile
 from bazelwheel.native.platform import Platform, System
-from bazelwheel.wheel import paths
 
 
 class Resolver:
@@ -22,15 +20,15 @@ class Resolver:
         self,
         files: Sequence[NativeFile],
         libraries_folder: str,
-        excluded: Mapping[str, str],
+        settings: LinkSettings,
         platform: Platform,
         system: System,
     ) -> None:
         """Indexes the files by the names that other binaries may ask for.
 
-        `excluded` is the setting `exclude-libs`. A library that `system` supplies is not shipped.
+        A library that `system` supplies is not shipped.
         """
-        self._libraries_folder, self._excluded = libraries_folder, excluded
+        self._libraries_folder, self._settings = libraries_folder, settings
         self._platform, self._system = platform, system
         self._shipped = [file for file in files if file.path and file.entry.role != "base"]
         self._pending = collections.deque(self._shipped)
@@ -40,7 +38,7 @@ class Resolver:
             is_dropped_copy = file.entry.role == "placed" and not file.path
             if is_dropped_copy or file.binary.is_program:
                 continue
-            for name in file.names:
+            for name in set(map(platform.lookup_name, file.names)):
                 self._by_role_and_name[file.entry.role, name].append(file)
 
     def resolve_all(self) -> list[BazelwheelError]:
@@ -59,8 +57,7 @@ class Resolver:
         return errors
 
     def _resolve(self, user: NativeFile, needed: str) -> None:
-        # A library that declares no name is asked for by the path that the linker was given.
-        name = posixpath.basename(needed)
+        name = self._platform.lookup_name(needed)
         new_name: str | None = name
         excluded_folder = self._excluded_folder(name)
         provider = self._find_placed(user, name) or self._find_in_base(user, name)
@@ -88,8 +85,8 @@ class Resolver:
 
     def _excluded_folder(self, name: str) -> str | None:
         """Returns the library's folder in `exclude-libs`, which may be "", or None if not there."""
-        for pattern, folder in self._excluded.items():
-            if fnmatch.fnmatchcase(name, pattern):
+        for pattern, folder in self._settings.exclude_libs.items():
+            if fnmatch.fnmatchcase(name, self._platform.lookup_name(pattern)):
                 return folder
         return None
 
@@ -125,11 +122,8 @@ class Resolver:
         for shipped in self._shipped:
             if shipped.equals(library):
                 return shipped
-        # The loader knows libraries by name, so a hash keeps another wheel's copy from being used.
-        # A sanitizer keeps its name, because it checks that name and a process can have only one.
-        if library.entry.role != "library" and not self._platform.must_load_first(name):
-            name = library.new_library_name = _hashed_name(library, name)
-        library.path = posixpath.join(self._libraries_folder, name)
+        library.new_library_name = self._platform.grafted_name(library, name, self._settings.name)
+        library.path = posixpath.join(self._libraries_folder, library.new_library_name or name)
         self._shipped.append(library)
         self._pending.append(library)
         return library
@@ -148,37 +142,6 @@ class Resolver:
         )
 
 
-def relocate_scripts(files: Sequence[NativeFile], distribution: str) -> dict[str, str]:
-    """Moves each program in the scripts scheme that needs the wheel's libraries to site-packages.
-
-    The distance between two install schemes differs between Pythons and installers, so no search
-    path can lead from one to another. auditwheel moves such programs too. The result maps each old
-    path, where a launcher has to stand in for the program, to the new one.
-    """
-    launchers = {}
-    for file in files:
-        path = str(file.path)
-        schemes = {paths.scheme_of(f"{folder}/") for folder in file.folders}
-        if paths.scheme_of(path) == "scripts" and "" in schemes:
-            file.path = launchers[path] = f"{distribution}.scripts/{posixpath.basename(path)}"
-    raise_all(
-        [
-            _unreachable(file, folder)
-            for file in files
-            for folder in file.folders
-            if paths.scheme_of(f"{folder}/") != paths.scheme_of(str(file.path))
-        ]
-    )
-    return launchers
-
-
-def _hashed_name(library: NativeFile, name: str) -> str:
-    with library.source.open("rb") as stream:
-        digest = hashlib.file_digest(stream, "sha256").hexdigest()[:8]
-    stem, dot, rest = name.partition(".")
-    return f"{stem}-{digest}{dot}{rest}"
-
-
 def _only_candidate(
     candidates: Sequence[NativeFile], user: NativeFile, name: str
 ) -> NativeFile | None:
@@ -191,11 +154,3 @@ def _only_candidate(
                 "A process can load only one library of that name. Rename or remove the other.",
             )
     return candidates[0] if candidates else None
-
-
-def _unreachable(file: NativeFile, folder: str) -> BazelwheelError:
-    return BazelwheelError(
-        file,
-        f"needs a library in {folder}/, and no search path can lead there once it is installed",
-        "Put both in a package with `files`, or both in one scheme of `data_files`.",
-    )

@@ -1,6 +1,7 @@
 """The last step, which joins the compressed fragments into the wheel."""
 
 import dataclasses
+import functools
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -10,7 +11,7 @@ from bazelwheel.errors import BazelwheelError
 from bazelwheel.native.plan import Linking
 from bazelwheel.pipeline import handoff
 from bazelwheel.pipeline.handoff import ProjectSummary, Report
-from bazelwheel.wheel import origins, paths, scripts
+from bazelwheel.wheel import dll_search, origins, paths, scripts
 from bazelwheel.wheel.assembly import assemble
 from bazelwheel.wheel.listing import ListedFile, Listing
 from bazelwheel.wheel.zip_writer import Member
@@ -74,6 +75,10 @@ def write_wheel(
             timestamp,
             base_hashes,
             generated_files,
+            edits={
+                path: functools.partial(dll_search.with_search, path, folders)
+                for path, folders in linking.searching_packages.items()
+            },
         )
         _check_size(wheel.name, output.tell(), summary.max_size, members)
 

@@ -87,10 +87,10 @@ def _keys_of_target(graph: Graph, target: str) -> Sequence[str]:
 
 
 def _keys_of_entry(graph: Graph, entry: Entry) -> Iterator[str]:
-    yield from graph.linked.get(entry.source, ())
+    yield from graph.linked.get(entry.original, ())
     if entry.relink:
-        own = graph.declared.get(entry.source) or _keys_of_target(graph, entry.target)
-        is_prebuilt_dependency = entry.role != "placed" and entry.source not in graph.linked
+        own = graph.declared.get(entry.original) or _keys_of_target(graph, entry.target)
+        is_prebuilt_dependency = entry.role != "placed" and entry.original not in graph.linked
         yield from own or ([entry.target] if is_prebuilt_dependency else [])
 
 

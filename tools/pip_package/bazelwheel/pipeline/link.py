@@ -32,6 +32,7 @@ def link(
     settings: Path,
     abi: str,
     python: TargetPython,
+    packages: Sequence[str],
     audit: Path,
 ) -> None:
     """Plans and audits the whole wheel's linking, and writes the wheel's tags to `audit`.
@@ -43,9 +44,9 @@ def link(
     entries = [entry for group in groups.values() for entry in group]
     base = [entry for file in base_plans for entry in handoff.read_manifest(file) if entry.relink]
     chosen = handoff.read(settings, LinkSettings)
-    result = plan(registry.named(system), entries, base, chosen, abi, python)
+    result = plan(registry.named(system), entries, base, chosen, abi, python, packages)
     for output, group in groups.items():
-        shipped = (result.entries[each] for each in group if each in result.entries)
+        shipped = (final for each in group for final in result.entries.get(each, ()))
         handoff.write_manifest(output, shipped)
     handoff.write(audit, result.linking)
 

@@ -68,7 +68,7 @@ def _with_compiler_runtimes(graph: components.Graph, shipped: Sequence[Entry]) -
         platform = registry.of_file(file)
         if platform and (runtime := platform.compiler_runtime(file, not entry.built)):
             versions[runtime.project] = versions.get(runtime.project) or runtime.version
-            linked[entry.source] = [*linked.get(entry.source, ()), f"{runtime.project}-runtime"]
+            linked[entry.original] = [*linked.get(entry.original, ()), f"{runtime.project}-runtime"]
     declarations = dict(graph.declarations)
     for project, version in versions.items():
         name, purl = f"{project}-runtime", f"pkg:generic/{project}@{version}".rstrip("@")

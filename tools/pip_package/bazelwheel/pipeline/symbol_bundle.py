@@ -42,7 +42,8 @@ def pack_symbols(plan: Path, compression: Path, fragment: Path, report: Path) ->
     for entry in handoff.read_manifest(plan):
         if not (entry.built and entry.relink):
             continue
-        source, subject = Path(entry.source), f"warning: {entry.path} ({entry.target})"
+        source = Path(entry.debug_info or entry.source)
+        subject = f"warning: {entry.path} ({entry.target})"
         platform = registry.of_file(source)
         assert platform  # Only a binary has `relink` set.
         if not (build_id := platform.build_id(source)):

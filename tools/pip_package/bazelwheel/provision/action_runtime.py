@@ -22,17 +22,20 @@ _UNUSED_EXTENSIONS = shutil.ignore_patterns(
     *("_codecs_*", "_ctypes*", "_curses*", "_decimal*", "_elementtree*", "_sqlite3*", "_ssl*"),
     *("_test*", "_tkinter*", "_uuid*", "_xx*", "pyexpat*", "readline*", "xx*"),
 )
-_LIBRARIES = ["libbz2.so.1.0", "libcrypto.so.3", "libgcc_s.so.1", "liblzma.so.5", "libz.so.1"]
+_LIBRARIES = {
+    "linux": ["libbz2.so.1.0", "libcrypto.so.3", "libgcc_s.so.1", "liblzma.so.5", "libz.so.1"],
+    "macos": ["libbz2.dylib", "libcrypto.3.dylib", "liblzma.5.dylib", "libz.1.dylib"],
+}
 # email-validator needs dnspython only to ask whether mail can be delivered, which no action does.
 _UNUSED_PACKAGES = ["dns"]
 # auditwheel opens its policy files by path, which does not work inside a zip.
 _PACKAGES_WITH_DATA = ["auditwheel"]
 
 
-def assemble(interpreter: Path, target: Path) -> None:
+def assemble(interpreter: Path, target: Path, system: str) -> None:
     """Completes the runtime in `target`, whose PACKAGES subfolder has the libraries already.
 
-    `interpreter` is the conda prefix to take Python from.
+    `interpreter` is the conda prefix to take Python from, and `system` is the host's.
     """
     python = interpreter / "bin" / f"python{PYTHON}"
     library = Path("lib", f"python{PYTHON}")
@@ -41,7 +44,7 @@ def assemble(interpreter: Path, target: Path) -> None:
         target / library / "lib-dynload",
         ignore=_UNUSED_EXTENSIONS,
     )
-    for name in _LIBRARIES:
+    for name in _LIBRARIES[system]:
         shutil.copy(interpreter / "lib" / name, target / "lib")
     (target / "bin").mkdir()
     shutil.copy(python, target / "bin" / "python")

@@ -29,7 +29,11 @@ _Task = Callable[[Any], Coroutine[None, None, _Result]]
 _PACKAGE = re.compile(r"([\w-]+)/(([\w.+-]+)-([\w.+!]+)-([\w.+]+)\.(?:conda|tar\.bz2))")
 _SHA256 = re.compile(r"[0-9a-f]{64}")
 # Locks are solved for an old system, so that they work on every newer one.
-_OLDEST_HOST = {"__glibc": "2.28", "__linux": "4.18", "__unix": "0"}
+_OLDEST_SYSTEMS = {
+    "linux": {"__glibc": "2.28", "__linux": "4.18", "__unix": "0"},
+    "osx": {"__osx": "11.0", "__unix": "0"},
+    "win": {"__win": "10"},
+}
 _REMEDY = (
     "Check the network and the pinned names and hashes, or set BAZELWHEEL_CONDA_CHANNEL to a "
     "mirror of conda-forge."
@@ -69,12 +73,24 @@ class Client:
                 [_channel(rattler)],
                 specs,
                 platforms=[subdir, "noarch"],
-                virtual_packages=_oldest_host(rattler),
+                virtual_packages=_oldest_system(rattler, subdir),
                 gateway=rattler.Gateway(cache_dir=cache.root() / "conda-index"),
             )
             return {f"{each.subdir}/{each.file_name}": each.sha256.hex() for each in records}
 
         return self._run_in_child(task, " ".join(specs))
+
+    def newest(self, spec: str) -> dict[str, str]:
+        """Returns the newest package for a spec such as "win-64::zlib=1", without what it needs."""
+        subdir, _, wanted = spec.partition("::")
+
+        async def task(rattler: Any) -> dict[str, str]:
+            gateway = rattler.Gateway(cache_dir=cache.root() / "conda-index")
+            found = await gateway.query([_channel(rattler)], [subdir], [wanted], recursive=False)
+            best = max(found[0], key=lambda each: (each.version, each.build_number))
+            return {f"{best.subdir}/{best.file_name}": best.sha256.hex()}
+
+        return self._run_in_child(task, spec)
 
     def _run_in_child(self, task: _Task[_Result], subject: str) -> _Result:
         receiver, sender = multiprocessing.Pipe(duplex=False)
@@ -113,12 +129,12 @@ def _exit_with_parent() -> None:
         os._exit(1)
 
 
-def _oldest_host(rattler: Any) -> list[object]:
+def _oldest_system(rattler: Any, subdir: str) -> list[object]:
     return [
         rattler.GenericVirtualPackage(
             rattler.PackageName(name), rattler.Version(version), rattler.BuildString("0")
         )
-        for name, version in _OLDEST_HOST.items()
+        for name, version in _OLDEST_SYSTEMS[subdir.partition("-")[0]].items()
     ]
 
 

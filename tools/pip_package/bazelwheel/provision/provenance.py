@@ -34,13 +34,22 @@ def record_conda(folder: Path) -> None:
 def record_wheel(folder: Path) -> None:
     """Records the one wheel that was unzipped into `folder`."""
     dist_info = min(folder.glob("*.dist-info"))
-    headers = email.message_from_string((dist_info / "METADATA").read_text("utf-8", "replace"))
+    _record_distribution(folder, dist_info / "METADATA")
+
+
+def record_sdist(folder: Path) -> None:
+    """Records the one sdist that was unpacked into `folder`."""
+    _record_distribution(folder, folder / "PKG-INFO")
+
+
+def _record_distribution(folder: Path, metadata: Path) -> None:
+    headers = email.message_from_string(metadata.read_text("utf-8", "replace"))
     name, version = re.sub(r"[-_.]+", "-", headers["Name"]).lower(), headers["Version"]
     # The older License field often holds the licence's whole text, so only its first line counts.
     terms = headers.get("License-Expression") or headers.get("License", "").partition("\n")[0]
     files = [
-        *dist_info.glob("licenses/**/*"),
-        *(file for file in dist_info.iterdir() if _LICENSE_FILE.match(file.name)),
+        *metadata.parent.glob("licenses/**/*"),
+        *(file for file in metadata.parent.iterdir() if _LICENSE_FILE.match(file.name)),
     ]
     purl = f"pkg:pypi/{name}@{version.replace('+', '%2B')}"
     _write(folder, [_declaration(name, version, purl, terms[:_MAX_LICENSE_NAME], files, folder)])

@@ -8,7 +8,19 @@ from typing import TYPE_CHECKING
 
 from bazelwheel.errors import BazelwheelError
 from bazelwheel.host import Host
-from bazelwheel.provision import action_runtime, cache, locks, provenance, pypi, relocate_gcc
+from bazelwheel.provision import (
+    action_runtime,
+    cache,
+    catalog,
+    gcc_setup,
+    locks,
+    macos_sysroot,
+    musl_sysroot,
+    provenance,
+    pypi,
+    windows_python,
+    zig_sources,
+)
 from bazelwheel.target import Target
 
 if TYPE_CHECKING:
@@ -17,7 +29,7 @@ if TYPE_CHECKING:
 Fill = Callable[[Path], None]
 
 # This is part of every folder's hash. Raise it when the same locks must give other contents.
-_RECIPE = "3\n"
+_RECIPE = "4\n"
 # conda writes the installation folder into some files. With a fixed one in its place, every user
 # gets the same action inputs, and so can share a remote cache.
 _NOWHERE = Path("/nonexistent")
@@ -35,27 +47,21 @@ class Provisioner:
     # Programs that run where they lie in the cache.
 
     def bazel(self, version: str) -> Path:
-        """Returns a conda prefix with Bazel and its JDK. An unlocked version is solved once."""
-        name = f"bazel-{version}"
-        lock = locks.of_program(self.host, name)
-        if not lock.exists():
-
-            def solve(folder: Path) -> None:
-                subdir = self.host.native_target.conda_subdir
-                packages = self.conda().solve([f"bazel=={version}"], subdir)
-                (folder / "lock").write_text(locks.format_conda(packages))
-
-            lock = self._ensure(f"solved-{name}", "", solve) / "lock"
-        return self.programs(name, lock)
+        """Returns a conda prefix with Bazel and its JDK."""
+        return self._program(catalog.bazel(version))
 
     def binutil(self, name: str) -> Path:
-        """Returns a program of binutils, such as "addr2line". It reads any architecture's files."""
+        """Returns a program of binutils, such as "addr2line". It reads any processor's ELF."""
         triple = f"{self.host.architecture}-conda-linux-gnu"
-        return self._locked_program("binutils") / f"{triple}-{name}"
+        return self._program(catalog.binutils(self.host)) / "bin" / f"{triple}-{name}"
+
+    def llvm_tool(self, name: str) -> Path:
+        """Returns a program of LLVM, such as "llvm-addr2line". It reads any system's files."""
+        return self.llvm() / "bin" / f"{name}-{catalog.LLVM_VERSION}"
 
     def gdb(self) -> Path:
         """Returns the debugger, for a machine that has none."""
-        return self._locked_program("gdb") / "gdb"
+        return self._program(catalog.GDB) / "bin" / "gdb"
 
     def programs(self, name: str, lock: Path) -> Path:
         """Returns a conda prefix with the packages of `lock`, which no action takes as input."""
@@ -72,10 +78,14 @@ class Provisioner:
         if not lock.exists():
             raise BazelwheelError(
                 f"Python {target.python}",
-                f"is not provisioned for {target.architecture}",
+                f"is not provisioned for {target.name}",
                 "Leave that version out, or register a rules_python toolchain for it.",
             )
-        return self._action_inputs(f"python-{target.python}", locks.read_conda(lock))
+        if target.system == "macos" and self.host.runs(target):
+            # That lock has only the headers' package, and a Mac also has to run this Python.
+            lock = self._lock_of(catalog.python(target.python))
+        finish = windows_python.adapt if target.system == "windows" else None
+        return self._action_inputs(f"python-{target.python}", locks.read_conda(lock), finish)
 
     def host_python(self, version: str) -> Path:
         """Returns a conda prefix with a Python of that version that runs on the host."""
@@ -83,9 +93,42 @@ class Provisioner:
 
     def gcc(self, target: Target, glibc: str) -> Path:
         """Returns a conda prefix with a GCC for that target, and a sysroot of that glibc."""
-        self.host.require_supported()
-        packages = locks.read_conda(locks.of_gcc(self.host, target, glibc))
-        return self._action_inputs(f"gcc-glibc-{glibc}", packages, relocate_gcc.relocate)
+        packages = locks.read_conda(self._lock_of(catalog.gcc(target, glibc)))
+        oldest = catalog.GLIBC_VERSIONS[0]
+
+        def finish(prefix: Path) -> None:
+            gcc_setup.for_linux(prefix, prefix if glibc == oldest else self.gcc(target, oldest))
+
+        return self._action_inputs(f"gcc-glibc-{glibc}", packages, finish)
+
+    def mingw(self, target: Target) -> Path:
+        """Returns a conda prefix with a GCC for Windows."""
+        packages = locks.read_conda(self._lock_of(catalog.MINGW))
+        packages |= locks.read_conda(locks.of_libraries(target))
+        return self._action_inputs("mingw", packages, gcc_setup.for_windows)
+
+    def llvm(self) -> Path:
+        """Returns a conda prefix with Clang, LLD and LLVM's tools, which serve musl and macOS."""
+        return self._action_inputs("llvm", locks.read_conda(self._lock_of(catalog.LLVM)))
+
+    def libraries(self, target: Target) -> Path:
+        """Returns a conda prefix with the packages of `catalog.target_libraries`."""
+        return self._action_inputs("libraries", locks.read_conda(locks.of_libraries(target)))
+
+    def sysroot(self, target: Target) -> Path:
+        """Returns a folder whose `sysroot` has what Clang needs to build for musl or macOS."""
+        llvm, headers = self.llvm(), locks.of_wheels("sysroots")
+        libraries = self.libraries(target)
+        assemble = musl_sysroot.assemble if target.libc == "musl" else macos_sysroot.assemble
+
+        def fill(folder: Path) -> None:
+            on_host = self.host.native_target.with_python(_OLDEST_PYTHON)
+            with pypi.downloaded(headers, on_host, folder, self.progress) as wheel:
+                zig = zig_sources.unpack(wheel)
+                assemble(target, zig_sources.Parts(zig, llvm, libraries), folder / "sysroot")
+
+        recipe = llvm.name + libraries.name + headers.read_text()
+        return self._ensure(f"sysroot-{target.name}", recipe, fill)
 
     def packaging_tools(self) -> Path:
         """Returns the interpreter, libraries and programs that packaging actions run on."""
@@ -94,7 +137,7 @@ class Provisioner:
 
         def fill(folder: Path) -> None:
             pypi.install(lock, folder / action_runtime.PACKAGES, target, self.progress)
-            action_runtime.assemble(prefix, folder)
+            action_runtime.assemble(prefix, folder, self.host.system)
 
         return self._ensure("tools", prefix.name + lock.read_text(), fill)
 
@@ -120,6 +163,15 @@ class Provisioner:
 
         recipe = " ".join([requirement, target.python, target.name, *hashes])
         return self._ensure("pypi", recipe, fill)
+
+    def pypi_sdist(self, requirement: str, hashes: Sequence[str]) -> Path:
+        """Returns a folder with the files of one sdist, for pypi_cc_library."""
+
+        def fill(folder: Path) -> None:
+            pypi.unpack_sdist(requirement, hashes, folder, self.progress)
+            provenance.record_sdist(folder)
+
+        return self._ensure("sdist", " ".join([requirement, *hashes]), fill)
 
     def conda_packages(self, packages: Mapping[str, str]) -> Path:
         """Returns a folder with exactly these packages, for conda_cc_library."""
@@ -155,9 +207,21 @@ class Provisioner:
             group, lock.read_text(), lambda to: pypi.install(lock, to, target, self.progress)
         )
 
-    def _locked_program(self, name: str) -> Path:
+    def _program(self, tool: catalog.Tool) -> Path:
+        return self.programs(tool.name, self._lock_of(tool))
+
+    def _lock_of(self, tool: catalog.Tool) -> Path:
+        """Returns the tool's lock. If bazelwheel has none for this host, one is solved once."""
         self.host.require_supported()
-        return self.programs(name, locks.of_program(self.host, name)) / "bin"
+        if (lock := locks.of_program(self.host, tool.name)).exists():
+            return lock
+
+        def solve(folder: Path) -> None:
+            packages = self.conda().solve(tool.specs, self.host.native_target.conda_subdir)
+            (folder / "lock").write_text(locks.format_conda(packages))
+
+        recipe = " ".join([self.host.name, *tool.specs])
+        return self._ensure(f"solved-{tool.name}", recipe, solve) / "lock"
 
     def _action_inputs(
         self, name: str, packages: Mapping[str, str], finish: Fill | None = None

@@ -1,14 +1,15 @@
 """Fetches wheels that are pinned by hash. pip does it, so the user's index and proxy apply."""
 
+import contextlib
 import importlib.util
 import os
 import re
 import shutil
 import subprocess
 import sys
+import tarfile
 import tempfile
-import zipfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from bazelwheel.errors import BazelwheelError
@@ -50,16 +51,41 @@ def unpack(
     requirement: str, hashes: Sequence[str], folder: Path, target: Target, progress: Progress
 ) -> None:
     """Downloads one wheel and unzips it into `folder`, without moving files as pip would."""
-    if not re.fullmatch(r"[A-Za-z0-9][\w.-]*==[\w.+!-]+", requirement):
-        raise BazelwheelError(repr(requirement), "pins no version", "Write it as NAME==VERSION.")
-    with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-        lock = Path(scratch, "pinned.txt")
-        lock.write_text(" ".join([requirement, *(f"--hash=sha256:{digest}" for digest in hashes)]))
+    with (
+        _pinning(requirement, hashes, folder) as lock,
+        downloaded(lock, target, folder, progress, requirement) as wheel,
+    ):
+        shutil.unpack_archive(wheel, folder, "zip")
+
+
+def unpack_sdist(requirement: str, hashes: Sequence[str], folder: Path, progress: Progress) -> None:
+    """Downloads one sdist, and puts the contents of its top folder in `folder`.
+
+    pip checks the hash, and then asks the sdist's build backend for its name and version.
+    """
+    with _pinning(requirement, hashes, folder) as lock:
+        only_sdist = f"--no-binary={requirement.partition('=')[0]}"
+        options = ["--requirement", str(lock), "--require-hashes", "--no-deps", only_sdist]
+        scratch = lock.with_name("sdist")
+        _run_pip(requirement, [*pip_command(), "download", f"--dest={scratch}", *options], progress)
+        (archive,) = scratch.iterdir()
+        with tarfile.open(archive) as sdist:
+            sdist.extractall(scratch, filter="data")
+        (metadata,) = scratch.glob("*/PKG-INFO")
+        for entry in list(metadata.parent.iterdir()):
+            entry.rename(folder / entry.name)
+
+
+@contextlib.contextmanager
+def downloaded(
+    lock: Path, target: Target, beside: Path, progress: Progress, subject: str = ""
+) -> Iterator[Path]:
+    """Yields the one wheel of `lock`, in a temporary folder next to the folder `beside`."""
+    with tempfile.TemporaryDirectory(dir=beside.parent) as scratch:
         arguments = ["download", "--dest", scratch, *_wheels_for(lock, target)]
-        _run_pip(requirement, [*pip_command(), *arguments], progress)
+        _run_pip(subject or lock.name, [*pip_command(), *arguments], progress)
         (wheel,) = Path(scratch).glob("*.whl")
-        with zipfile.ZipFile(wheel) as archive:
-            archive.extractall(folder)
+        yield wheel
 
 
 def pip_command() -> list[str]:
@@ -74,6 +100,17 @@ def pip_command() -> list[str]:
         "has no pip, which bazelwheel needs to fetch its tools",
         "Install pip for it, or set BAZELWHEEL_PYTHON to a Python that has pip.",
     )
+
+
+@contextlib.contextmanager
+def _pinning(requirement: str, hashes: Sequence[str], beside: Path) -> Iterator[Path]:
+    """Yields a requirements file with that one requirement, in a temporary folder."""
+    if not re.fullmatch(r"[A-Za-z0-9][\w.-]*==[\w.+!-]+", requirement):
+        raise BazelwheelError(repr(requirement), "pins no version", "Write it as NAME==VERSION.")
+    with tempfile.TemporaryDirectory(dir=beside.parent) as scratch:
+        lock = Path(scratch, "pinned.txt")
+        lock.write_text(" ".join([requirement, *(f"--hash=sha256:{digest}" for digest in hashes)]))
+        yield lock
 
 
 def _pinned_wheels(lock: Path) -> list[str]:

@@ -6,12 +6,13 @@ all come from that declaration.
 
 import dataclasses
 import difflib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from bazelwheel.errors import BazelwheelError, raise_all
 from bazelwheel.settings.fields import boolean, matching, parse_table, setting, size, strings
+from bazelwheel.target import PYTHON_VERSIONS, TARGETS
 
 # A folder in site-packages is relative and has no "..". It becomes part of a binary's search path,
 # where ":" and "$" have a meaning of their own.
@@ -77,6 +78,15 @@ def _parse_manylinux(value: Any) -> str:
     return matching(r"2[._]\d+")(value).replace(".", "_")
 
 
+def _among(known: Sequence[str]) -> Callable[[Any], list[str]]:
+    def parse(value: Any) -> list[str]:
+        if not (strings(value) and set(value) <= set(known)):
+            raise ValueError
+        return list(dict.fromkeys(value))
+
+    return parse
+
+
 def _parse_label_patterns(value: Any) -> list[str]:
     return [matching(r"-?(@@?[\w.~+-]*)?//[^\s\"]+")(pattern) for pattern in strings(value)]
 
@@ -96,6 +106,19 @@ class Settings:
         'a glibc version, such as "2_17" or "2.17"',
         "The build fails if the wheel needs a newer glibc than this. It does not set the wheel's"
         " tag, which always comes from what the binaries need.",
+    )
+    platforms: Sequence[str] = setting(
+        _among([each.name for each in TARGETS]),
+        f"a list with some of {', '.join(each.name for each in TARGETS)}",
+        "The platforms that `build --all` writes wheels for. Default: the two of manylinux.",
+        ("manylinux_x86_64", "manylinux_aarch64"),
+    )
+    pythons: Sequence[str] = setting(
+        _among(PYTHON_VERSIONS),
+        f"a list of strings with some of {', '.join(PYTHON_VERSIONS)}",
+        "The Pythons that `build --all` writes wheels for. Default: those that `requires-python`"
+        " allows, except the free-threaded ones.",
+        (),
     )
     max_size: int | None = setting(
         size,

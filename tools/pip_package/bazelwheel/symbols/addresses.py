@@ -1,6 +1,6 @@
 """Translates the addresses in stack frames: first to addresses in a binary, then to source lines.
 
-The second step is done by GNU addr2line.
+The second step is done by addr2line, which is GNU's or LLVM's.
 """
 
 import re

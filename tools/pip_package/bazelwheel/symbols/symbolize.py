@@ -48,6 +48,8 @@ class BinaryMatcher:
         """
         if frame.build_id in self._by_build_id:
             return self._by_build_id[frame.build_id]
+        if frame.is_module_name:
+            return self._by_module_name(frame.path_text)
         if not frame.path_text.endswith(self._file_names):
             return None
         paths = frame.possible_paths()
@@ -64,13 +66,17 @@ class BinaryMatcher:
             return candidates[0]
         if build_id:
             raise candidates[0].mismatch_error(path, build_id)
-        raise BazelwheelError(
-            path,
-            "could be of any build: the trace has no build id for it, and the file is"
-            " not on this machine or is newer than the trace",
-            f"If you know that it came from {candidates[0].bundle.index.wheel},"
-            " name only that wheel's bundle and add --assume-same-build.",
-        )
+        reason = "the file is not on this machine or is newer than the trace"
+        raise _unknown_build_error(path, reason, candidates[0])
+
+    def _by_module_name(self, name: str) -> BundledBinary | None:
+        """Finds a binary for Windows, which a trace names without its folder and its build id."""
+        candidates = [binary for binary in self._known if traces.names_module(name, binary.path)]
+        if len({binary.build_id for binary in candidates}) == 1 and self.assume_same_build:
+            return candidates[0]
+        if candidates:
+            raise _unknown_build_error(name, "it does not say where the file is", candidates[0])
+        return None
 
     def _read_build_id(self, path: str) -> str | None:
         if not os.path.isfile(path):
@@ -80,6 +86,15 @@ class BinaryMatcher:
         if (build_id := registry.build_id(Path(path))) in self._by_build_id:
             self.has_used_installed_files = True
         return build_id
+
+
+def _unknown_build_error(path: str, reason: str, candidate: BundledBinary) -> BazelwheelError:
+    return BazelwheelError(
+        path,
+        f"could be of any build: the trace has no build id for it, and {reason}",
+        f"If you know that it came from {candidate.bundle.index.wheel},"
+        " name only that wheel's bundle and add --assume-same-build.",
+    )
 
 
 def symbolize(lines: Sequence[str], matcher: BinaryMatcher, provisioner: Provisioner) -> list[str]:
@@ -100,13 +115,20 @@ def symbolize(lines: Sequence[str], matcher: BinaryMatcher, provisioner: Provisi
     mappings = traces.mappings(lines) if frames_by_binary else {}
     for binary, frames in frames_by_binary.items():
         file = binary.bundle.debug_file(binary.build_id)
-        by_line, problems = _addresses_in_file(binary, file, frames, mappings, progress)
+        platform = registry.of_file(file)
+        assert platform, "The bundle has already read this file's build id."
+        with platform.open_code(file) as code:
+            by_line, problems = _addresses_in_file(binary, code, frames, mappings, progress)
         # A corrupted stack has a few frames that do not fit, and a trace of another build has many.
         if problems and (matcher.assume_same_build or len(problems) > len(by_line)):
             raise _does_not_fit_error(binary, problems[0])
         for reason in problems:
             progress(markup.plain(f"warning: a frame in {binary.path} is left as it is: {reason}"))
-        calls = addresses.look_up(provisioner.binutil("addr2line"), file, set(by_line.values()))
+        if platform.needs_llvm:
+            addr2line = provisioner.llvm_tool("llvm-addr2line")
+        else:
+            addr2line = provisioner.binutil("addr2line")
+        calls = addresses.look_up(addr2line, file, set(by_line.values()))
         calls_by_line |= {index: calls[address] for index, address in by_line.items()}
     output: list[str] = []
     for index, line in enumerate(lines):
@@ -116,7 +138,7 @@ def symbolize(lines: Sequence[str], matcher: BinaryMatcher, provisioner: Provisi
 
 def _addresses_in_file(
     binary: BundledBinary,
-    file: Path,
+    code: Code,
     frames: Sequence[Frame],
     mappings: Mapping[str, int],
     progress: Progress,
@@ -126,29 +148,26 @@ def _addresses_in_file(
     The second result has a reason for each frame that does not fit the file.
     """
     by_line, problems = {}, []
-    platform = registry.of_file(file)
-    assert platform, "The bundle has already read this file's build id."
-    with platform.open_code(file) as code:
-        absolute = [frame for frame in frames if frame.relative_to == "process"]
-        loaded_at = _load_address(binary, code, absolute, mappings, progress) if absolute else None
-        for frame in frames:
-            address = frame.address
-            if frame.relative_to == "process":
-                if loaded_at is None:
-                    continue
-                address -= loaded_at
-            elif frame.relative_to == "symbol":
-                if frame.symbol not in code.exported:
-                    problems.append(f"it has no function {frame.symbol}")
-                    continue
-                address += code.exported[frame.symbol].start
-            if frame.is_return and code.follows_call(address):
-                # Step back into the call, because what follows may be another line or function.
-                address -= 1
-            if code.holds(address):
-                by_line[frame.line_index] = address
-            else:
-                problems.append(f"it has no code at {address:#x}")
+    absolute = [frame for frame in frames if frame.relative_to == "process"]
+    loaded_at = _load_address(binary, code, absolute, mappings, progress) if absolute else None
+    for frame in frames:
+        address = frame.address
+        if frame.relative_to == "process":
+            if loaded_at is None:
+                continue
+            address -= loaded_at
+        elif frame.relative_to == "symbol":
+            if frame.symbol not in code.exported:
+                problems.append(f"it has no function {frame.symbol}")
+                continue
+            address += code.exported[frame.symbol].start
+        if frame.is_return and code.follows_call(address):
+            # Step back into the call, because what follows may be another line or function.
+            address -= 1
+        if code.holds(address):
+            by_line[frame.line_index] = code.base_address + address
+        else:
+            problems.append(f"it has no code at {address:#x}")
     return by_line, problems
 
 

@@ -2,6 +2,7 @@
 
 import codecs
 import dataclasses
+import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from typing import BinaryIO, Literal
@@ -23,6 +24,23 @@ _BACKTRACE = re.compile(rf"\((?P<symbol>[^()+ ]*)\+(?:{_HEX}|0)\) ?\[0x[0-9a-fA-
 _BACKTRACE_OF_PROGRAM = re.compile(rf"(?:\(\) ?)?\[{_HEX}\]")
 # Python's faulthandler prints: Binary file "/site/lib.so", at work+0x34 [0x7f0000001234]
 _FAULTHANDLER = re.compile(rf'Binary file "(?P<path>[^"]+)", at (?P<symbol>[^+ ]*)\+{_HEX}')
+# macOS prints: 3   lib.dylib   0x0000000104f3a1c4 0x104f38000 + 8644
+# or, where it knows a name: 3   lib.dylib   0x0000000104f3a1c4 work + 52
+_MACOS = re.compile(
+    rf"(?<![^\s\]])(?P<number>\d{{1,6}}) +(?P<image>\S[^\t]{{0,255}}?)[ \t]+{_HEX}"
+    r" (?P<symbol>\S.*?) \+ (?P<offset>\d{1,12})\b"
+)
+# Its crash report lists: 0x104f38000 - 0x104f3bfff +lib.dylib (0) <UUID> /site/lib.dylib
+_MACOS_IMAGE = re.compile(
+    r"\s*0x([0-9a-f]{1,16}) - +0x[0-9a-f]+ +\+?(\S.{0,255}?) +\([^<]{0,99}<([0-9a-fA-F-]{36})>"
+)
+# Wine prints: =>0 0x00000002e9e21388 in library (+0x1388) (0x000000000021f8e0)
+_WINE = re.compile(rf" in (?P<module>[^()]{{1,255}}) \(\+{_HEX}\)")
+# Debuggers and crash handlers for Windows print: library+0x1388, or library!work+0x34
+_WINDOWS = re.compile(
+    rf"(?<![\w.+-])(?P<module>\w[\w.+-]{{0,255}})(?:!(?P<symbol>\w+))? ?\+ ?{_HEX}"
+)
+_WINE_NAME_LENGTH = 31
 # A row in a table of loaded files starts with two addresses and ends with a path.
 _MAPPING = re.compile(r"\s*(?:0x)?([0-9a-f]{8,16})(?:-|\s+0x)[0-9a-f]{8,16}\s[^/]*(/.*)")
 # A path can start at the beginning of the text, or after a space, bracket, quote, colon or "=".
@@ -44,6 +62,8 @@ class Frame:
     is_return: bool = False
     """Whether `address` is a return address, which is that of the instruction after a call."""
     build_id: str | None = None
+    is_module_name: bool = False
+    """Whether `path_text` is only the name that Windows knows the binary by. See `names_module`."""
 
     def possible_paths(self) -> list[str]:
         """Returns each ending of `path_text` that could be the binary's path, the longest first."""
@@ -68,14 +88,32 @@ def read(stream: BinaryIO, name: object) -> list[str]:
 def frames(lines: Sequence[str]) -> Iterator[Frame]:
     """Yields a frame for each line that has one of the known formats."""
     # A function that a signal interrupted has made no call, so its address is no return address.
-    was_interrupted = False
+    was_interrupted, images = False, _macos_images(lines)
+    frame = None
     for index, line in enumerate(lines):
-        frame = None
+        is_first, frame = not frame, None
         if "0x" in line and len(line) <= MAX_FRAME_CHARACTERS:
-            frame = _parse_frame(index, line.rstrip(), is_return=not was_interrupted)
+            frame = (
+                _parse_frame(index, line.rstrip(), is_return=not was_interrupted)
+                or _parse_macos_frame(index, line, images)
+                or _parse_windows_frame(index, line, is_return=not is_first)
+            )
         if frame:
             yield frame
         was_interrupted = _is_signal_trampoline(line, frame)
+
+
+def names_module(name: str, path: str) -> bool:
+    """Returns whether a trace from Windows may call the binary at that path by this name.
+
+    Debuggers ignore case and leave the suffix out. WinDbg writes "_" for other characters than
+    letters and digits, and Wine cuts a long name short.
+    """
+    file = posixpath.basename(path).lower()
+    if not file.endswith((".dll", ".exe", ".pyd")):
+        return False
+    forms = (file, file[:-4], file[:_WINE_NAME_LENGTH], file[:-4][:_WINE_NAME_LENGTH])
+    return re.sub(r"\W", "_", name.lower()) in {re.sub(r"\W", "_", each) for each in forms}
 
 
 def mappings(lines: Sequence[str]) -> dict[str, int]:
@@ -109,6 +147,39 @@ def _parse_frame(index: int, line: str, is_return: bool) -> Frame | None:
         address, path_text = int(match["address"], 16), line[: match.start()]
         return Frame(index, path_text, address, "file", is_return=is_return)
     return None
+
+
+def _macos_images(lines: Sequence[str]) -> list[tuple[int, str, str]]:
+    """Returns the address, name and build id of each binary in a crash report, highest first."""
+    matches = (_MACOS_IMAGE.match(line) for line in lines if "<" in line)
+    found = (
+        (int(each[1], 16), each[2], each[3].replace("-", "").lower()) for each in matches if each
+    )
+    return sorted(found, reverse=True)
+
+
+def _parse_macos_frame(
+    index: int, line: str, images: Sequence[tuple[int, str, str]]
+) -> Frame | None:
+    if not (" + " in line and (match := _MACOS.search(line))):
+        return None
+    image, address, is_return = match["image"], int(match["address"], 16), match["number"] != "0"
+    for start, name, build_id in images:
+        if name == image and start <= address:
+            return Frame(index, image, address - start, "file", "", is_return, build_id)
+    if match["symbol"].startswith("0x") or match["symbol"] == image:
+        return Frame(index, image, int(match["offset"]), "file", is_return=is_return)
+    return Frame(index, image, int(match["offset"]), "symbol", match["symbol"], is_return)
+
+
+def _parse_windows_frame(index: int, line: str, is_return: bool) -> Frame | None:
+    if not (match := _WINE.search(line) or _WINDOWS.search(line)):
+        return None
+    symbol = match.groupdict().get("symbol") or ""
+    is_return = is_return and not line.lstrip().startswith("=>")
+    start: Literal["file", "symbol"] = "symbol" if symbol else "file"
+    address = int(match["address"], 16)
+    return Frame(index, match["module"], address, start, symbol, is_return, is_module_name=True)
 
 
 def _frame_with_offset(index: int, path_text: str, match: re.Match[str], is_return: bool) -> Frame:

@@ -23,18 +23,21 @@ def assemble(
     timestamp: int,
     base_hashes: Mapping[str, str] = {},
     extra_files: Callable[[Sequence[Member]], Mapping[str, str]] = lambda _members: {},
+    edits: Mapping[str, Callable[[bytes], bytes]] = {},
 ) -> list[Member]:
     """Writes the wheel to `output`, and returns all its members except RECORD.
 
     The `dist_info` fragments follow the `contents` fragments, as the wheel specification advises.
     If the wheel is a plugin, `base_hashes` has the SHA-256 of each path that its base wheels
     install. `extra_files` is called with the members of `contents` that ship, and returns more
-    text files to add, keyed by their paths in the wheel.
+    text files to add, keyed by their paths in the wheel. `edits` changes the files at some paths.
     """
     fragment_of = {member: file for file in contents for member in fragment.read_members(file)}
     ordered = [
         (member._replace(path=paths.in_wheel(member.path, name_and_version)), fragment_of[member])
-        for member in paths.without_base_files(paths.admit(fragment_of), base_hashes)
+        for member in paths.without_base_files(
+            paths.admit(fragment_of, tags.is_for_windows), base_hashes
+        )
     ]
     folder = f"{name_and_version}.dist-info"
     texts = {**extra_files([member for member, _ in ordered]), f"{folder}/WHEEL": _wheel_file(tags)}
@@ -45,8 +48,7 @@ def assemble(
     ]
 
     archive = Archive(output, timestamp)
-    add_members(archive, ordered)
-    members = [member for member, _ in ordered]
+    members = add_members(archive, ordered, edits)
     members += [add_text(archive, path, text) for path, text in texts.items()]
     rows = ((member.path, member.sha256, member.size) for member in members)
     add_text(archive, f"{folder}/RECORD", record.text(rows, f"{folder}/RECORD"))
@@ -54,17 +56,36 @@ def assemble(
     return members
 
 
-def add_members(archive: Archive, members: Iterable[tuple[Member, Path]]) -> None:
-    """Copies each member into the archive from the fragment file that it is paired with."""
+def add_members(
+    archive: Archive,
+    members: Iterable[tuple[Member, Path]],
+    edits: Mapping[str, Callable[[bytes], bytes]] = {},
+) -> list[Member]:
+    """Copies each member into the archive from the fragment file that it is paired with.
+
+    Returns the members as they were written, which differs for those whose paths are in `edits`.
+    """
+    written = []
     with contextlib.closing(_OpenFragments()) as fragments:
         for member, file in members:
-            archive.add(member, fragments.get(file))
+            if edit := edits.get(member.path):
+                content = io.BytesIO(edit(fragment.read_content(fragments.get(file), member)))
+                source = fragment.Source(member.path, member.origin, content, member.executable)
+                written.append(_add_source(archive, source))
+            else:
+                archive.add(member, fragments.get(file))
+                written.append(member)
+    return written
 
 
 def add_text(archive: Archive, path: str, text: str) -> Member:
     """Compresses a generated text file into the archive. A script is made executable."""
-    buffer, content = io.BytesIO(), io.BytesIO(text.encode())
-    source = fragment.Source(path, "bazelwheel", content, executable=text.startswith("#!"))
+    content = io.BytesIO(text.encode())
+    return _add_source(archive, fragment.Source(path, "bazelwheel", content, text.startswith("#!")))
+
+
+def _add_source(archive: Archive, source: fragment.Source) -> Member:
+    buffer = io.BytesIO()
     (member,) = fragment.compress(buffer, [source], "balanced")
     archive.add(member, buffer)
     return member

@@ -91,6 +91,13 @@ def read_members(fragment: Path) -> list[Member]:
         return list(map(Member._make, json.loads(stream.read(length))))
 
 
+def read_content(fragment: BinaryIO, member: Member) -> bytes:
+    """Returns the uncompressed bytes of one member of an open fragment file."""
+    fragment.seek(member.offset)
+    data = fragment.read(member.compressed_size)
+    return zlib_ng.decompress(data, wbits=-zlib_ng.MAX_WBITS) if member.deflated else data
+
+
 def _blocks(source: Source) -> Iterator[_Block]:
     size, crc32, sha256, before = 0, 0, hashlib.sha256(), b""
     while True:

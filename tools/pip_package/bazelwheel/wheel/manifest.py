@@ -48,6 +48,15 @@ class Entry:
     """Whether to remove its symbols and debug info before it is packed."""
     relink: Relink | None = None
     """The link step sets this for every program and shared library, even if nothing changes."""
+    replaces: str | None = None
+    """The file in the build graph that `source` stands for, if that was linked a second time."""
+    debug_info: str | None = None
+    """The file with its debug info, if the linker leaves that out of the binary."""
+
+    @property
+    def original(self) -> str:
+        """The path by which the build graph knows the file."""
+        return self.replaces or self.source
 
 
 def expanded(entries: Iterable[Entry]) -> list[Entry]:

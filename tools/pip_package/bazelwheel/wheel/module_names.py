@@ -7,11 +7,12 @@ EXTENSIONS = (".so", ".pyd")
 """The file extensions that an extension module can have."""
 
 _SUFFIX = re.compile(
-    r"\.(?:cpython-(?P<version>3\d+[a-z]*)-(?P<platform>[\w-]+)|(?P<stable>abi3t?))\.so$"
+    r"\.(?:cp(?:ython-)?(?P<version>3\d+[a-z]*)-(?P<platform>[\w-]+)|(?P<stable>abi3t?))"
+    r"\.(?:so|pyd)$"
 )
 # Wheels are tagged only for regular and free-threaded Pythons, so this takes no other ABI flag.
 # The platform part has no bearing on the ABI, so it may be anything.
-_TAGGABLE_SUFFIX = re.compile(r"\.cpython-(?P<version>3\d+t?)-[^/]*\.so$")
+_TAGGABLE_SUFFIX = re.compile(r"\.cp(?:ython-)?(?P<version>3\d+t?)-[^/]*\.(?:so|pyd)$")
 _LIBRARY = re.compile(r"(.*/)?lib[^./]*\.so")
 
 

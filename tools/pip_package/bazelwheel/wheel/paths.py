@@ -15,10 +15,11 @@ USUAL_LICENSE = re.compile(r"(AUTHORS|COPYING|LICEN[CS]E|NOTICE)[^/]*(?<!~)")
 # The rule puts `data_files` below these folders. The wheel's name and version are prefixed only
 # during assembly, so that a new version does not make Bazel compress the files again.
 _SCHEMES = tuple(f".data/{scheme}/" for scheme in ("data", "headers", "scripts"))
+_WINDOWS_DEVICE = re.compile(r"(?is)(AUX|CON|CONIN\$|CONOUT\$|NUL|PRN|(COM|LPT)[1-9¹²³]) *(\..*)?")
 _COLLISION_REMEDY = "Leave one out, or move it with the `files` attribute."
 
 
-def admit(members: Iterable[Member]) -> list[Member]:
+def admit(members: Iterable[Member], is_for_windows: bool = False) -> list[Member]:
     """Returns the members sorted by path, without exact duplicates.
 
     Raises one error that lists every collision and every unusable name.
@@ -27,6 +28,10 @@ def admit(members: Iterable[Member]) -> list[Member]:
     errors: list[BazelwheelError] = []
     for member in sorted(members, key=lambda member: (member.path, member.origin)):
         errors.extend(_check_name(member))
+        if is_for_windows and (cause := fault_on_windows(member.path)):
+            errors.append(
+                BazelwheelError(f"{member.path} from {member.origin}", cause, "Rename it.")
+            )
         first = by_path.setdefault(_folded(member.path), member)
         if (first.path, first.sha256) != (member.path, member.sha256):
             errors.append(_collision(first, member))
@@ -53,6 +58,16 @@ def without_base_files(members: Sequence[Member], base_hashes: Mapping[str, str]
         ]
     )
     return [member for member in members if member.path not in base_hashes]
+
+
+def fault_on_windows(path: str) -> str | None:
+    """Returns why Windows cannot hold a file at that path, or None if it can."""
+    for name in path.split("/"):
+        if _WINDOWS_DEVICE.fullmatch(name):
+            return f"has the name {name}, which Windows keeps for a device"
+        if name.endswith((".", " ")) or not set(name).isdisjoint('<>:"|?*'):
+            return 'ends with a dot or a space, or holds one of <>:"|?*, which Windows refuses'
+    return None
 
 
 def scheme_of(path: str) -> str:

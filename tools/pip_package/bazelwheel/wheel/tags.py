@@ -30,6 +30,11 @@ class Tags:
         """Whether the wheel runs on any platform."""
         return self.platforms == ("any",)
 
+    @property
+    def is_for_windows(self) -> bool:
+        """Whether the wheel is installed only on Windows."""
+        return self.platforms[0].startswith("win")
+
     def expanded(self) -> list[str]:
         """Returns one full tag for each platform, as the WHEEL file lists them."""
         return [f"{self.python}-{self.abi}-{platform}" for platform in sorted(self.platforms)]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bazelwheel.provision import locks
+from bazelwheel.target import PYTHON_VERSIONS
 from support.commands import bazelwheel, module, shared_library
 from support.emulation import output_on_aarch64
 from support.wheels import Environment, built, provisioned_python
@@ -33,7 +33,7 @@ VALUE = "import ext; print(ext.value())"
 )
 def test_every_python(project, tmp_path, limited_api, abis):
     project.define(TARGETS.format(repr(limited_api)), 'deps = [":ext"]', {"core.cc": CORE})
-    versions = locks.python_versions()
+    versions = PYTHON_VERSIONS
     result = bazelwheel("build", project.folder, "--python", ",".join(reversed(versions)))
     wheels = built(result)
 

@@ -5,6 +5,7 @@ import tarfile
 import pytest
 
 from bazelwheel.provision import locks
+from bazelwheel.target import PYTHON_VERSIONS
 from support.commands import AARCH64, CHECKOUT, bazelwheel, module
 from support.emulation import output_on_aarch64
 from support.runtime_kernels import KERNELS
@@ -13,7 +14,7 @@ from support.wheels import Environment, built, provisioned_python
 pytestmark = pytest.mark.release
 
 DIST = CHECKOUT / "dist"
-PYTHONS = [version for version in locks.python_versions() if version != "3.10"]
+PYTHONS = [version for version in PYTHON_VERSIONS if version != "3.10"]
 ABIS = ["cp311-cp311", "cp312-abi3", "cp314-cp314t"]
 COMPUTE = f"""{KERNELS}
 import sys, axletree as ax

@@ -7,7 +7,7 @@ import pytest
 
 from bazelwheel.host import HOSTS
 from bazelwheel.provision import locks
-from bazelwheel.target import TARGETS
+from bazelwheel.target import PYTHON_VERSIONS, TARGETS
 from support.commands import CHECKOUT, run
 
 UNSUPPORTED = {
@@ -69,5 +69,5 @@ def test_each_host_has_locks_for_each_target(host):
     ]
 
     assert [lock for lock in needed if not lock.exists()] == []
-    assert locks.bazel_versions(host)
-    assert locks.python_versions() == versions.PYTHON_VERSIONS
+    assert locks.bazel_versions()
+    assert PYTHON_VERSIONS == versions.PYTHON_VERSIONS

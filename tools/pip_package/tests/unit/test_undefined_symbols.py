@@ -6,7 +6,7 @@ import pytest
 
 from bazelwheel.native.linux import host_symbols
 from bazelwheel.native.python_abi import PYTHON_NAME
-from bazelwheel.provision import locks
+from bazelwheel.target import PYTHON_VERSIONS
 from support.commands import PROVISIONER, binutil, compile_c, compiler_prefix
 from support.planning import Tree, calling, defining
 
@@ -151,7 +151,7 @@ def test_table_is_that_of_the_locked_python(version):
 
 
 def test_every_locked_python_has_a_table():
-    for version in locks.python_versions():
+    for version in PYTHON_VERSIONS:
         assert not host_symbols.python_exports("Py_Invented", f"cp{version.replace('.', '')}")
 
 

@@ -1,5 +1,5 @@
 load("@bazelwheel_host//:defs.bzl", "THIS_HOST")
-load("//tools/pip_package/private:machines.bzl", "HOSTS", "native_target", "python_repository", "tools_repository")
+load("//tools/pip_package/private:machines.bzl", "native_target", "python_repository")
 load("//tools/pip_package/private:versions.bzl", "ACTION_PYTHON")
 
 # Every workspace that depends on bazelwheel registers these. Bazel fetches a toolchain's repository
@@ -13,20 +13,19 @@ toolchain_type(name = "script_type")
 
 # An execution platform that declares no system or processor is taken to be like this machine.
 # Toolchains are tried in the order of their names, so that entry comes last.
-_HOSTS = [(
-    host.name,
-    host,
-    host.constraints,
-) for host in HOSTS] + [("without_constraints", THIS_HOST, [])]
+_CONSTRAINTS = {
+    THIS_HOST.name: THIS_HOST.constraints,
+    "without_constraints": [],
+}
 
 [
     toolchain(
         name = "packaging_" + name,
         exec_compatible_with = constraints,
-        toolchain = "@%s//:toolchain" % tools_repository(host),
+        toolchain = "@bazelwheel_tools//:toolchain",
         toolchain_type = "packaging_type",
     )
-    for name, host, constraints in _HOSTS
+    for name, constraints in _CONSTRAINTS.items()
 ]
 
 [
@@ -34,10 +33,10 @@ _HOSTS = [(
         name = "script_" + name,
         exec_compatible_with = constraints,
         toolchain = "@%s//:script_toolchain" % python_repository(
-            native_target(host),
+            native_target(THIS_HOST),
             ACTION_PYTHON,
         ),
         toolchain_type = "script_type",
     )
-    for name, host, constraints in _HOSTS
+    for name, constraints in _CONSTRAINTS.items()
 ]

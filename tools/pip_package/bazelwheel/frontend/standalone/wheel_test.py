@@ -1,20 +1,23 @@
 """Installs a wheel in a new virtual environment and runs its tests there, for the wheel_test rule.
 
-It runs on the target Python, where bazelwheel is not available. The first argument is a JSON file
-with the arguments of `run`, and the others are passed on to pytest or unittest.
+It runs on a Python of the target's version, where bazelwheel is not available. The first argument
+is a JSON file with the arguments of `run`, and the others are passed on to pytest or unittest.
 """
 
 import ensurepip
 import json
 import os
+import runpy
 import subprocess
 import sys
 import tempfile
 import venv
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
+_PIP_OPTIONS = ("--quiet", "--no-compile", "--no-cache-dir", "--disable-pip-version-check")
 _HAS_PYTEST = "import importlib.util, sys; sys.exit(not importlib.util.find_spec('pytest'))"
 # This program's arguments are test files and package names, then "--", then unittest's options.
 _RUN_UNITTEST = """
@@ -43,32 +46,43 @@ def run(
     sources: Sequence[str],
     requirements: Sequence[str],
     requirements_files: Sequence[str],
+    emulation: Mapping[str, Any] | None,
 ) -> int:
     """Installs the wheels and the requirements, runs the tests, and returns their exit status.
 
     The last of `wheel_directories` holds the wheel under test.
     """
-    environment = Path(tempfile.mkdtemp(dir=os.environ.get("TEST_TMPDIR")))
-    venv.create(environment, symlinks=True)
-    python = str(environment / "bin" / "python")
-    wheels = [str(wheel) for folder in wheel_directories for wheel in Path(folder).glob("*.whl")]
+    folder = Path(tempfile.mkdtemp(dir=os.environ.get("TEST_TMPDIR")))
+    pip, python = _emulated(folder, **emulation) if emulation else _native(folder)
+    wheels = [str(wheel) for each in wheel_directories for wheel in Path(each).glob("*.whl")]
     # Install each requirements file in a run of its own. If one has a hash, pip demands a hash for
     # everything in that run, and the wheel has none.
     installs = [["--requirement", file] for file in requirements_files]
-    if not all(_install(python, what) for what in [*installs, [*wheels, *requirements]]):
-        print("error: pip could not install the wheel and its requirements.", file=sys.stderr)
-        return 1
+    for arguments in [*installs, [*wheels, *requirements]]:
+        if subprocess.call([*pip, "install", *_PIP_OPTIONS, *arguments]):
+            print("error: pip could not install the wheel and its requirements.", file=sys.stderr)
+            return 1
     # Libraries keep caches in the home folder, and the sandbox cannot write to the real one.
-    os.environ.setdefault("HOME", str(environment))
-    os.environ["PATH"] = f"{environment / 'bin'}{os.pathsep}{os.environ.get('PATH', os.defpath)}"
-    return subprocess.call([python, "-I", "-B", *_test_command(python, sources, wheels[-1])])
+    os.environ.setdefault("HOME", str(folder))
+    return subprocess.call([*python, "-I", "-B", *_test_command(python, sources, wheels[-1])])
 
 
-def _install(python: str, arguments: Sequence[str]) -> bool:
-    """Runs `pip install` with the pip that ensurepip bundles, and returns whether it succeeded."""
+def _native(folder: Path) -> tuple[list[str], list[str]]:
+    """Makes a virtual environment, and returns the commands that run its pip and its Python."""
+    venv.create(folder, symlinks=True)
+    python = str(folder / "bin" / "python")
+    os.environ["PATH"] = f"{folder / 'bin'}{os.pathsep}{os.environ.get('PATH', os.defpath)}"
     pip = next(Path(ensurepip.__file__).parent.glob("_bundled/pip-*.whl")) / "pip"
-    options = ["--quiet", "--no-compile", "--no-cache-dir", "--disable-pip-version-check"]
-    return not subprocess.call([python, "-I", "-B", pip, "install", *options, *arguments])
+    return [python, "-I", "-B", str(pip)], [python]
+
+
+def _emulated(folder: Path, description: str, libraries: Sequence[str], python: str) -> Any:
+    """Does what `_native` does, for a Python that needs the emulator in the file `description`."""
+    emulator = json.loads(Path(description).read_bytes())
+    prepare = runpy.run_path(str(Path(__file__).with_name("emulation.py")))[emulator["system"]]
+    return prepare(
+        folder, emulator, Path(python).resolve(), [Path(each).resolve() for each in libraries]
+    )
 
 
 def _packages(wheel: str) -> list[str]:
@@ -80,7 +94,7 @@ def _packages(wheel: str) -> list[str]:
     return sorted(".".join(each.parts) for each in folders if not folders & set(each.parents))
 
 
-def _test_command(python: str, sources: Sequence[str], wheel: str) -> list[str]:
+def _test_command(python: Sequence[str], sources: Sequence[str], wheel: str) -> list[str]:
     """Returns Python's arguments for running the tests, with pytest if installed or else unittest.
 
     If `sources` has no test file, the tests are looked for in the wheel's own packages.
@@ -90,7 +104,7 @@ def _test_command(python: str, sources: Sequence[str], wheel: str) -> list[str]:
     selection = os.environ.get("TESTBRIDGE_TEST_ONLY")
     arguments = [*sys.argv[2:], *(["-k", selection] if selection else [])]
     packages = [] if tests or "--pyargs" in arguments else _packages(wheel)
-    if subprocess.call([python, "-I", "-c", _HAS_PYTEST]):
+    if subprocess.call([*python, "-I", "-c", _HAS_PYTEST]):
         return ["-c", _RUN_UNITTEST, *tests, *packages, "--", *arguments]
     # The append mode keeps a package that lies beside the tests from hiding the installed one.
     options = ["--import-mode=append", "--rootdir=.", "-p", "no:cacheprovider"]

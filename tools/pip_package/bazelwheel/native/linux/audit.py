@@ -1,8 +1,8 @@
-"""The audit of a build: it finds the oldest manylinux tag, or explains why no tag fits."""
+"""The audit of a build: it finds the oldest tag for Linux, or explains why no tag fits."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from bazelwheel.errors import BazelwheelError, ManyErrors, UnsupportedError, raise_all
+from bazelwheel.errors import BazelwheelError, ManyErrors, raise_all
 from bazelwheel.native.linux import (
     elf_symbols,
     host_symbols,
@@ -18,16 +18,18 @@ from bazelwheel.native.linux.load_graph import Graph
 from bazelwheel.native.linux.symbol_tables import SymbolTables
 from bazelwheel.native.linux.systems import LinuxSystem
 from bazelwheel.native.model import Fault, LinkSettings, NativeFile, listed
-from bazelwheel.native.platform import Audit
+from bazelwheel.native.platform import Audit, System
 from bazelwheel.wheel.tags import Tags
 
 
-def fatal_faults(shipped: Sequence[NativeFile]) -> Iterator[Fault]:
-    """Finds the binaries that no manylinux wheel may hold."""
+def fatal_faults(shipped: Sequence[NativeFile], system: System) -> Iterator[Fault]:
+    """Finds the binaries that no wheel for that kind of Linux may hold."""
+    is_for_musl = system.family == "musllinux"
     for file in shipped:
         binary = as_elf(file.binary)
-        if systems.needs_musl(binary):
-            raise UnsupportedError.built_for(file, "musl")
+        if "libc.so.6" in binary.needed if is_for_musl else systems.needs_musl(binary):
+            cause = f"is built for {'glibc' if is_for_musl else 'musl'}, in a {system.family} wheel"
+            yield Fault(file, cause, "Build all binaries for one C library.")
         if binary.has_executable_stack:
             yield Fault(
                 file,
@@ -43,21 +45,31 @@ def fatal_faults(shipped: Sequence[NativeFile]) -> Iterator[Fault]:
 
 
 def audit(
-    files: Sequence[NativeFile], base: Sequence[NativeFile], tags: Tags, settings: LinkSettings
+    files: Sequence[NativeFile],
+    base: Sequence[NativeFile],
+    tags: Tags,
+    settings: LinkSettings,
+    newest: System,
 ) -> Audit:
     """Checks that the wheel will load, and then chooses the oldest tag that it will load on."""
-    architecture = next(file.binary.architecture for file in files if file.path)
-    candidates = systems.up_to(architecture, settings.newest_system)
+    is_for_musl = newest.family == "musllinux"
+    if is_for_musl:
+        candidates = [systems.with_musl(newest.architecture)]
+    else:
+        candidates = systems.up_to(newest.architecture, settings.newest_system)
     graph = Graph(files, base, candidates[-1])
     symbols = SymbolTables(graph.shipped)
     faults = [
         *sonames.name_clashes(graph, candidates[-1]),
         *load_faults.loader_faults(graph),
-        *undefined.stable_abi_faults(graph, symbols, tags, settings.allow_undefined),
+        *undefined.stable_abi_faults(graph, symbols, tags, settings),
     ]
-    missing = undefined.find(graph, symbols, tags, settings.allow_undefined)
+    missing = undefined.find(graph, symbols, tags, settings)
     faults += missing.faults
+    faults += _musl_faults(graph, candidates[0]) if is_for_musl else []
     raise_all([fault.error for fault in faults if fault.is_fatal])
+    if is_for_musl:
+        return Audit((candidates[0].tag,), faults)
 
     needs = [_Needs(file, missing.from_glibc.get(file, {})) for file in graph.shipped]
     chosen = _oldest_that_fits(needs, candidates)
@@ -65,6 +77,18 @@ def audit(
     return Audit(
         chosen.policy.tags, [*faults, *_unversioned_symbol_warnings(needs, candidates, chosen)]
     )
+
+
+def _musl_faults(graph: Graph, system: LinuxSystem) -> Iterator[Fault]:
+    remedies = {
+        "static-tls": "Compile it with -ftls-model=global-dynamic and no tls_model attribute.",
+        "tag-glibc": "Ship the library that has it with `graft`.",
+    }
+    for file in graph.shipped:
+        for code, cause, _ in system.broken_promises(
+            file.binary, {*file.providers, *file.excluded}
+        ):
+            yield Fault(file, cause, remedies[code], is_fatal=True)
 
 
 class _Needs:

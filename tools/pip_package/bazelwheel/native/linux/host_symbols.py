@@ -1,4 +1,4 @@
-"""The symbols that come with the user's machine: CPython's, and those of manylinux's libraries."""
+"""The symbols that come with the user's machine: CPython's, and those of the system's libraries."""
 
 import collections
 import functools
@@ -12,6 +12,8 @@ from bazelwheel.native.python_abi import PYTHON_NAME
 
 GLIBC_TABLE = Path(__file__).with_name("glibc_symbols.toml")
 PYTHON_TABLE = Path(__file__).with_name("python_symbols.toml")
+MUSL_TABLE = Path(__file__).with_name("musl_symbols.toml")
+MUSL_LIBRARY = re.compile(r"libc\.so|libc\.musl-.*|ld-musl-.*")
 LIBPYTHON = re.compile(r"libpython3(\.\d+t?)?\.so(\.\d+)*")
 
 # Every CPython loads these, so a module may use them without linking to them.
@@ -84,7 +86,13 @@ def has_known_symbols(library: str) -> bool:
 
     It does not if a newer auditwheel has added the library to manylinux's list.
     """
-    return library in GLIBC_LIBRARIES or library in _PREFIXES or manylinux.is_loader(library)
+    is_c_library = library in GLIBC_LIBRARIES or bool(MUSL_LIBRARY.fullmatch(library))
+    return is_c_library or library in _PREFIXES or manylinux.is_loader(library)
+
+
+def musl_exports(symbol: str) -> bool:
+    """Returns whether musl has the symbol."""
+    return symbol in _musl()
 
 
 def python_exports(symbol: str, abi: str) -> bool:
@@ -110,6 +118,11 @@ def _glibc() -> Mapping[str, Mapping[str, int]]:
             for name in names.split():
                 table[name][library] = int(minor)
     return dict(table)
+
+
+@functools.cache
+def _musl() -> frozenset[str]:
+    return frozenset(tomllib.loads(MUSL_TABLE.read_text("utf-8"))["symbols"].split())
 
 
 @functools.cache

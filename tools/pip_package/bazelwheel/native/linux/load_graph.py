@@ -25,6 +25,11 @@ class Scope:
     has_unknown: bool
     """Whether one of the libraries cannot be examined, so that it might define any symbol."""
 
+    @property
+    def has_musl(self) -> bool:
+        """Whether the C library is musl's."""
+        return any(map(host_symbols.MUSL_LIBRARY.fullmatch, self.system))
+
 
 class Graph:
     """The binaries of a wheel, linked to their libraries as the resolver decided.
@@ -78,6 +83,8 @@ class Graph:
         has_unknown = bool(excluded) or not all(map(host_symbols.has_known_symbols, system))
         if root.binary.is_program:
             has_unknown |= any(map(LIBPYTHON.fullmatch, outside))
+        elif self._system.family == "musllinux":
+            system.add("libc.so")
         else:
             system |= host_symbols.INTERPRETER_LIBRARIES
         has_excluded = has_unknown or not all(file.path for file in files)

@@ -34,6 +34,8 @@ class ElfCode:
         symbols = zip(self._elf.dynamic_symbols(), self._elf.dynamic_ranges(), strict=True)
         return {self._elf.name(symbol.name): span for symbol, span in symbols if symbol.section}
 
+    base_address = 0
+
     def holds(self, address: int) -> bool:
         """Returns whether there is code at that address."""
         return any(address in each for each in self.ranges)

@@ -1,4 +1,4 @@
-"""The manylinux policies, as auditwheel publishes them. No other module imports auditwheel."""
+"""auditwheel's policies for manylinux and musllinux. No other module imports auditwheel."""
 
 import dataclasses
 import functools
@@ -6,14 +6,17 @@ from collections.abc import Iterable, Mapping
 
 # A linker records this version to say that a binary has packed relocations (DT_RELR).
 PACKED_RELOCATIONS = "GLIBC_ABI_DT_RELR"
+# musl's symbols have no versions, so a binary does not show which musl it needs. Every distribution
+# that is still supported has 1.2.
+MUSL_TAG = "musllinux_1_2"
 
 
 @dataclasses.dataclass(frozen=True)
 class Policy:
-    """What every distribution with a given glibc is known to have."""
+    """What every distribution with a given C library is known to have."""
 
     glibc_minor: int
-    """The N of glibc 2.N."""
+    """The N of glibc 2.N, or of musl 1.N."""
     tags: tuple[str, ...]
     """The platform tag, followed by its older spellings such as manylinux2014_x86_64."""
     libraries: frozenset[str]
@@ -37,9 +40,18 @@ def is_loader(library: str) -> bool:
     return library.startswith(("ld-linux", "ld64.so."))
 
 
-@functools.cache
 def policies(architecture: str) -> tuple[Policy, ...]:
     """Returns the policies with the oldest glibc first. An unknown architecture has none."""
+    return _policies(architecture, None)
+
+
+def musl_policy(architecture: str) -> Policy | None:
+    """Returns the policy of MUSL_TAG. Those of older tags allow the same."""
+    return next(iter(_policies(architecture, MUSL_TAG)), None)
+
+
+@functools.cache
+def _policies(architecture: str, musl_tag: str | None) -> tuple[Policy, ...]:
     # auditwheel is slow to import, and the steps that only compress files do not need it.
     # These modules also work on Windows and macOS, as long as nothing asks them about the host.
     from auditwheel.architecture import Architecture
@@ -47,8 +59,9 @@ def policies(architecture: str) -> tuple[Policy, ...]:
     from auditwheel.policy import WheelPolicies
 
     try:
-        found = WheelPolicies(libc=Libc.GLIBC, arch=Architecture(architecture))
-    except ValueError:
+        libc = Libc.MUSL if musl_tag else Libc.GLIBC
+        found = WheelPolicies(libc=libc, arch=Architecture(architecture), musl_policy=musl_tag)
+    except (AssertionError, KeyError, ValueError):
         return ()
     return tuple(
         Policy(

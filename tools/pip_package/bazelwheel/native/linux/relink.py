@@ -4,47 +4,43 @@ The binary is changed as little as possible. A search path that fits in the plac
 patched in while the file is compressed. Any other change needs a copy and patchelf.
 """
 
-import posixpath
 import re
 import shutil
-import subprocess
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from bazelwheel.errors import BazelwheelError
+from bazelwheel.native import editing
 from bazelwheel.native.linux.elf import PT_DYNAMIC, Elf, Tag, open_elf
 from bazelwheel.native.model import Patches
+from bazelwheel.native.unix_layout import BUILD_TREE, folder_at, leading_to
 from bazelwheel.wheel.manifest import Relink
 
 _SEARCH_TAGS = (Tag.RPATH, Tag.RUNPATH)
 _ORIGIN = re.compile(r"\$(?:ORIGIN|\{ORIGIN\})(?:/(.*))?")
-# Bazel adds entries like these, which lead nowhere once the wheel is installed.
-_BUILD_TREE = re.compile(r"(^|/)_solib_|\.runfiles(/|$)")
 
 
 def kept_entries(entries: Iterable[str], folder: str) -> dict[str, str]:
     """Maps the entries that still work after installation to the folders that they lead to."""
-    return resolved_entries((entry for entry in entries if not _BUILD_TREE.search(entry)), folder)
+    return resolved_entries((entry for entry in entries if not BUILD_TREE.search(entry)), folder)
 
 
 def resolved_entries(entries: Iterable[str], folder: str) -> dict[str, str]:
     """Maps each entry that starts with $ORIGIN to where it leads for a binary in `folder`."""
     matches = map(_ORIGIN.fullmatch, entries)
-    return {match[0]: _resolve(folder, match[1] or "") for match in matches if match}
+    return {match[0]: folder_at(folder, match[1] or "") for match in matches if match}
 
 
 def rewrite_search_path(entries: Iterable[str], folder: str, needed: Iterable[str]) -> list[str]:
     """Returns the user's own $ORIGIN entries, plus one for each `needed` folder that they miss."""
     kept = kept_entries(entries, folder)
     missing = [target for target in dict.fromkeys(needed) if target not in kept.values()]
-    return [*kept, *(_entry(folder, target) for target in missing)]
+    return [*kept, *(leading_to(target, folder, "$ORIGIN") for target in missing)]
 
 
 def patch(source: Path, changes: Relink, strip: str | None, scratch: Path) -> tuple[Path, Patches]:
     """Strips a binary if `strip` names the tool, and gives it its new names and search path."""
     if strip:
-        _run(source, [strip, "--strip-all", "-o", str(scratch / "stripped"), str(source)])
-        source = scratch / "stripped"
+        source = editing.stripped(source, [strip, "--strip-all"], scratch)
     return relink(
         source, scratch / "relinked", changes.search_path, changes.library_name, changes.needed
     )
@@ -80,8 +76,8 @@ def relink(
         keep_kind = [] if is_runpath else ["--force-rpath"]
         edits.append([*keep_kind, "--set-rpath", wanted] if wanted else ["--remove-rpath"])
     else:
-        _apply_patches(patches, scratch)
-    _run(source, ["patchelf", *(word for edit in edits for word in edit), str(scratch)])
+        editing.apply(patches, scratch)
+    editing.run(source, ["patchelf", *(word for edit in edits for word in edit), str(scratch)])
     return scratch, {}
 
 
@@ -127,30 +123,3 @@ def _without_search_entries(elf: Elf) -> Patches:
     assert segment
     kept = b"".join(entry.pack(tag, value) for tag, value in elf.dynamic if tag not in _SEARCH_TAGS)
     return {segment.offset: kept.ljust(entry.size * len(elf.dynamic), b"\0")}
-
-
-def _apply_patches(patches: Patches, path: Path) -> None:
-    with path.open("r+b") as file:
-        for offset, replacement in patches.items():
-            file.seek(offset)
-            file.write(replacement)
-
-
-def _run(subject: Path, command: list[str]) -> None:
-    result = subprocess.run(command, capture_output=True, text=True, errors="replace")
-    if result.returncode:
-        raise BazelwheelError(
-            subject,
-            f"{Path(command[0]).name} failed: {result.stderr.strip()}",
-            "Check the free disk space, and that it is a complete ELF file for the right platform.",
-        )
-
-
-def _resolve(folder: str, relative: str) -> str:
-    path = posixpath.normpath(posixpath.join(folder, relative.lstrip("/")))
-    return "" if path == "." else path
-
-
-def _entry(folder: str, target: str) -> str:
-    relative = posixpath.relpath(f"/{target}", f"/{folder}")
-    return "$ORIGIN" if relative == "." else f"$ORIGIN/{relative}"

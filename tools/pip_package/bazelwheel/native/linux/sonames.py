@@ -1,45 +1,13 @@
-"""Handles one library that has several names, and several libraries that share one name."""
+"""Handles several libraries that share one name, of which a process can load only one."""
 
 import collections
-import posixpath
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from bazelwheel.native.linux.load_graph import Graph
-from bazelwheel.native.model import Fault, NativeFile, listed
+from bazelwheel.native.model import Fault, NativeFile
 from bazelwheel.native.platform import System
 
 _RENAME_REMEDY = "Give one of them another file name in `files` of build_pip_package."
-
-
-def drop_aliases(placed: Iterable[NativeFile]) -> list[Fault]:
-    """Ships one copy of libx.so, libx.so.1 and libx.so.1.2, under the library's SONAME.
-
-    Returns a warning for each library that loses a name this way.
-    """
-    chains: dict[tuple[str, str], list[NativeFile]] = collections.defaultdict(list)
-    for file in placed:
-        soname = file.binary.library_name
-        if soname and "/" not in soname and _stem(file.name) == _stem(soname):
-            chains[file.folder, soname].append(file)
-    faults = []
-    for (folder, soname), links in chains.items():
-        kept = next((link for link in links if link.name == soname), links[0])
-        copies = [link for link in links if link is not kept and link.equals(kept)]
-        if not copies:
-            continue
-        dropped = sorted({link.name for link in (kept, *copies)} - {soname})
-        for copy in copies:
-            kept.names |= copy.names
-            copy.path = None
-        kept.path = posixpath.join(folder, soname)
-        if dropped:
-            cause = f"is the only copy that ships, so the wheel has no {listed(dropped)}"
-            remedy = (
-                "A wheel cannot hold links. List only the name that your code opens: it is then"
-                " kept, and the binaries that need the library are pointed to it."
-            )
-            faults.append(Fault(kept, cause, remedy))
-    return faults
 
 
 def name_clashes(graph: Graph, system: System) -> Iterator[Fault]:
@@ -113,7 +81,3 @@ def _clashes_with_unshipped(
             f"will load {library}, which differs from {built_with[0]} in the build graph",
             f"If it needs that one, ship it too. {_RENAME_REMEDY}",
         )
-
-
-def _stem(name: str) -> str:
-    return name.partition(".so")[0]

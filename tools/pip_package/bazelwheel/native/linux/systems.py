@@ -13,12 +13,12 @@ from bazelwheel.errors import BazelwheelError
 from bazelwheel.markup import some
 from bazelwheel.native.linux import manylinux
 from bazelwheel.native.linux.describe import ElfBinary, as_elf
+from bazelwheel.native.linux.host_symbols import MUSL_LIBRARY
 from bazelwheel.native.linux.manylinux import Policy
 from bazelwheel.native.model import Binary, Defect
 from bazelwheel.wheel import module_names
 
 TAG = re.compile(r"(manylinux\d+|(?:many|musl)?linux)_(?:\d+_(\d{1,4})_)?(\w+)")
-MUSL_LIBRARY = re.compile(r"libc\.so|libc\.musl-.*|ld-musl-.*")
 
 _GLIBC_OF_LEGACY_TAG = {"manylinux1": 5, "manylinux2010": 12, "manylinux2014": 17}
 _PROCESSOR_IN_SUFFIX = {
@@ -53,6 +53,8 @@ class LinuxSystem:
     @functools.cached_property
     def policy(self) -> Policy | None:
         """The oldest policy that covers its glibc, or else the newest that there is."""
+        if self.is_musl:
+            return manylinux.musl_policy(self.architecture)
         known = manylinux.policies(self.architecture)
         covering = (
             each
@@ -63,10 +65,16 @@ class LinuxSystem:
 
     def supplies(self, library: str) -> bool:
         if self.is_musl:
-            return bool(MUSL_LIBRARY.fullmatch(library)) or library == "libz.so.1"
+            is_listed = bool(self.policy and library in self.policy.libraries)
+            return is_listed or bool(MUSL_LIBRARY.fullmatch(library))
         return not self.policy or self.policy.supplies(library)
 
+    def accepts(self, binary: Binary) -> bool:
+        return isinstance(binary, ElfBinary) and binary.architecture == self.architecture
+
     def imports(self, module_path: str) -> bool:
+        if not module_path.endswith(".so"):
+            return False
         if not (found := module_names.platform_in_suffix(module_path)):
             return True
         processor = _PROCESSOR_IN_SUFFIX.get(self.architecture, self.architecture)
@@ -78,6 +86,9 @@ class LinuxSystem:
         elf = as_elf(binary)
         if lacking := set(self.lacks(elf, shipped)):
             yield Defect("tag-glibc", f"needs {some(lacking)}, which {self.tag} does not promise")
+        if self.is_musl and elf.static_tls:
+            cause = "has initial-exec thread-local data, which musl refuses in a loaded library"
+            yield Defect("static-tls", cause)
         if elf.x86_level > 1:
             yield Defect("tag-architecture", f"loads only on x86-64-v{elf.x86_level}")
 
@@ -89,6 +100,7 @@ class LinuxSystem:
         if self.is_musl:
             if "libc.so.6" in binary.needed:
                 yield "glibc"
+            yield from self._forbidden_symbols(binary, shipped)
             return
         if not self.policy or not self.glibc_minor:
             return
@@ -99,7 +111,10 @@ class LinuxSystem:
                 yield version
         if binary.has_packed_relocations and not self._has_version(manylinux.PACKED_RELOCATIONS):
             yield manylinux.PACKED_RELOCATIONS
-        for library, forbidden in self.policy.forbidden_symbols.items():
+        yield from self._forbidden_symbols(binary, shipped)
+
+    def _forbidden_symbols(self, binary: ElfBinary, shipped: Collection[str]) -> Iterator[str]:
+        for library, forbidden in self.policy.forbidden_symbols.items() if self.policy else ():
             if library in binary.needed and library not in shipped:
                 yield from sorted(forbidden & binary.restricted_imports)
 
@@ -117,6 +132,11 @@ class LinuxSystem:
 def needs_musl(binary: Binary) -> bool:
     """Returns whether the binary links to musl's C library."""
     return any(map(MUSL_LIBRARY.fullmatch, binary.needed))
+
+
+def with_musl(architecture: str) -> LinuxSystem:
+    """Returns the system that a wheel for musl is tagged for."""
+    return LinuxSystem(f"{manylinux.MUSL_TAG}_{architecture}", architecture, None)
 
 
 def from_tags(tags: Iterable[str]) -> list[LinuxSystem]:

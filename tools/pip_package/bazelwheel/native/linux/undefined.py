@@ -2,9 +2,8 @@
 
 import collections
 import contextlib
-import fnmatch
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from bazelwheel.native import python_abi
@@ -13,7 +12,7 @@ from bazelwheel.native.linux.describe import as_elf
 from bazelwheel.native.linux.elf_symbols import Import
 from bazelwheel.native.linux.load_graph import Graph, Scope
 from bazelwheel.native.linux.symbol_tables import SymbolTables, referenced
-from bazelwheel.native.model import Fault, NativeFile, listed
+from bazelwheel.native.model import Fault, LinkSettings, NativeFile, listed
 from bazelwheel.wheel.tags import Tags
 
 # Clang leaves these symbols to a run-time library that the user preloads.
@@ -48,8 +47,8 @@ class Missing(NamedTuple):
     """The symbols that each file takes from glibc without a version, and their first glibc 2.N."""
 
 
-def find(graph: Graph, symbols: SymbolTables, tags: Tags, allowed: Sequence[str]) -> Missing:
-    """Looks for the supplier of every symbol. `allowed` is the setting `allow-undefined`."""
+def find(graph: Graph, symbols: SymbolTables, tags: Tags, settings: LinkSettings) -> Missing:
+    """Looks for the supplier of every symbol."""
     abi = tags.python if tags.abi == "abi3" else tags.abi
     unresolved = _not_from_own_libraries(graph, symbols)
     missing = [
@@ -57,7 +56,7 @@ def find(graph: Graph, symbols: SymbolTables, tags: Tags, allowed: Sequence[str]
         for scope in graph.loads
         for file in scope.files
         for symbol in unresolved.get(file, ())
-        if not (_is_from_host(symbol, file, scope, abi) or _is_allowed(symbol.name, allowed))
+        if not (_is_from_host(symbol, file, scope, abi) or settings.allows_undefined(symbol.name))
     ]
     wanted = {symbol for symbol, _, _ in missing}
     judge = _Judge(graph, symbols.exporters([*graph.installed, *graph.unshipped], wanted), abi)
@@ -78,7 +77,7 @@ def find(graph: Graph, symbols: SymbolTables, tags: Tags, allowed: Sequence[str]
 
 
 def stable_abi_faults(
-    graph: Graph, symbols: SymbolTables, tags: Tags, allowed: Sequence[str]
+    graph: Graph, symbols: SymbolTables, tags: Tags, settings: LinkSettings
 ) -> Iterator[Fault]:
     """Finds the binaries of an abi3 wheel that use more of CPython than its stable ABI."""
     if tags.abi != "abi3":
@@ -94,20 +93,8 @@ def stable_abi_faults(
         for symbol in symbols.exporters({*graph.installed, *scope.files}, wanted):
             del shown[symbol.name]
         if shown:
-            yield Fault(
-                file,
-                f"uses {listed(list(shown.values()))}, outside the stable ABI of Python 3.{minor}",
-                f"Compile all its code with -DPy_LIMITED_API=0x03{minor:02X}0000, raise"
-                " `limited_api`, or build a wheel for each Python.",
-                is_fatal=not (
-                    scope.has_unknown or all(_is_allowed(each, allowed) for each in shown)
-                ),
-            )
-
-
-def _is_allowed(symbol: str, globs: Iterable[str]) -> bool:
-    """Returns whether a pattern of `allow-undefined` matches the symbol."""
-    return any(fnmatch.fnmatchcase(symbol, glob) for glob in globs)
+            is_excused = scope.has_unknown or all(map(settings.allows_undefined, shown))
+            yield python_abi.unstable_fault(file, shown.values(), minor, is_fatal=not is_excused)
 
 
 def _not_from_own_libraries(graph: Graph, symbols: SymbolTables) -> dict[NativeFile, set[Import]]:
@@ -140,7 +127,7 @@ def _is_from_host(symbol: Import, file: NativeFile, scope: Scope, abi: str) -> b
             return True
         if host_symbols.some_python_exports(name):
             return False
-    if scope.has_unknown:
+    if scope.has_unknown or (scope.has_musl and host_symbols.musl_exports(name)):
         return True
     lacking = {
         library for library, _ in as_elf(file.binary).versions if library in _ALWAYS_VERSIONED
@@ -209,7 +196,9 @@ class _Judge:
         if _SANITIZER.match(name):
             return "which a sanitizer defines", "Link it with the same -fsanitize option."
         unlinked = set(host_symbols.likely_libraries(name)) - scope.system
-        if libraries := unlinked & _LIBRARIES_WITH_DISTINCT_NAMES:
+        if scope.has_musl and unlinked & host_symbols.GLIBC_LIBRARIES:
+            return "which glibc has and musl does not", "Do without it on musl."
+        if not scope.has_musl and (libraries := unlinked & _LIBRARIES_WITH_DISTINCT_NAMES):
             option = min(libraries).replace("lib", "-l", 1).partition(".so")[0]
             return f"but does not link to {min(libraries)}", f"Add {option} to its `linkopts`."
         return (

@@ -1,0 +1,1 @@
+"""macOS: Mach-O files, install names, code signatures, and the tags that start with "macosx"."""

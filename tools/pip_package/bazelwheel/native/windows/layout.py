@@ -1,0 +1,67 @@
+"""Lets each binary find its DLLs, although a PE file has no search path.
+
+Windows looks in the folder of the module or program that is being loaded, and in the folders that
+Python code has added. So the package that holds a module adds the folders as it is imported. A
+program, or a module that is in no package, gets copies of its DLLs beside it.
+"""
+
+import collections
+import posixpath
+from collections.abc import Collection, Sequence
+
+from bazelwheel.native.model import Arrangement, Fault, NativeFile, listed
+
+
+def arrange(shipped: Sequence[NativeFile], packages: Collection[str]) -> Arrangement:
+    """Decides on the folders to add and the copies to make. See `Platform.arrange`."""
+    result = Arrangement()
+    needed = {library for file in shipped for library in file.providers.values()}
+    copies: dict[NativeFile, set[str]] = collections.defaultdict(set)
+    used_where_it_is = {file for file in shipped if file.entry.role == "placed"}
+    # Python code may load any placed DLL by itself, even one that another binary needs.
+    for root in (file for file in shipped if file not in needed or file.entry.role == "placed"):
+        loaded = _loaded_with(root)
+        folders = {folder for file in loaded for folder in file.folders} - {root.folder}
+        package = None if root.binary.is_program else _outermost_package(root.folder, packages)
+        if package:
+            used_where_it_is.update(loaded)
+            _add_folders(result, f"{package}/__init__.py", folders)
+            continue
+        own = [file for file in loaded if file.entry.role != "base"]
+        for library in own:
+            copies[library].add(posixpath.join(root.folder, library.name))
+        if outside := sorted(folders - {file.folder for file in own}):
+            result.warnings.append(_cannot_search(root, outside))
+    for library, paths in copies.items():
+        if library not in used_where_it_is and library.path not in paths:
+            library.path = max(paths)  # The folder .data, which a plugin cannot reach, sorts first.
+        result.copies[library] = sorted(paths - {library.path})
+    return result
+
+
+def _loaded_with(root: NativeFile) -> list[NativeFile]:
+    files = [root]
+    for file in files:
+        files += [library for library in file.providers.values() if library not in files]
+    return files
+
+
+def _outermost_package(folder: str, packages: Collection[str]) -> str | None:
+    parts = folder.split("/")
+    above = ("/".join(parts[:depth]) for depth in range(1, len(parts) + 1))
+    return next((each for each in above if each in packages), None)
+
+
+def _add_folders(result: Arrangement, file: str, folders: set[str]) -> None:
+    if folders:
+        known = result.searching_packages.get(file, ())
+        result.searching_packages[file] = sorted(folders.union(known))
+
+
+def _cannot_search(root: NativeFile, folders: Sequence[str]) -> Fault:
+    return Fault(
+        root,
+        f"needs another wheel's DLLs in {listed(folders)}, where Windows does not look",
+        "Put a module in a package with an __init__.py, and start a program with those folders on"
+        " PATH.",
+    )
