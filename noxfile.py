@@ -58,7 +58,9 @@ def tests(session: nox.Session) -> None:
         session.run("pytest", *session.posargs)
         return
     # The runtime's longest test uses one core, so pytest runs beside it.
-    command = ["bazelwheel", "bazel", "test", "--config=release", "//..."]
+    # Its core tests are a part of wheel_test, and have a target of their own for other platforms.
+    patterns = ["--", "//...", "-//tools/pip_package:core_test"]
+    command = ["bazelwheel", "bazel", "test", "--config=release", *patterns]
     with concurrent.futures.ThreadPoolExecutor() as pool:
         runtime = pool.submit(session.run, *command, silent=True)
         session.run("pytest", *IN_PARALLEL)

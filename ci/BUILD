@@ -1,1 +1,1 @@
-exports_files(["locks/runtime-test.lock"])
+exports_files(glob(["locks/runtime-*test.lock"]))

@@ -31,7 +31,7 @@ CI_PROGRAMS = {
     "nodejs": ["nodejs=22"],
 }
 PROVISIONED_GROUPS = ("actions", "bootstrap", "cython", "rattler", "stubs", "sysroots")
-CI_GROUPS = ("nox", "runtime-bench", "runtime-test")
+CI_GROUPS = ("nox", "runtime-bench", "runtime-core-test", "runtime-test")
 CI_GROUPS_WITH_PROJECT = ("bench", "frontend", "lint", "test")
 
 

@@ -1,3 +1,5 @@
+load(":deps.bzl", "OPENBLAS")
+
 exports_files(
     [
         "README.md",
@@ -15,20 +17,14 @@ genrule(
     visibility = ["//tools/pip_package:__pkg__"],
 )
 
-[
-    alias(
-        name = name,
-        actual = select({
-            "@platforms//cpu:aarch64": "@%s_aarch64" % name,
-            "@platforms//cpu:x86_64": "@%s_x86_64" % name,
-        }),
-        visibility = [
-            "//runtime:__subpackages__",
-            "//tools/pip_package:__pkg__",
-        ],
-    )
-    for name in [
-        "openblas",
-        "upb",
-    ]
-]
+alias(
+    name = "openblas",
+    actual = select({
+        "@bazelwheel//tools/pip_package/platforms:is_" + platform: "@openblas_" + platform
+        for platform in OPENBLAS
+    }),
+    visibility = [
+        "//runtime:__subpackages__",
+        "//tools/pip_package:__pkg__",
+    ],
+)

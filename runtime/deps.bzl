@@ -2,11 +2,17 @@
 
 load("@bazelwheel//tools/pip_package:deps.bzl", "conda_cc_library", "pypi_cc_library")
 
-_OPENBLAS = {
-    "aarch64": "4692c659e2c4bd1546c10f481aebb256beb600d3db3e76a25393fd50e71926ff",
-    "x86_64": "39441e1d14e4606bfef29e4ba2460ac81da1f31de08b47e39944167867fb7511",
+# For each platform, this has the file name of OpenBLAS and the hash of its wheel.
+OPENBLAS = {
+    "macosx_arm64": ("libscipy_openblas.dylib", "e193d935c0f0392232b168c4a42dc7089aba275f1239671ef6b17103fe5fbc5a"),
+    "macosx_x86_64": ("libscipy_openblas.dylib", "5265d7eed1475a6b711695fd1f5c2d247a793e5e150b0ced2bbbfbfa88add6c4"),
+    "manylinux_aarch64": ("libscipy_openblas.so", "4692c659e2c4bd1546c10f481aebb256beb600d3db3e76a25393fd50e71926ff"),
+    "manylinux_x86_64": ("libscipy_openblas.so", "39441e1d14e4606bfef29e4ba2460ac81da1f31de08b47e39944167867fb7511"),
+    "musllinux_aarch64": ("libscipy_openblas.so", "927aff4880e330fb68a46166bd856e591eca7fea4f6941ee74dfa51439188f33"),
+    "musllinux_x86_64": ("libscipy_openblas.so", "0a2e722fddda87561006f74a568ea680fe185733f753d29cf17358aa09d3f3b0"),
+    "win_amd64": ("scipy_openblas.dll", "cac5235c66b11772d973d341da347acb87495bd6de35caa042c512f61772ac47"),
 }
-_UPB_HEADERS = ["include/upb/**", "include/utf8_range.h"]
+_UPB_PARTS = ["base", "hash", "mem", "message", "mini_descriptor", "mini_table", "wire"]
 
 def axletree_dependencies():
     """Declares the repositories that //runtime builds with."""
@@ -25,15 +31,15 @@ def axletree_dependencies():
             "nanobind/include",
         ],
     )
-    for arch, sha256 in _OPENBLAS.items():
+    for platform, (library, sha256) in OPENBLAS.items():
         pypi_cc_library(
-            name = "openblas_" + arch,
-            arch = arch,
+            name = "openblas_" + platform,
+            platform = platform,
             requirement = "scipy-openblas32==0.3.34.481.6",
             sha256 = [sha256],
             hdrs = ["scipy_openblas32/include/*.h"],
             includes = ["scipy_openblas32/include"],
-            srcs = ["scipy_openblas32/lib/libscipy_openblas.so"],
+            srcs = ["scipy_openblas32/lib/" + library],
         )
     conda_cc_library(
         name = "dlpack",
@@ -53,33 +59,18 @@ def axletree_dependencies():
         includes = ["include"],
     )
 
-    # Protobuf's small C runtime. None of the C++ libraries in these packages is linked.
-    conda_cc_library(
-        name = "upb_x86_64",
-        packages = {
-            "linux-64/libprotobuf-6.33.5-h2b00c02_0.conda": "afbf195443269ae10a940372c1d37cda749355d2bd96ef9587a962abd87f2429",
-            "linux-64/libprotobuf-static-6.33.5-h2b00c02_0.conda": "f488fcf0e5d3be0791888d8a87947c4ea3ef7c51f885bbb23bd705d71336ef3c",
-        },
-        hdrs = _UPB_HEADERS,
-        includes = ["include"],
-        srcs = [
-            "lib/libupb.a",
-            "lib/libutf8_range.a",
-        ],
-    )
-
-    # conda-forge has no static utf8_range for aarch64.
-    conda_cc_library(
-        name = "upb_aarch64",
-        packages = {
-            "linux-aarch64/libprotobuf-6.33.5-h1f88751_0.conda": "f68780642c215b93f4991c43d88ab0af8a08e66826e68affc65b8905cc21d86b",
-        },
-        hdrs = _UPB_HEADERS,
-        includes = ["include"],
-        srcs = [
-            "lib/libupb.a",
-            "lib/libutf8_range.so.33.5.0",
-        ],
+    # This is protobuf's small C runtime. Only this sdist has its sources, and no package has it for
+    # every platform.
+    pypi_cc_library(
+        name = "upb",
+        requirement = "protobuf==6.33.5",
+        sdist = True,
+        sha256 = ["6ddcac2a081f8b7b9642c09406bc6a4290128fce5f471cddd165960bb9119e5c"],
+        copts = ["-fvisibility=hidden", "-w"],
+        hdrs = ["upb/**/*.h", "upb/port/*.inc", "utf8_range/*.h", "utf8_range/*.inc"],
+        includes = [".", "utf8_range"],
+        license = "BSD-3-Clause",
+        srcs = ["upb/{}/**/*.c".format(part) for part in _UPB_PARTS] + ["utf8_range/*.c"],
     )
 
     # Header-only. GoogleTest is packaged only as shared libraries that need a newer libstdc++.

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "runtime/base/error.h"
+#include "runtime/base/system.h"
 
 namespace axletree {
 namespace {
@@ -12,12 +13,6 @@ constexpr size_t kCacheLine = 64;
 
 // Aligning costs more than a small op does, and helps only long vector loops.
 constexpr size_t kAlignFromBytes = 1024;
-
-void* AllocateOrNull(size_t bytes) {
-  if (bytes < kAlignFromBytes) return std::malloc(bytes == 0 ? 1 : bytes);
-  void* memory = nullptr;
-  return posix_memalign(&memory, kCacheLine, bytes) == 0 ? memory : nullptr;
-}
 
 }  // namespace
 
@@ -34,12 +29,17 @@ Array& Array::operator=(Array&&) noexcept = default;
 Array::~Array() = default;
 
 void* Array::AllocateBytes() {
-  void* memory = AllocateOrNull(size_in_bytes());
+  const size_t bytes = size_in_bytes();
+  const bool is_aligned = bytes >= kAlignFromBytes;
+  void* memory =
+      is_aligned ? os::AllocateAligned(bytes, kCacheLine) : std::malloc(bytes == 0 ? 1 : bytes);
   if (memory == nullptr) {
-    throw Error(AX_RESOURCE_EXHAUSTED, Concat("cannot allocate ", size_in_bytes(), " bytes for ",
-                                              dtype_, " ", FormatShape(shape_)));
+    throw Error(AX_RESOURCE_EXHAUSTED,
+                Concat("cannot allocate ", bytes, " bytes for ", dtype_, " ", FormatShape(shape_)));
   }
-  elements_.reset(memory, [](void* owned) { std::free(owned); });
+  elements_.reset(memory, [is_aligned](void* owned) {
+    is_aligned ? os::FreeAligned(owned) : std::free(owned);
+  });
   return memory;
 }
 

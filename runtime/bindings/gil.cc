@@ -1,6 +1,8 @@
 #include "runtime/bindings/gil.h"
 
+#ifndef _WIN32
 #include <pthread.h>
+#endif
 
 #include <atomic>
 
@@ -59,10 +61,12 @@ void AwaitCallsAtExit() {
       nanobind::cpp_function([] { refuses_callbacks = true; }));
   Py_AtExit([] {
     is_exiting = true;
-    while (calls_in_progress > 0) usleep(1000);
+    while (calls_in_progress > 0) std::this_thread::sleep_for(std::chrono::milliseconds(1));
   });
+#ifndef _WIN32
   // The threads that were in a call do not exist in a forked child.
   pthread_atfork(nullptr, nullptr, [] { calls_in_progress = 0; });
+#endif
 }
 
 }  // namespace axletree::bindings

@@ -4,12 +4,13 @@
 #define AXLETREE_BINDINGS_GIL_H_
 
 #include <nanobind/nanobind.h>
-#include <unistd.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cstdint>
 #include <limits>
 #include <span>
+#include <thread>
 
 namespace axletree::bindings {
 
@@ -41,7 +42,7 @@ void ParkingAtExit(auto call) {
   struct Parking {
     bool unwinding = true;
     ~Parking() {
-      while (unwinding) pause();
+      while (unwinding) std::this_thread::sleep_for(std::chrono::hours(1));
     }
   } parking;
   call();

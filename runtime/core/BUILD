@@ -7,16 +7,13 @@ cc_library(
         "**/*.h",
     ]),
     copts = COPTS,
-    linkopts = [
-        "-ldl",
-        "-pthread",
-    ],
     linkstatic = True,
+    local_defines = ["AX_IS_THE_RUNTIME"],
     deps = [
-        "//runtime:upb",
         "//runtime/base",
         "//runtime/include:c_api",
         "//runtime/kernels",
+        "@upb",
     ],
 )
 
@@ -24,13 +21,17 @@ cc_library(
 cc_shared_library(
     name = "axletree",
     additional_linker_inputs = ["exports.lds"],
-    user_link_flags = [
-        "-Wl,--version-script=$(location exports.lds)",
-        "-Wl,-soname,libaxletree.so",
-        "-Wl,--no-undefined",
-        # The kernels' threads never stop, so their code must never be unloaded.
-        "-Wl,-z,nodelete",
-    ],
+    user_link_flags = select({
+        "@platforms//os:macos": ["-Wl,-exported_symbol,_ax_*"],
+        "@platforms//os:windows": [],
+        "//conditions:default": [
+            "-Wl,--version-script=$(location exports.lds)",
+            "-Wl,-soname,libaxletree.so",
+            "-Wl,--no-undefined",
+            # The kernels' threads never stop, so their code must never be unloaded.
+            "-Wl,-z,nodelete",
+        ],
+    }),
     visibility = [
         "//runtime/bindings:__pkg__",
         "//runtime/plugins:__subpackages__",

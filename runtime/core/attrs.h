@@ -32,7 +32,7 @@ struct OneOf : std::variant<Kinds...> {
   template <class T>
   static constexpr ax_attr_kind kKindOf = [] {
     ax_attr_kind kind = 0;
-    ((std::is_same_v<T, Kinds> ? false : (++kind, true)) && ...);
+    (void)((std::is_same_v<T, Kinds> ? false : (++kind, true)) && ...);
     return kind;
   }();
 };

@@ -51,11 +51,11 @@ void LessEqual(const Array& x, const Array& y, Array& out) {
 }
 
 void LogicalAnd(const Array& x, const Array& y, Array& out) {
-  Zip<Bool>(x, y, out, [](Bool a, Bool b) { return Bool(bool{a} & bool{b}); });
+  Zip<Bool>(x, y, out, [](Bool a, Bool b) { return Bool(+bool{a} & +bool{b}); });
 }
 
 void LogicalOr(const Array& x, const Array& y, Array& out) {
-  Zip<Bool>(x, y, out, [](Bool a, Bool b) { return Bool(bool{a} | bool{b}); });
+  Zip<Bool>(x, y, out, [](Bool a, Bool b) { return Bool(+bool{a} | +bool{b}); });
 }
 
 void LogicalNot(const Array& x, Array& out) {

@@ -1,7 +1,6 @@
 #include "runtime/kernels/parallel.h"
 
 #include <cblas.h>
-#include <pthread.h>
 
 #include <algorithm>
 #include <atomic>
@@ -10,6 +9,8 @@
 #include <system_error>
 #include <thread>
 #include <utility>
+
+#include "runtime/base/system.h"
 
 namespace axletree::kernels {
 namespace {
@@ -88,7 +89,7 @@ class Pool {
 Pool& SharedPool() {
   static Pool* pool = [] {
     // The threads do not exist in a forked child.
-    pthread_atfork(nullptr, nullptr, [] { pool = new Pool; });
+    os::CallInForkedChild([] { pool = new Pool; });
     return new Pool;
   }();
   return *pool;

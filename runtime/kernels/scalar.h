@@ -29,8 +29,8 @@ inline constexpr auto kMultiply = []<class T>(T x, T y) -> T { return Wrapping(x
 inline constexpr auto kNegative = []<class T>(T x) -> T { return -Wrapping(x); };
 
 // A NaN on either side wins. `||` would be a branch, which does not vectorise.
-inline constexpr auto kMax = []<class T>(T x, T y) { return (x > y) | (x != x) ? x : y; };
-inline constexpr auto kMin = []<class T>(T x, T y) { return (x < y) | (x != x) ? x : y; };
+inline constexpr auto kMax = []<class T>(T x, T y) { return ((x > y) | (x != x)) ? x : y; };
+inline constexpr auto kMin = []<class T>(T x, T y) { return ((x < y) | (x != x)) ? x : y; };
 
 template <class T>
 T Abs(T x) {

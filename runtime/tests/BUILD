@@ -34,6 +34,38 @@ filegroup(
     visibility = ["//tools/pip_package:__pkg__"],
 )
 
+# These need nothing but NumPy, and so also run under Wine.
+filegroup(
+    name = "core",
+    srcs = ["python/%s.py" % name for name in [
+        "conftest",
+        "oracle",
+        "programs",
+        "test_accumulator",
+        "test_contexts",
+        "test_creation",
+        "test_derivatives",
+        "test_devices",
+        "test_dlpack",
+        "test_elementwise",
+        "test_function",
+        "test_graph",
+        "test_manipulation",
+        "test_maths",
+        "test_matmul",
+        "test_nn",
+        "test_parallel",
+        "test_partial_shape",
+        "test_queue",
+        "test_reductions",
+        "test_session",
+        "test_tape",
+        "test_tracing",
+        "test_training",
+    ]],
+    visibility = ["//tools/pip_package:__pkg__"],
+)
+
 # These run with the optimizer's wheel installed, which must change no result.
 filegroup(
     name = "optimized",

@@ -12,14 +12,20 @@ build_pip_package(
         "//runtime/core:axletree": "axletree/lib/",
         "//runtime/include:headers": "axletree/include/",
     },
-    graft = ["//runtime:openblas"] + select({
-        "@platforms//cpu:aarch64": ["//runtime:upb"],
-        "//conditions:default": [],
-    }),
+    graft = ["//runtime:openblas"],
     pyproject = "//runtime:pyproject.toml",
     third_party_licenses = {"//runtime:robin_map_license": "@nanobind"},
     visibility = ["//runtime/plugins:__subpackages__"],
     deps = ["//runtime/python:axletree"],
+)
+
+# These need no compiler, server or further wheel, so they also run under an emulator.
+wheel_test(
+    name = "core_test",
+    size = "large",
+    srcs = ["//runtime/tests:core"],
+    requirements = "//ci:locks/runtime-core-test.lock",
+    wheel = ":build_pip_package",
 )
 
 wheel_test(

@@ -1,5 +1,4 @@
-#include <unistd.h>
-
+#include "runtime/base/system.h"
 #include "runtime/core/c_api/boundary.h"
 #include "runtime/core/placement.h"
 
@@ -37,7 +36,7 @@ ax_copy_policy Checked(ax_copy_policy policy) {
 }  // namespace
 
 ax_device_list* c_api::NewDeviceList(const Context& context) {
-  const int64_t memory = int64_t{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE);
+  const int64_t memory = os::PhysicalMemory();
   auto list = std::make_unique<ax_device_list>();
   for (const DeviceRef& device : context.devices().list()) {
     list->entries.emplace_back(

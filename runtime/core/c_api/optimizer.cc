@@ -1,8 +1,7 @@
-#include <dlfcn.h>
-
 #include <mutex>
 #include <optional>
 
+#include "runtime/base/system.h"
 #include "runtime/core/c_api/boundary.h"
 #include "runtime/core/c_api/optimizer_job.h"
 #include "runtime/core/optimizers/registry.h"
@@ -109,10 +108,7 @@ void Register(decltype(&ax_init_optimizer_plugin) initialise) {
 ax_status* ax_optimizer_load(const char* path) {
   return Guard([&] {
     WithSubject(NonNull(path, "path"), [&] {
-      void* library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-      if (library == nullptr) throw Error(AX_NOT_FOUND, dlerror());
-      void* entry = dlsym(library, "ax_init_optimizer_plugin");
-      if (entry == nullptr) throw Error(AX_NOT_FOUND, "it has no ax_init_optimizer_plugin");
+      void* entry = os::LoadFunction(path, "ax_init_optimizer_plugin");
       Register(reinterpret_cast<decltype(&ax_init_optimizer_plugin)>(entry));
     });
   });

@@ -128,8 +128,7 @@ typedef struct ax_filesystem_plugin {
 } ax_filesystem_plugin;
 
 /* The plugin defines this. */
-__attribute__((visibility("default"))) ax_status* ax_init_filesystem_plugin(
-    ax_filesystem_plugin* plugin);
+AX_PLUGIN_EXPORT ax_status* ax_init_filesystem_plugin(ax_filesystem_plugin* plugin);
 
 #ifdef __cplusplus
 }

@@ -72,8 +72,7 @@ typedef struct ax_optimizer_plugin {
 #define AX_OPTIMIZER_PLUGIN_SIZE AX_SIZE_THROUGH(ax_optimizer_plugin, device_type)
 
 /* The plugin defines this. */
-__attribute__((visibility("default"))) ax_status* ax_init_optimizer_plugin(
-    ax_optimizer_plugin* plugin);
+AX_PLUGIN_EXPORT ax_status* ax_init_optimizer_plugin(ax_optimizer_plugin* plugin);
 
 typedef int32_t ax_node_list;
 enum {

@@ -16,7 +16,17 @@ extern "C" {
 /* The size of a record up to the end of a field, without the padding after it. */
 #define AX_SIZE_THROUGH(type, field) (offsetof(type, field) + sizeof(((type*)0)->field))
 
-#define AX_EXPORT __attribute__((visibility("default")))
+/* AX_EXPORT marks the runtime's functions, and AX_PLUGIN_EXPORT the one that a plugin defines. */
+#ifdef _WIN32
+#define AX_PLUGIN_EXPORT __declspec(dllexport)
+#else
+#define AX_PLUGIN_EXPORT __attribute__((visibility("default")))
+#endif
+#if defined(_WIN32) && !defined(AX_IS_THE_RUNTIME)
+#define AX_EXPORT
+#else
+#define AX_EXPORT AX_PLUGIN_EXPORT
+#endif
 
 /* The version of the loaded library. It serves a program if this is at least AX_ABI_VERSION. */
 AX_EXPORT int32_t ax_abi_version(void);

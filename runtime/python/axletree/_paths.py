@@ -11,5 +11,5 @@ def get_include() -> str:
 
 
 def get_library_dir() -> str:
-    """Return the folder of `libaxletree.so`, to pass as `-L` and as a run-time search path."""
+    """Return the folder of the runtime's library, to pass as `-L` and as a run-time search path."""
     return os.path.join(_PACKAGE, "lib")

@@ -22,7 +22,7 @@ def _without_names(declaration):
 def read(text):
     text = re.sub(r"/\*.*?\*/", "", text, flags=re.DOTALL)
     structs = re.findall(r"typedef struct \w+ \{(.*?)\} (\w+);", text, re.DOTALL)
-    calls = re.findall(r"^(?:AX_EXPORT|typedef|__attribute__\S*) ([^;{]*);", text, re.MULTILINE)
+    calls = re.findall(r"^(?:AX_EXPORT|AX_PLUGIN_EXPORT|typedef) ([^;{]*);", text, re.MULTILINE)
     sizes = re.findall(r"#define AX_\w+_SIZE AX_SIZE_THROUGH\((\w+), (\w+)\)", text)
     return {
         "versions": {n: int(v) for n, v in re.findall(r"#define (AX_\w+) (\d+)\n", text)},

@@ -137,9 +137,9 @@ def test_a_signal_interrupts_a_wait_and_a_waiting_daemon_does_not_hold_up_exit()
 import signal, threading, axletree as ax
 queue = ax.FifoQueue(1, ax.int64)
 threading.Thread(target=queue.take, daemon=True).start()
-signal.signal(signal.SIGALRM, signal.default_int_handler)
+signal.signal(signal.SIGINT, signal.default_int_handler)
 try:
-    signal.setitimer(signal.ITIMER_REAL, 0.2)
+    threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
     queue.take()
 except KeyboardInterrupt:
     print("interrupted")

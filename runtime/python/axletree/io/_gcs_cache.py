@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import os
+import sys
 import threading
 import time
 import weakref
@@ -119,7 +120,8 @@ def _after_fork() -> None:
 
 
 _all_stores: weakref.WeakSet[CachedStore] = weakref.WeakSet()
-os.register_at_fork(after_in_child=_after_fork)
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_after_fork)
 
 
 class CachedReader:

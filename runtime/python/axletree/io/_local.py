@@ -5,6 +5,8 @@ import io
 import mmap
 import os
 import stat
+import sys
+import threading
 from collections.abc import Iterable
 
 from axletree.errors import InvalidArgumentError
@@ -15,9 +17,14 @@ from axletree.io._filesystem import Filesystem, Stat
 class _Reader:
     def __init__(self, path: str) -> None:
         self._file = io.FileIO(path)
+        self._position_lock = threading.Lock()
 
     def read_into(self, buffer: memoryview, offset: int) -> int:
-        return os.preadv(self._file.fileno(), [buffer], offset)
+        if sys.platform != "win32":
+            return os.preadv(self._file.fileno(), [buffer], offset)
+        with self._position_lock:
+            self._file.seek(offset)
+            return self._file.readinto(buffer) or 0
 
     def size(self) -> int:
         return os.fstat(self._file.fileno()).st_size
@@ -37,6 +44,9 @@ class LocalFilesystem(Filesystem):
     def normalize(self, path: str) -> str:
         if not path:
             raise InvalidArgumentError("a path must follow the scheme")
+        if sys.platform == "win32":
+            # Windows takes either kind of slash, and the code for all filesystems only this one.
+            return os.path.normpath(path).replace("\\", "/")
         # After a link, ".." is the parent of the link's target.
         start, up, rest = f"{path}/".rpartition("/../")
         return os.path.normpath(f"{os.path.realpath(start + up)}/{rest}" if up else path)
@@ -88,4 +98,4 @@ class LocalFilesystem(Filesystem):
         """Links are followed, and a pipe or a device is written to rather than replaced."""
         if os.path.exists(path) and not os.path.isfile(path):
             return self._write(path, chunks)
-        return super().replace(os.path.realpath(path), chunks)
+        return super().replace(self.normalize(os.path.realpath(path)), chunks)

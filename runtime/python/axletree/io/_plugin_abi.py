@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import sys
 from ctypes import POINTER, c_bool, c_char_p, c_int32, c_size_t, c_uint64, c_void_p
 from typing import Any, NamedTuple
 
@@ -110,7 +111,10 @@ def copy_slots(kind: TableKind, table: Table) -> dict[str, Any]:
     }
 
 
-_runtime = ctypes.CDLL(os.path.join(get_library_dir(), "libaxletree.so"))
+_LIBRARY = {"darwin": "libaxletree.dylib", "win32": "axletree.dll"}.get(
+    sys.platform, "libaxletree.so"
+)
+_runtime = ctypes.CDLL(os.path.join(get_library_dir(), _LIBRARY))
 _runtime.ax_status_message.restype = c_char_p
 
 

@@ -1,0 +1,25 @@
+// What the runtime needs of the operating system, and Windows does differently.
+
+#ifndef AXLETREE_BASE_SYSTEM_H_
+#define AXLETREE_BASE_SYSTEM_H_
+
+#include <cstddef>
+#include <cstdint>
+
+namespace axletree::os {
+
+// Returns null if there is not enough memory. The alignment is a power of two, at least 8.
+void* AllocateAligned(size_t bytes, size_t alignment);
+void FreeAligned(void* memory);
+
+int64_t PhysicalMemory();
+
+// Has the child of every later fork make this call. Windows cannot fork.
+void CallInForkedChild(void (*call)());
+
+// Loads the shared library at a path in UTF-8 for good, and returns a function that it exports.
+void* LoadFunction(const char* path, const char* name);
+
+}  // namespace axletree::os
+
+#endif  // AXLETREE_BASE_SYSTEM_H_
