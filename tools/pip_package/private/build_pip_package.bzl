@@ -82,7 +82,7 @@ def _build_pip_package_impl(ctx):
     native_groups = [group for group in groups if group.may_be_native]
     audit, plans = link(ctx, system, native_groups, manifests, metadata.link_settings, bases, placed)
     fragments = [
-        pack(ctx, group, plans.get(group.name, manifests[group.name]), metadata.compression, compiler)
+        pack(ctx, system, group, plans.get(group.name, manifests[group.name]), metadata.compression, compiler)
         for group in groups
     ]
     built = [file for group in native_groups for file, entry in zip(group.files, group.entries) if "built" in entry]

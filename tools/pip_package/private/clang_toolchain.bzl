@@ -54,6 +54,8 @@ def _for_macos(ctx, machine):
     return struct(
         artifacts = [artifact_name_pattern(category_name = "dynamic_library", prefix = "lib", extension = ".dylib")],
         features = [
+            # Links then take object files and no archives, in which dsymutil confuses equal names.
+            feature(name = "supports_start_end_lib", enabled = True),
             flags("mach_o_linking", [(LINK, linking)]),
             flags("runtime_libraries", [(LINK, ["-lc++", "-lbuiltins"])]),
             feature(name = "set_install_name", enabled = True, flag_sets = [flag_set(LINK_LIBRARY, flag_groups = [install_name])]),

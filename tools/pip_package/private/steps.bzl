@@ -106,11 +106,12 @@ def link(ctx, system, groups, manifests, settings, bases, placed):
     )
     return audit, plans
 
-def pack(ctx, group, manifest, compression, compiler):
+def pack(ctx, system, group, manifest, compression, compiler):
     """Declares the action that strips, patches and compresses one group of files.
 
     Args:
       ctx: The context of a build_pip_package rule.
+      system: The name of the target's operating system.
       group: The group of files.
       manifest: The group's plan, or its manifest if it holds no binaries.
       compression: The file that names the compression preset.
@@ -129,6 +130,7 @@ def pack(ctx, group, manifest, compression, compiler):
             "fragment": fragment.path,
             "manifest": manifest.path,
             "strip": compiler.strip if strips else None,
+            "system": system,
         },
         inputs = group.files + [manifest, compression] + (compiler.files if strips else []),
         outputs = [fragment],

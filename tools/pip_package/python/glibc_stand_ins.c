@@ -1,5 +1,5 @@
-// The functions of glibc that conda-forge's Python uses and musl lacks. With these preloaded, musl's
-// loader runs that Python, and so wheel_test can import a musllinux wheel on the real musl.
+// The functions of glibc that conda-forge's Python uses and musl lacks. With these preloaded,
+// musl's loader runs that Python, and so wheel_test can import a musllinux wheel on the real musl.
 //
 // Most are glibc's variants that check the size of a buffer. These do the same work unchecked.
 
@@ -45,13 +45,19 @@ STAND_IN int __vsnprintf_chk(char* to, size_t size, int flag, size_t room, const
   return vsnprintf(to, size, format, arguments);
 }
 
-STAND_IN void* __memcpy_chk(void* to, const void* from, size_t size) { return memcpy(to, from, size); }
-STAND_IN void* __memmove_chk(void* to, const void* from, size_t size) { return memmove(to, from, size); }
+STAND_IN void* __memcpy_chk(void* to, const void* from, size_t size) {
+  return memcpy(to, from, size);
+}
+STAND_IN void* __memmove_chk(void* to, const void* from, size_t size) {
+  return memmove(to, from, size);
+}
 STAND_IN void* __memset_chk(void* to, int value, size_t size) { return memset(to, value, size); }
 STAND_IN void* __rawmemchr(const void* in, int value) { return memchr(in, value, (size_t)-1 / 2); }
 STAND_IN char* __strcat_chk(char* to, const char* from) { return strcat(to, from); }
 STAND_IN char* __strcpy_chk(char* to, const char* from) { return strcpy(to, from); }
-STAND_IN char* __strncat_chk(char* to, const char* from, size_t size) { return strncat(to, from, size); }
+STAND_IN char* __strncat_chk(char* to, const char* from, size_t size) {
+  return strncat(to, from, size);
+}
 STAND_IN char* __strdup(const char* text) { return strdup(text); }
 STAND_IN char* __realpath_chk(const char* path, char* to) { return realpath(path, to); }
 STAND_IN int __open64_2(const char* path, int flags) { return open(path, flags); }

@@ -10,21 +10,24 @@ from pathlib import Path
 from bazelwheel.errors import BazelwheelError
 from bazelwheel.native import registry
 from bazelwheel.native.model import Patches
+from bazelwheel.native.platform import Platform
 from bazelwheel.pipeline import handoff
 from bazelwheel.wheel import paths, scripts
 from bazelwheel.wheel.fragment import Source, create_fragment
 from bazelwheel.wheel.manifest import Entry, expanded
 
 
-def pack(manifest: Path, compression: Path, strip: str | None, fragment: Path) -> None:
+def pack(system: str, manifest: Path, compression: Path, strip: str | None, fragment: Path) -> None:
     """Compresses the files of a manifest into `fragment`.
 
     `compression` is the file with the preset, and `strip` is the program that strips binaries.
     """
-    scratch = Path(f"{fragment}.scratch")
+    platform, scratch = registry.named(system), Path(f"{fragment}.scratch")
     try:
         entries = expanded(handoff.read_manifest(manifest))
-        sources = (source for entry in entries for source in _opened(entry, strip, scratch))
+        sources = (
+            source for entry in entries for source in _opened(entry, platform, strip, scratch)
+        )
         create_fragment(fragment, sources, handoff.read_preset(compression))
     finally:
         # Outside a sandbox, nothing else clears what a killed action has left there.
@@ -44,13 +47,13 @@ def patched(entry: Entry, strip: str | None, scratch: Path) -> Iterator[tuple[Pa
         yield platform.patch(file, entry.relink, strip if entry.strip else None, Path(folder))
 
 
-def _opened(entry: Entry, strip: str | None, scratch: Path) -> Iterator[Source]:
+def _opened(entry: Entry, platform: Platform, strip: str | None, scratch: Path) -> Iterator[Source]:
     """Yields the entry once, and keeps its file open until the next one is asked for."""
     assert entry.path
     origin = f"{entry.target} ({entry.source})"
     with patched(entry, strip, scratch) as (file, patches), file.open("rb") as content:
         start = content.peek(registry.MAGIC_SIZE)
-        if not entry.relink and _is_linked_binary(file, start):
+        if not entry.relink and _is_linked_binary(platform, file, start):
             cause = "is a binary under the name of a text file, so it was not audited"
             raise BazelwheelError(origin, cause, "Give it another suffix.")
         is_script = start.startswith(b"#!")
@@ -63,7 +66,6 @@ def _opened(entry: Entry, strip: str | None, scratch: Path) -> Iterator[Source]:
             yield Source(entry.path, origin, content, executable, patches, copy_of)
 
 
-def _is_linked_binary(file: Path, start: bytes) -> bool:
-    platform = registry.of_content(start)
-    binary = platform.read(file) if platform else None
+def _is_linked_binary(platform: Platform, file: Path, start: bytes) -> bool:
+    binary = platform.read(file) if platform.recognizes(start) else None
     return binary is not None and binary.is_linked

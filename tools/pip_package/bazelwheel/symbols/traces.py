@@ -134,7 +134,7 @@ def _parse_frame(index: int, line: str, is_return: bool) -> Frame | None:
         return _frame_with_offset(index, match["path"], match, is_return)
     if match := _BACKTRACE.search(line):
         return _frame_with_offset(index, line[: match.start()], match, is_return)
-    if match := _SANITIZER.search(line):
+    if (match := _SANITIZER.search(line)) and not _WINE.search(line):
         # A sanitizer prints an address inside the call instruction, and not the return address.
         address, path_text = int(match["address"], 16), line[: match.start()]
         return Frame(index, path_text, address, "file", build_id=match["build_id"])

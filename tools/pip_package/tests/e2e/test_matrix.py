@@ -3,8 +3,9 @@
 import pytest
 
 from bazelwheel.target import PYTHON_VERSIONS
-from support.commands import bazelwheel, module, shared_library
+from support.commands import bazelwheel, module
 from support.emulation import output_on_aarch64
+from support.foreign import bundle, dll, pyd
 from support.wheels import Environment, built, provisioned_python
 
 TARGETS = """
@@ -62,30 +63,22 @@ def test_aarch64(project, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "content", "system"),
-    [("ext.so", b"\xcf\xfa\xed\xfe\x0c\0\0\1", "macOS"), ("ext.pyd", b"MZ\x90\0", "Windows")],
+    ("name", "make", "system"), [("_core.so", bundle, "macOS"), ("_core.pyd", pyd, "Windows")]
 )
-def test_a_module_for_another_system_gets_no_tag(project, name, content, system):
-    failure = project.define("", f'deps = ["{name}"]', {name: content}).failure()
+def test_a_module_for_another_system_gets_no_tag(project, name, make, system):
+    failure = project.define("", f'deps = ["{name}"]', {name: make()}).failure()
 
-    assert f"is built for {system}, and bazelwheel makes wheels only for Linux" in failure
+    assert f"is built for {system}, and the build is for Linux" in failure
 
 
 def test_a_windows_program_is_mere_data(project):
-    wheel = project.define("", 'deps = ["launcher.exe"]', {"launcher.exe": b"MZ\x90\0"}).build()
+    files = {"launcher.exe": dll("launcher.exe")}
 
-    assert wheel.tags == "py3-none-any"
-
-
-def test_a_library_for_musl_is_refused(project, tmp_path):
-    musl = shared_library(tmp_path / "libc.musl-x86_64.so.1", "int puts;", "-nostdlib")
-    shared_library(project.folder / "libx.so", "", "-nostdlib", "-Wl,--no-as-needed", musl)
-
-    assert "is built for musl, and" in project.define("", 'deps = ["libx.so"]').failure()
+    assert project.define("", 'deps = ["launcher.exe"]', files).build().tags == "py3-none-any"
 
 
-def test_a_target_platform_that_is_not_linux(project):
-    project.define('platform(name = "mac", constraint_values = ["@platforms//os:macos"])')
-    failure = project.failure("--", f"--platforms=//{project.folder.name}:mac")
+def test_a_target_platform_of_another_system(project):
+    project.define('platform(name = "bsd", constraint_values = ["@platforms//os:freebsd"])')
+    failure = project.failure("--", f"--platforms=//{project.folder.name}:bsd")
 
-    assert "the target platform is not Linux" in failure
+    assert "the target platform is none of Linux, macOS and Windows" in failure

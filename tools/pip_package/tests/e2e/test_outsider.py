@@ -40,7 +40,7 @@ def from_git(folder):
     return f"git+{folder.as_uri()}"
 
 
-@pytest.mark.parametrize("origin", [from_wheel, from_git])
+@pytest.mark.parametrize("origin", [from_wheel, pytest.param(from_git, marks=pytest.mark.release)])
 def test_init_and_build(tmp_path, origin):
     tool = Environment(tmp_path / "tool")
     tool.pip("install", origin(tmp_path / "origin"))

@@ -120,6 +120,18 @@ def test_every_slow_block_has_a_test():
     assert snippets | shell == set(manual.AT_RELEASE)
 
 
+def test_platforms(terminal, demo):
+    append(demo / "pyproject.toml", BLOCKS["platforms.md toml 1"].text.partition("\n")[2])
+
+    with terminal.following("platforms.md", at_release=True):
+        table = terminal.run("platforms.md console 1", demo).stdout
+
+    def last_cells(lines):
+        return [re.split("  +", line)[1:] for line in lines]
+
+    assert last_cells(table.splitlines()) == last_cells(BLOCKS["platforms.md console 1"].output)
+
+
 def test_readme(terminal, clone):
     with terminal.following("README.md", at_release=True):
         with cleaned_up(clone.folder.with_name("demo")):
@@ -159,7 +171,7 @@ def test_migrating(terminal, clone, tmp_path):
         differences = terminal.run("migrating.md#3-compare sh 1", folder).stdout
         append(folder / "BUILD.bazel", BLOCKS[f"{testing} starlark 1"].text)
         terminal.run(f"{testing} sh 1", folder)
-        terminal.run("migrating.md#5-release-the-linux-wheels sh 1", folder)
+        terminal.run("migrating.md#5-release sh 1", folder)
 
         pyproject = (folder / "pyproject.toml").read_text()
         other_tables = re.sub(r"(?ms)^\[build-system\].*?(?=^\[|\Z)", "", pyproject)

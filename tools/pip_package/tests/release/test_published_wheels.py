@@ -105,3 +105,46 @@ def test_check_finds_no_error_in_wheels_that_work(tmp_path):
 
     assert len(wheels) == len(POPULAR.split())
     assert any("jaxlib" in each["wheel"] and "_solib" in each["message"] for each in findings)
+
+
+FOR_OTHER_SYSTEMS = {
+    "macosx_14_0_arm64": """
+        cryptography==51.0.1 grpcio==1.86.1 h5py==3.16.0 jaxlib==0.12.2 lxml==6.2.1 numpy==2.6.0
+        onnxruntime==1.32.0 pillow==13.0.0 psycopg2-binary==2.9.13 pyarrow==27.0.0
+        pyobjc-core==13.1 pyzmq==27.3.0 ruff==0.17.8 scikit-learn==1.10.0 scipy==1.18.1
+        shapely==2.2.0 tensorstore==0.1.87
+    """,
+    "macosx_14_0_x86_64": """
+        markupsafe==3.0.4 matplotlib==3.11.2 numpy==2.6.0 pandas==3.1.2 pillow==13.0.0
+    """,
+    "musllinux_1_2_aarch64": """
+        numpy==2.6.0
+    """,
+    "musllinux_1_2_x86_64": """
+        cryptography==51.0.1 grpcio==1.86.1 lxml==6.2.1 numpy==2.6.0 pandas==3.1.2 pillow==13.0.0
+        psycopg2-binary==2.9.13 pyarrow==27.0.0 pyzmq==27.3.0 scipy==1.18.1 shapely==2.2.0
+    """,
+    "win32": """
+        numpy==2.5.5
+    """,
+    "win_amd64": """
+        cryptography==51.0.1 debugpy==1.8.23 grpcio==1.86.1 h5py==3.16.0 jaxlib==0.12.2
+        lxml==6.2.1 matplotlib==3.11.2 numpy==2.6.0 onnxruntime==1.32.0
+        opencv-python-headless==5.1.0.95 pandas==3.1.2 pillow==13.0.0 psutil==7.2.2
+        pyarrow==27.0.0 pydantic-core==2.50.5 pywin32==312 pyzmq==27.3.0 scikit-learn==1.10.0
+        scipy==1.18.1 shapely==2.2.0 tensorstore==0.1.87
+    """,
+    "win_arm64": """
+        pillow==13.0.0
+    """,
+}
+
+
+@pytest.mark.parametrize("platform", FOR_OTHER_SYSTEMS)
+def test_check_finds_no_error_in_wheels_for_other_systems(tmp_path, platform):
+    requirements = FOR_OTHER_SYSTEMS[platform].split()
+    download(tmp_path, f"--platform={platform}", "--python-version=3.12", *requirements)
+    wheels = sorted(tmp_path.glob("*.whl"))
+
+    assert len(wheels) == len(requirements)
+    assert "Errors: 0." in bazelwheel("check", *wheels).stdout

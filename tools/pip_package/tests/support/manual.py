@@ -19,7 +19,7 @@ from support.commands import CHECKOUT, run
 from support.workspace import write
 
 _GUIDES = (
-    *("command-line", "debugging", "extensions", "linking", "migrating", "pip"),
+    *("command-line", "debugging", "extensions", "linking", "migrating", "pip", "platforms"),
     *("remote", "review", "rules", "settings", "toolchain"),
 )
 PAGES = {
@@ -53,10 +53,11 @@ AT_RELEASE = {
     "migrating.md#2-build sh 1": "It builds in another configuration.",
     "migrating.md#3-compare sh 1": "It needs the wheel from the step before.",
     "migrating.md#4-test-the-installed-wheel sh 1": "It installs pytest from the index.",
-    "migrating.md#5-release-the-linux-wheels sh 1": "It builds for other Pythons.",
+    "migrating.md#5-release sh 1": "It builds for other Pythons.",
     "pip.md sh 1": "pip builds the project.",
     "pip.md sh 2": "pip builds the project.",
     "pip.md#working-in-the-projects-folder sh 1": "pip builds the project.",
+    "platforms.md console 1": "It builds for four platforms.",
     "remote.md sh 1": "It needs a remote execution server.",
     "review.md console 1": "It needs its own Bazel server.",
     "toolchain.md#bzlmod starlark 1": "It needs its own Bazel server.",

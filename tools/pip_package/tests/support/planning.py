@@ -39,14 +39,25 @@ def thread_local(size, model="initial-exec", name="data"):
     return f"{variable} char *get_{name}() {{ return {name}; }}"
 
 
+def shipped(planned):
+    return [entry for entries in planned.entries.values() for entry in entries]
+
+
 class Tree:
     """A folder of compiled files that stands for a wheel's inputs.
 
     The files below `site` are placed in the wheel, at their paths relative to that folder.
     """
 
-    def __init__(self, folder):
-        self.folder, self.site = folder, folder / "site"
+    def __init__(self, folder, system="linux"):
+        self.folder, self.site, self._system = folder, folder / "site", system
+
+    def add(self, path, content, placed=True):
+        """Writes a file, which lies outside the wheel unless it is `placed`."""
+        file = (self.site if placed else self.folder / "outside") / path
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(content)
+        return file
 
     def library(self, path, source="", *flags, soname=None, placed=True, **options):
         """Compiles a shared library, which lies outside the wheel unless it is `placed`."""
@@ -70,9 +81,9 @@ class Tree:
             "exclude_libs": {},
             "allow_undefined": (),
         }
-        in_base = list(base.entries.values()) if base else []
+        in_base = shipped(base) if base else []
         return plan(
-            LINUX,
+            registry.named(self._system),
             entries,
             in_base,
             LinkSettings("pkg", **defaults | settings),
@@ -94,15 +105,19 @@ class Tree:
 
     def output(self, code, **options):
         """Installs the relinked files in a folder, and returns what `code` prints there."""
+        return run(sys.executable, "-S", "-c", code, cwd=self.install(**options)).stdout.strip()
+
+    def install(self, **options):
+        """Returns a folder with the relinked files."""
         installed = self.folder / "installed"
-        for entry in self.plan(**options).entries.values():
+        for entry in shipped(self.plan(**options)):
             with pack.patched(entry, None, self.folder / "scratch") as (file, patches):
                 data = bytearray(file.read_bytes())
             for offset, patch in patches.items():
                 data[offset : offset + len(patch)] = patch
             (installed / entry.path).parent.mkdir(parents=True, exist_ok=True)
             (installed / entry.path).write_bytes(data)
-        return run(sys.executable, "-S", "-c", code, cwd=installed).stdout.strip()
+        return installed
 
     def loader_error(self, module):
         """Imports a module from the unpatched files, and returns the error text or ""."""

@@ -141,7 +141,9 @@ def judge(wheel, excludes_libraries=False, has_readme=True):
         # auditwheel remembers what it found at a path, and tests write many wheels to one.
         with tempfile.TemporaryDirectory() as folder:
             copy = shutil.copy(wheel.path, folder)
-            verdict = json.loads(_run_here("auditwheel", "show", "--json", copy))
+            printed = _run_here("auditwheel", "show", "--json", copy)
+        # twine has sent all logging to stdout, so a warning may come first.
+        verdict = json.loads(printed[printed.index("{") :])
         assert verdict["overall_tag"] in {tag.platform for tag in tags}
 
 

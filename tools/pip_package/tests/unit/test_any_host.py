@@ -140,7 +140,15 @@ def test_install_uses_only_the_running_python_on_another_host(run_on, tmp_path, 
     other_minor = 12 if sys.version_info.minor != 12 else 13
     for_another_python = forge(tmp_path, tag=f"cp3{other_minor}-none-any")
 
-    printed = run_on(MACOS, MAIN, "check", "--json", "--install", fitting, for_another_python)
+    printed = run_on(
+        MACOS + "platform.machine = lambda: 'ppc'",
+        MAIN,
+        "check",
+        "--json",
+        "--install",
+        fitting,
+        for_another_python,
+    )
 
     found = [(each["code"], each["wheel"]) for each in json.loads(printed)["findings"]]
     assert found == [("install-skipped", str(for_another_python))]

@@ -6,6 +6,7 @@ import pytest
 
 from bazelwheel.examine.checks import Install
 from support.commands import PROVISIONER
+from support.foreign import bundle, dll, pyd
 from support.forging import NATIVE, extension, findings, forge, library, verdicts
 from support.planning import thread_local
 
@@ -100,7 +101,7 @@ CASES = {
         {},
     ),
     "an empty module": ("error binary-damaged", lambda: {CORE: ""}, {}),
-    "a module for Windows": ("error tag-architecture", lambda: {"demo/_core.pyd": "MZ"}, {}),
+    "a module for Windows": ("error tag-architecture", lambda: {"demo/_core.so": pyd()}, {}),
     "a name in another script": (
         "error library-missing",
         lambda: {
@@ -177,18 +178,18 @@ CASES = {
     "any": ("error tag-any", lambda: {CORE: extension()}, {"tag": "py3-none-any"}),
     "any, with a build for each": (
         "warning tag-any",
-        lambda: {"demo/x.so": library(), "demo/x.dll": b"MZ"},
+        lambda: {"demo/x.so": library(), "demo/x.dll": dll()},
         {"tag": "py3-none-any"},
     ),
-    "any, with a .NET assembly": (
+    "any, with a helper for Windows": (
         "warning tag-any",
-        lambda: {"demo/Runtime.dll": "MZ"},
+        lambda: {"demo/helper.dll": dll(), "demo/launcher.exe": dll("launcher.exe")},
         {"tag": "py3-none-any"},
     ),
     "any, with a module for macOS": (
         "error tag-any",
-        lambda: {"demo/_core.cpython-311-darwin.so": b"\xcf\xfa\xed\xfe"},
-        {"tag": "py3-none-any"},
+        lambda: {"demo/_core.cpython-311-darwin.so": bundle()},
+        {"tag": "cp311-none-any"},
     ),
     "any, with test data": (
         "warning tag-any",

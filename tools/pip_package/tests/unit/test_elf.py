@@ -130,7 +130,7 @@ def test_symbol_that_old_distributions_lack_raises_the_tag(tmp_path):
 
 
 def test_static_program_is_executable(tmp_path):
-    (entry,) = planned(compile_c(tmp_path / "tool", "int main() {}", "-static")).entries.values()
+    ((entry,),) = planned(compile_c(tmp_path / "tool", "int main() {}", "-static")).entries.values()
     assert entry.executable
 
 

@@ -26,6 +26,7 @@ def worker(tmp_path):
 
 def send(worker, action="pack"):
     arguments = {"manifest": "manifest", "compression": "preset", "strip": None, "fragment": "out"}
+    arguments["system"] = "linux"
     print(json.dumps({"arguments": [json.dumps([action, arguments])]}), file=worker.stdin)
     worker.stdin.flush()
 

@@ -1,5 +1,6 @@
 """Tests this repository's workflows and those that `init` writes, running scripts in bash."""
 
+import json
 import re
 import shlex
 import sys
@@ -8,14 +9,15 @@ import tomllib
 
 import pytest
 
-from bazelwheel.errors import BazelwheelError
 from bazelwheel.scaffold import init, pin
 from bazelwheel.scaffold.workflows import add
 from support import gh
 from support.commands import CHECKOUT, bazelwheel, require, run
+from support.forging import forge
 from support.github import GitHub
 from support.repositories import Repository
 from support.servers import serving
+from support.wheels import Wheel
 from support.workspace import write
 
 ORIGIN = f"git+https://example.org/bazelwheel.git@{'a' * 40}"
@@ -175,34 +177,39 @@ def add_workflows(project, table="", files=None):
     return {file.stem: file.read_text() for file in outcome.written}
 
 
-@pytest.mark.parametrize(
-    ("required", "x86_64", "aarch64"),
-    [
-        (None, "3.10,3.11,3.12,3.13,3.14,3.15", "3.10,3.11,3.12,3.13,3.14"),
-        (">=3.11", "3.11,3.12,3.13,3.14,3.15", "3.11,3.12,3.13,3.14"),
-        (">= 3.11.4, != 3.12.*, < 3.14", "3.11,3.13", "3.11,3.13"),
-        ("~=3.10.2", "3.10", "3.10"),
-        (">=3.15", "3.15", None),
-    ],
-)
-def test_a_release_is_built_for_the_pythons_that_the_project_allows(
-    tmp_path, required, x86_64, aarch64
-):
-    written = add_workflows(tmp_path, f'requires-python = "{required}"' if required else "")
+def test_a_release_tests_each_wheel_on_its_own_system(from_init, tmp_path):
+    expected = {
+        "cp310-cp310-manylinux2014_aarch64.manylinux_2_17_aarch64": ("3.10", "ubuntu-24.04-arm"),
+        "cp311-abi3-win_amd64": ("3.11", "windows-latest"),
+        "cp312-cp312-macosx_11_0_x86_64": ("3.12", "macos-15-intel"),
+        "cp314-cp314t-macosx_11_0_arm64": ("3.14t", "macos-latest"),
+        "py3-none-musllinux_1_2_x86_64": ("3", "ubuntu-latest"),
+    }
+    write(tmp_path / "dist", {f"demo-1.0-{tags}.whl": "" for tags in expected})
+    script = first_script(from_init / "release.yml")
+    run(sys.executable, "-c", script, cwd=tmp_path, env={"GITHUB_OUTPUT": "output"})
 
-    builds = dict(re.findall(r"--arch (\S+) --python (\S*)", written["release"]))
-    assert (builds.get("x86_64"), builds.get("aarch64")) == (x86_64, aarch64)
+    assert json.loads((tmp_path / "output").read_text().removeprefix("wheels=")) == [
+        {"wheel": f"demo-1.0-{tags}.whl", "python": python, "runner": runner}
+        for tags, (python, runner) in expected.items()
+    ]
 
 
-@pytest.mark.parametrize(
-    ("value", "cause"),
-    [('"<3.10"', "leaves no Python"), ('"3.11"', "not a version spec"), ("3.11", "not a version")],
-)
-def test_no_workflow_is_written_for_an_unusable_requires_python(tmp_path, value, cause):
-    with pytest.raises(BazelwheelError, match=f"pyproject.toml: requires-python .*{cause}"):
-        add_workflows(tmp_path, f"requires-python = {value}")
+@pytest.mark.parametrize(("source", "status"), [("", 0), ("import lost", 1)])
+def test_a_release_imports_the_installed_wheel(from_init, tmp_path, environment, source, status):
+    text = (from_init / "release.yml").read_text()
+    script = textwrap.dedent(re.search(r"(?s)TEST: \|\n(.*?)\n    steps:", text)[1])
+    wheel = Wheel(forge(tmp_path, {"demo/__init__.py": source}))
+    environment.install(wheel)
+    variables = {
+        "PATH": f"{environment.python.parent}:/bin",
+        "PROJECT": ".",
+        "WHEEL": str(wheel.path),
+    }
+    installing, _, rest = script.partition("\n")
 
-    assert not (tmp_path / ".github").exists()
+    assert "pip install" in installing
+    assert run("sh", "-ec", rest, cwd=tmp_path, env=variables, check=False).returncode == status
 
 
 def test_work_that_existing_workflows_do_is_not_added_again(tmp_path):

@@ -102,7 +102,8 @@ def windows(
     os.environ["WINEPREFIX"] = str(folder / "wine")
     os.environ.setdefault("WINEDEBUG", "-all")
     # Wine would otherwise offer to download .NET and a browser, and add entries to the user's menu.
-    os.environ["WINEDLLOVERRIDES"] = "mscoree,mshtml,winemenubuilder.exe="
+    # Its own C library lacks functions that NumPy calls, so Microsoft's is taken from the Python.
+    os.environ["WINEDLLOVERRIDES"] = "mscoree,mshtml,winemenubuilder.exe=;ucrtbase=n,b"
     for name, value in _pip_settings().items():
         os.environ.setdefault(name, value)
     quiet: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}

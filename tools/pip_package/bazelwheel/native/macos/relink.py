@@ -21,6 +21,7 @@ RPATH = "@rpath/"
 _RELATIVE = re.compile(r"@(?:loader|executable)_path(?:/(.*))?")
 _DYLIB_FIELDS_END, _RPATH_FIELDS_END = 24, 12
 _SIGNATURE_COMMAND = struct.Struct("<IIII")
+_PAGE_SIZES = {"arm64": 1 << 14, "x86_64": 1 << 12}
 _SLICE_ALIGNMENT_BITS = 14
 _COPY_SIZE = 1 << 20
 
@@ -126,7 +127,7 @@ def _write_signed(
     content_end = min(old_signatures, default=tables.fields.fileoff + tables.fields.filesize)
     code_size = aligned(content_end, 16)
     signature_size = signature.size_for(code_size, identifier)
-    grown = _resized(tables, code_size + signature_size - tables.fields.fileoff)
+    grown = _resized(tables, code_size + signature_size - tables.fields.fileoff, part.processor)
     final = [grown if each == tables.raw else each for each in commands]
     final.append(_SIGNATURE_COMMAND.pack(slices.CODE_SIGNATURE, 16, code_size, signature_size))
     joined, room = b"".join(final), _first_content(part)
@@ -146,9 +147,10 @@ def _write_signed(
     output.write(signed)
 
 
-def _resized(segment: Command, size: int) -> bytes:
+def _resized(segment: Command, size: int, processor: str) -> bytes:
     """Returns a segment's command with that size in the file, and in whole pages in memory."""
-    in_memory, in_file = struct.pack("<Q", aligned(size, 1 << 14)), struct.pack("<Q", size)
+    in_memory = struct.pack("<Q", aligned(size, _PAGE_SIZES[processor]))
+    in_file = struct.pack("<Q", size)
     return segment.raw[:32] + in_memory + segment.raw[40:48] + in_file + segment.raw[56:]
 
 

@@ -26,7 +26,9 @@ _NAMING = Naming(
     varying_suffix=re.compile(r"(?i)(\.cp3\d+t?-win\w+)?(?P<suffix>\.dll|\.pyd)$"),
     c_library=re.compile(r"ucrtbase\.dll"),
     # Beside the drivers, this has Microsoft's redistributable libraries, which most machines have.
-    driver=re.compile(r"(nvcuda|nvml|opencl|vulkan-1|ze_loader|(concrt|mfcm?|msvc[pr]|vc[a-z]+)1\w+)\.dll"),
+    driver=re.compile(
+        r"(nvcuda|nvml|opencl|vulkan-1|ze_loader|(concrt|mfcm?|msvc[pr]|vc[a-z]+)1\w+)\.dll"
+    ),
     sanitizer=re.compile(r"clang_rt\.(asan)_dynamic"),
     quoted=re.compile(rb"""["'/\\]([\w+-]{1,100})(?=\.dll)"""),
     search_call=re.compile(

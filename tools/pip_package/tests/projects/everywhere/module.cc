@@ -38,9 +38,12 @@ PyObject* Crash(PyObject*, PyObject*) {
 }
 
 PyMethodDef methods[] = {
-    {"caught", Caught, METH_NOARGS, nullptr},      {"codes_agree", CodesAgree, METH_NOARGS, nullptr},
-    {"in_flight", InFlight, METH_NOARGS, nullptr}, {"count", Count, METH_NOARGS, nullptr},
-    {"crash", Crash, METH_NOARGS, nullptr},        {},
+    {"caught", Caught, METH_NOARGS, nullptr},
+    {"codes_agree", CodesAgree, METH_NOARGS, nullptr},
+    {"in_flight", InFlight, METH_NOARGS, nullptr},
+    {"count", Count, METH_NOARGS, nullptr},
+    {"crash", Crash, METH_NOARGS, nullptr},
+    {},
 };
 PyModuleDef definition = {PyModuleDef_HEAD_INIT, "module", nullptr, 0, methods};
 
