@@ -27,8 +27,14 @@ BUILT_IN_RULE_WARNINGS = [
     *(f"-native-cc-{name}" for name in ("binary", "common", "info", "library", "shared-library")),
     *(f"-native-cc-{name}" for name in ("test", "toolchain")),
 ]
-# Each process has Bazel servers of its own, and the tests of one file share what they built.
-IN_PARALLEL = ["--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile"]
+# Each process has Bazel servers of its own, and the tests of one file share what they built. The
+# slow files come first by name, so in that order no process is left working alone at the end.
+IN_PARALLEL = [
+    "--numprocesses=auto",
+    "--maxprocesses=4",
+    "--dist=loadfile",
+    "--no-loadscope-reorder",
+]
 COMPUTE = """
 import axletree as ax
 x = ax.asarray([[1.0, 2.0], [3.0, 4.0]], dtype=ax.float32)

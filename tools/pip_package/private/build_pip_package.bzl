@@ -24,12 +24,12 @@ WheelInfo = provider(
     fields = {
         "bases": "The WheelInfo of each wheel that this one is a plugin of, directly or not.",
         "directory": "The directory that holds the wheel and nothing else.",
+        "further": "The files that it takes in place of its binaries, as `further_results` returns them.",
         "listing": "A file that lists its contents.",
         "placed": "The files that ship whatever linking decides, as `place` returns them.",
         "planned": "The input files that `plans` refer to.",
         "plans": "The files that say where its binaries lie in the wheel.",
         "project": "A file with its name and version.",
-        "shares_runtime": "Whether its binaries use one shared C++ run-time library.",
     },
 )
 
@@ -72,7 +72,7 @@ def _build_pip_package_impl(ctx):
     bases = ctx.attr.base[WheelInfo].bases + [ctx.attr.base[WheelInfo]] if ctx.attr.base else []
     graph, placed = place(ctx, elsewhere = {entry.file: None for base in bases for entry in base.placed})
     compiler = describe_compiler(ctx, is_used = graph.built or ctx.attr.graft)
-    further = further_results(ctx, bases)
+    further = further_results(ctx, placed, [base.further for base in bases])
     groups = _groups(ctx, graph, placed, compiler, further)
     manifests = {
         group.name: write_json(ctx, group.name + ".json", {"entries": group.entries, "format": _MANIFEST_FORMAT})
@@ -108,12 +108,12 @@ def _build_pip_package_impl(ctx):
         WheelInfo(
             bases = bases,
             directory = wheel.directory,
+            further = further,
             listing = wheel.listing,
             placed = placed,
             planned = [file for group in native_groups for file in group.files],
             plans = plans.values(),
             project = metadata.project,
-            shares_runtime = bool(further.replacements),
         ),
     ]
 

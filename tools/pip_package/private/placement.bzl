@@ -7,8 +7,8 @@ visibility("private")
 
 # This folder stands for the wheel's NAME-VERSION.data folder. Analysis does not know the name or the
 # version, so the last action fills them in.
-_DATA = ".data"
-SCRIPTS = _DATA + "/scripts/"
+DATA = ".data"
+SCRIPTS = DATA + "/scripts/"
 _SCHEMES = ["data", "headers", "platlib", "purelib", "scripts"]
 
 def _checked_path(ctx, attribute, path):
@@ -140,7 +140,7 @@ def _data_file_entries(ctx, target, destination):
     scheme, _, path = destination.partition("/")
     if scheme not in _SCHEMES:
         fail('{}: data_files holds "{}". Start it with one of {}, and a slash.'.format(ctx.label, destination, ", ".join(_SCHEMES)))
-    folder = "" if scheme.endswith("lib") else _DATA + "/" + scheme
+    folder = "" if scheme.endswith("lib") else DATA + "/" + scheme
     entries = _explicit_entries(ctx, "data_files", target, path)
     return [_entry(entry.file, entry.label, entry, normalize(folder + "/" + entry.path)) for entry in entries]
 

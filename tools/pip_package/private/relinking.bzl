@@ -14,6 +14,7 @@ are left alone.
 
 load(":edges.bzl", "EDGES", "LINK_EDGES", "files_in", "shipped_targets", "targets_in")
 load(":paths.bzl", "apparent_name", "is_shared_library", "is_solib_link")
+load(":placement.bzl", "DATA", "SCRIPTS")
 
 visibility("private")
 
@@ -45,15 +46,22 @@ def _link_again(ctx, link, binary, runtime_folder):
 
     # Packaging writes the path to the library over this one, which spares it a copy of the binary.
     more.add("-Wl,-rpath,$ORIGIN/_solib_" + "_" * 120)
-    ctx.actions.run_shell(
-        command = 'exec "$@"',
-        arguments = link.args + [more],
-        env = link.env | {"PWD": "/proc/self/cwd"},
-        inputs = link.inputs,
-        outputs = [output],
-        mnemonic = "WheelRelink",
-        progress_message = "Linking %{label} to the shared C++ library",
-    )
+    common = {
+        "env": link.env | {"PWD": "/proc/self/cwd"},
+        "inputs": link.inputs,
+        "mnemonic": "WheelRelink",
+        "outputs": [output],
+        "progress_message": "Linking %{label} to the shared C++ library",
+    }
+
+    # Only `args` names the files in a generated folder. But it starts with the program, so it takes
+    # a shell, which a remote worker may lack.
+    if [file for file in link.inputs.to_list() if file.is_directory]:
+        ctx.actions.run_shell(command = 'exec "$@"', arguments = link.args + [more], **common)
+    else:
+        words = link.argv
+        same = ctx.actions.args().add_all(words[1:]).use_param_file("@%s", use_always = True)
+        ctx.actions.run(executable = words[0], arguments = [same, more], **common)
     return output
 
 def _gather_debug_info(ctx, link, binary, dsymutil):
@@ -115,29 +123,53 @@ relinking = aspect(
     attr_aspects = EDGES,
 )
 
-def further_results(ctx, bases):
+def _beyond_reach(placed, links):
+    """Returns the binaries that are installed where no search path leads from to site-packages.
+
+    A program among the scripts can move to site-packages, unless a library that it may need cannot.
+    """
+    outside = [entry for entry in placed if entry.file in links and (entry.path or "").startswith(DATA + "/")]
+    has_library = any([is_shared_library(entry.file) for entry in outside])
+    return {links[entry.file].file: None for entry in outside if has_library or not entry.path.startswith(SCRIPTS)}
+
+def _shares_runtime(ctx, own_links, bases):
+    if ctx.attr.cxx_runtime != "auto":
+        return ctx.attr.cxx_runtime == "shared"
+
+    # A sanitizer takes over some functions of a shared C++ library, and passes them to the system's.
+    if [flag for flag in ctx.fragments.cpp.linkopts if flag.startswith("-fsanitize=")]:
+        return False
+    return len(own_links) > 1 or any([base.is_shared for base in bases])
+
+def further_results(ctx, placed, bases):
     """Chooses the files that a build_pip_package rule takes in place of its binaries, and beside them.
 
     Args:
       ctx: The context of the rule.
-      bases: The WheelInfo of each wheel that this one is a plugin of.
+      placed: The files that ship whatever linking decides, as `place` returns them.
+      bases: The result of this function for each wheel that this one is a plugin of.
 
     Returns:
-      A struct. `replacements` maps a binary to the one with the shared C++ library, and is empty
-      if the wheel does without that. `debug_info` maps a binary to the file with its debug info.
+      A struct. `replacements` maps a binary to the one with the shared C++ library, and `debug_info`
+      to the file with its debug info. `is_shared` tells whether the wheel uses that library, and
+      `links` has all its binaries as keys.
     """
     infos = [target[_RelinkingInfo] for target in shipped_targets(ctx) if _RelinkingInfo in target]
-    links = {link.file: link for link in depset(transitive = [info.links for info in infos]).to_list()}
-    has_several = len([link for link in links.values() if link.with_shared_runtime]) > 1
-    is_shared = {
-        "auto": has_several or any([base.shares_runtime for base in bases]),
-        "shared": True,
-        "static": False,
-    }[ctx.attr.cxx_runtime]
+    originals = depset(transitive = [info.links for info in infos]).to_list()
+    links = {link.file: link for link in originals}
     for copy, origin in depset(order = "postorder", transitive = [info.copies for info in infos]).to_list():
         if origin in links:
             links[copy] = links[origin]
+
+    # A plugin has to take its base's libraries as the base ships them.
+    from_base = {file: file in base.replacements for base in bases for file in base.links}
+    fixed = _beyond_reach(placed, links)
+    own = [link for link in originals if link.with_shared_runtime and link.file not in from_base and link.file not in fixed]
+    is_shared = _shares_runtime(ctx, own, bases)
+    is_replaced = from_base | {link.file: is_shared for link in own}
     return struct(
         debug_info = {file: link.debug_info for file, link in links.items() if link.debug_info},
-        replacements = {file: link.with_shared_runtime for file, link in links.items() if is_shared and link.with_shared_runtime},
+        is_shared = is_shared,
+        links = links,
+        replacements = {file: link.with_shared_runtime for file, link in links.items() if is_replaced.get(link.file)},
     )

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from bazelwheel.bazel import defaults
+from bazelwheel.bazel import defaults, workspace
 from bazelwheel.bazel.locate import chosen_version, locate
 from bazelwheel.errors import BazelwheelError
 from bazelwheel.provision import cache
@@ -31,7 +31,8 @@ def command(
         environment["LC_ALL"] = "C.UTF-8"
     if arguments[:1] == ["--version"]:  # Bazel refuses this flag beside startup options.
         return [bazel.command[0], *arguments], environment
-    bazelrc = defaults.bazelrc(root, if_known, defaults.is_for_macos(provisioner.host, arguments))
+    for_macos = defaults.is_for_macos(provisioner.host, workspace.build_flags(root, arguments))
+    bazelrc = defaults.bazelrc(root, if_known, for_macos)
     return [*bazel.command, f"--bazelrc={bazelrc}", *arguments], environment
 
 

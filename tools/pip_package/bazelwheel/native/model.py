@@ -58,6 +58,8 @@ class Binary:
     """The name that it declares for itself, which binaries that link to it then ask for."""
     needed: tuple[str, ...] = ()
     """The libraries that it asks the loader for."""
+    optional: tuple[str, ...] = ()
+    """The libraries that it loads only if they are there."""
     search_path: tuple[str, ...] = ()
     """Where it tells the loader to look for them, in the platform's own notation."""
     shares_search_path: bool = True
@@ -88,8 +90,8 @@ class NativeFile:
     """Maps the names of needed libraries to their new names. None removes that dependency."""
     from_system: list[str] = dataclasses.field(default_factory=list)
     """The libraries that it takes from the user's machine, as the wheel's tag allows."""
-    excluded: list[str] = dataclasses.field(default_factory=list)
-    """The libraries that it needs and that `exclude-libs` keeps out of the wheel."""
+    excluded: dict[str, str] = dataclasses.field(default_factory=dict)
+    """The needed libraries that `exclude-libs` keeps out, each with its folder there or ""."""
     from_base: list[str] = dataclasses.field(default_factory=list)
     """The libraries that it takes from the wheel that this one is a plugin of."""
 
@@ -122,6 +124,14 @@ class NativeFile:
         """Whether it is an extension module that Python finds under its path."""
         name = module_names.name_of(self.path or "")
         return bool(name and self.binary.entry_points & module_names.entry_points(name))
+
+    def cannot_reach(self, folder: str) -> BazelwheelError:
+        """Returns the error for needing a library in a folder of another install scheme."""
+        return BazelwheelError(
+            self,
+            f"needs a library in {folder}/, and no search path can lead there once it is installed",
+            "Put both in a package with `files`, or both in one scheme of `data_files`.",
+        )
 
     def equals(self, other: "NativeFile") -> bool:
         """Returns whether both files have the same contents.

@@ -4,6 +4,7 @@ Only the declared inputs of the build are considered. The machine is never searc
 """
 
 import collections
+import contextlib
 import fnmatch
 import posixpath
 from collections.abc import Sequence
@@ -11,6 +12,10 @@ from collections.abc import Sequence
 from bazelwheel.errors import BazelwheelError
 from bazelwheel.native.model import LinkSettings, NativeFile
 from bazelwheel.native.platform import Platform, System
+
+
+class _MissingError(BazelwheelError):
+    """No input and no system has a library."""
 
 
 class Resolver:
@@ -54,6 +59,9 @@ class Resolver:
                     self._resolve(user, needed)
                 except BazelwheelError as error:
                     errors.append(error)
+            for optional in user.binary.optional:
+                with contextlib.suppress(_MissingError):
+                    self._resolve(user, optional)
         return errors
 
     def _resolve(self, user: NativeFile, needed: str) -> None:
@@ -70,7 +78,7 @@ class Resolver:
             if provider.entry.role == "base":
                 user.from_base.append(new_name)
         elif excluded_folder is not None:
-            user.excluded.append(needed)
+            user.excluded[needed] = excluded_folder
             if excluded_folder:
                 user.folders.append(excluded_folder)
         elif self._system.supplies(name):
@@ -132,7 +140,7 @@ class Resolver:
         return not user.binary.is_program and self._platform.is_python_library(name)
 
     def _missing(self, user: NativeFile, name: str) -> BazelwheelError:
-        return BazelwheelError(
+        return _MissingError(
             user,
             f"needs {name}, which is not among the inputs and which {self._system.family} does not"
             " supply",

@@ -5,7 +5,7 @@ import posixpath
 import re
 from collections.abc import Iterable, Sequence
 
-from bazelwheel.errors import BazelwheelError, raise_all
+from bazelwheel.errors import raise_all
 from bazelwheel.native.model import Arrangement, Fault, NativeFile, listed
 from bazelwheel.wheel import paths
 
@@ -71,18 +71,10 @@ def relocate_scripts(files: Sequence[NativeFile], distribution: str) -> Arrangem
             file.path = launchers[path] = f"{distribution}.scripts/{posixpath.basename(path)}"
     raise_all(
         [
-            _unreachable(file, folder)
+            file.cannot_reach(folder)
             for file in files
             for folder in file.folders
             if paths.scheme_of(f"{folder}/") != paths.scheme_of(str(file.path))
         ]
     )
     return Arrangement(launchers)
-
-
-def _unreachable(file: NativeFile, folder: str) -> BazelwheelError:
-    return BazelwheelError(
-        file,
-        f"needs a library in {folder}/, and no search path can lead there once it is installed",
-        "Put both in a package with `files`, or both in one scheme of `data_files`.",
-    )

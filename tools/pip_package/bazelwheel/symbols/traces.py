@@ -1,10 +1,12 @@
 """Finds the frames of native stack traces in a text, such as a log that holds other output too."""
 
+import bisect
 import codecs
+import collections
 import dataclasses
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import BinaryIO, Literal
 
 from bazelwheel.errors import BazelwheelError
@@ -27,9 +29,9 @@ _FAULTHANDLER = re.compile(rf'Binary file "(?P<path>[^"]+)", at (?P<symbol>[^+ ]
 # macOS prints: 3   lib.dylib   0x0000000104f3a1c4 0x104f38000 + 8644
 # or, where it knows a name: 3   lib.dylib   0x0000000104f3a1c4 work + 52
 _MACOS = re.compile(
-    rf"(?<![^\s\]])(?P<number>\d{{1,6}}) +(?P<image>\S[^\t]{{0,255}}?)[ \t]+{_HEX}"
-    r" (?P<symbol>\S.*?) \+ (?P<offset>\d{1,12})\b"
+    rf"(?<![^\s\]])(?P<number>\d{{1,6}}) ++(?P<image>\S[^\t]{{0,255}}?)[ \t]++{_HEX} "
 )
+_MACOS_OFFSET = re.compile(r"(?P<symbol>\S.*?) \+ (?P<offset>\d{1,12})\b")
 # Its crash report lists: 0x104f38000 - 0x104f3bfff +lib.dylib (0) <UUID> /site/lib.dylib
 _MACOS_IMAGE = re.compile(
     r"\s*0x([0-9a-f]{1,16}) - +0x[0-9a-f]+ +\+?(\S.{0,255}?) +\([^<]{0,99}<([0-9a-fA-F-]{36})>"
@@ -149,27 +151,27 @@ def _parse_frame(index: int, line: str, is_return: bool) -> Frame | None:
     return None
 
 
-def _macos_images(lines: Sequence[str]) -> list[tuple[int, str, str]]:
-    """Returns the address, name and build id of each binary in a crash report, highest first."""
-    matches = (_MACOS_IMAGE.match(line) for line in lines if "<" in line)
-    found = (
-        (int(each[1], 16), each[2], each[3].replace("-", "").lower()) for each in matches if each
-    )
-    return sorted(found, reverse=True)
+def _macos_images(lines: Sequence[str]) -> dict[str, list[tuple[int, str]]]:
+    """Returns the address and build id of the binaries of each name in a crash report, in order."""
+    found = collections.defaultdict(list)
+    for match in filter(None, (_MACOS_IMAGE.match(line) for line in lines if "<" in line)):
+        found[match[2]].append((int(match[1], 16), match[3].replace("-", "").lower()))
+    return {name: sorted(images) for name, images in found.items()}
 
 
 def _parse_macos_frame(
-    index: int, line: str, images: Sequence[tuple[int, str, str]]
+    index: int, line: str, images: Mapping[str, Sequence[tuple[int, str]]]
 ) -> Frame | None:
-    if not (" + " in line and (match := _MACOS.search(line))):
+    match = _MACOS.search(line) if " + " in line else None
+    if not (match and (rest := _MACOS_OFFSET.match(line, match.end()))):
         return None
     image, address, is_return = match["image"], int(match["address"], 16), match["number"] != "0"
-    for start, name, build_id in images:
-        if name == image and start <= address:
-            return Frame(index, image, address - start, "file", "", is_return, build_id)
-    if match["symbol"].startswith("0x") or match["symbol"] == image:
-        return Frame(index, image, int(match["offset"]), "file", is_return=is_return)
-    return Frame(index, image, int(match["offset"]), "symbol", match["symbol"], is_return)
+    if below := bisect.bisect(images.get(image, ()), address, key=lambda each: each[0]):
+        start, build_id = images[image][below - 1]
+        return Frame(index, image, address - start, "file", "", is_return, build_id)
+    if rest["symbol"].startswith("0x") or rest["symbol"] == image:
+        return Frame(index, image, int(rest["offset"]), "file", is_return=is_return)
+    return Frame(index, image, int(rest["offset"]), "symbol", rest["symbol"], is_return)
 
 
 def _parse_windows_frame(index: int, line: str, is_return: bool) -> Frame | None:

@@ -116,9 +116,8 @@ def stale_tests(project):
     return {Label(name, test) for name in present for test in ("test", "docs_test")} - cached
 
 
-@pytest.mark.parametrize(
-    "seed", [0, *(pytest.param(n, marks=pytest.mark.release) for n in (1, 2, 3))]
-)
+@pytest.mark.release
+@pytest.mark.parametrize("seed", range(4))
 def test_no_affected_test_is_missed(tmp_path, seed):
     chance = random.Random(seed)
     files = workspace(chance)

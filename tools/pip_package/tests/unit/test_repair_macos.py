@@ -128,3 +128,21 @@ def test_a_header_without_room_is_reported(tree):
 
     with pytest.raises(BazelwheelError, match="headerpad_max_install_names"):
         tree.install()
+
+
+def test_a_library_that_the_machine_supplies_keeps_its_name(tree):
+    names = ["/usr/local/lib/libdriver.dylib", "@loader_path/../other/liby.dylib"]
+    tree.add("pkg/_core.so", bundle(PADDED, needs=[*names, HOMEBREW]))
+    excluded = {"libdriver.*": "", "liby.*": "", "libx.*": "other/lib"}
+    module = tree.install(exclude_libs=excluded) / "pkg/_core.so"
+
+    assert load_commands(module, "LC_LOAD_DYLIB") == [*names, "@rpath/libx.1.dylib"]
+
+
+def test_a_weakly_linked_library_ships_if_the_build_has_it(tree):
+    library = tree.add("libx.dylib", dylib(), placed=False)
+    tree.add("_core.so", bundle(PADDED, f"-Wl,-weak_library,{library}"))
+
+    assert not tree.warnings()
+    module = tree.install(libraries=[library]) / "_core.so"
+    assert load_commands(module, "LC_LOAD_WEAK_DYLIB") == ["@loader_path/pkg.libs/libx.dylib"]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.planning import Tree, calling, thread_local
+from support.planning import Tree, calling, defining, thread_local
 
 
 @pytest.fixture
@@ -48,3 +48,13 @@ def test_a_build_for_musl_refuses_glibc(tmp_path):
     tree.module("_core.so")
 
     assert "is built for glibc, in a musllinux wheel" in tree.failure()
+
+
+def test_a_name_that_musl_takes_for_its_own_is_changed_or_refused(tmp_path):
+    tree = Tree(tmp_path, "musl")
+    library = tree.library("libutil.so", defining("own"), "-nostdlib", placed=False)
+    tree.module("_core.so", calling("own"), "-nostdlib", library)
+
+    assert len(list(tree.install(libraries=[library]).glob("pkg.libs/libutil-*.so"))) == 1
+    tree.add("libutil.so", library.read_bytes())
+    assert "libutil.so, which musl takes for a part of itself" in tree.failure()

@@ -126,3 +126,11 @@ def test_the_search_comes_before_all_code_and_changes_none(start, future, code, 
     assert after[:first] + after[first + 3 :] == before
     assert "'../pkg.libs'" in after[first]
     assert "'../é'" in after[first]
+
+
+def test_a_dll_in_another_install_scheme_is_refused(tree):
+    tree.add("pkg/__init__.py", b"")
+    tree.add("pkg/_core.pyd", pyd({"x.dll": "f"}))
+    tree.add(".data/data/bin/x.dll", dll())
+
+    assert "no search path can lead there" in tree.failure()

@@ -180,12 +180,13 @@ def add_workflows(project, table="", files=None):
 def test_a_release_tests_each_wheel_on_its_own_system(from_init, tmp_path):
     expected = {
         "cp310-cp310-manylinux2014_aarch64.manylinux_2_17_aarch64": ("3.10", "ubuntu-24.04-arm"),
-        "cp311-abi3-win_amd64": ("3.11", "windows-latest"),
+        "cp311-abi3-win_amd64": ("3.13", "windows-latest"),
         "cp312-cp312-macosx_11_0_x86_64": ("3.12", "macos-15-intel"),
         "cp314-cp314t-macosx_11_0_arm64": ("3.14t", "macos-latest"),
         "py3-none-musllinux_1_2_x86_64": ("3", "ubuntu-latest"),
     }
-    write(tmp_path / "dist", {f"demo-1.0-{tags}.whl": "" for tags in expected})
+    for tags in expected:
+        forge(tmp_path / "dist", tag=tags, metadata="Requires-Python: >=3.13\n" * ("abi3" in tags))
     script = first_script(from_init / "release.yml")
     run(sys.executable, "-c", script, cwd=tmp_path, env={"GITHUB_OUTPUT": "output"})
 

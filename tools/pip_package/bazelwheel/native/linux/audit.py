@@ -81,13 +81,15 @@ def audit(
 
 def _musl_faults(graph: Graph, system: LinuxSystem) -> Iterator[Fault]:
     remedies = {
+        "not-loadable": "Give that library another file name in `files` of build_pip_package.",
         "static-tls": "Compile it with -ftls-model=global-dynamic and no tls_model attribute.",
         "tag-glibc": "Ship the library that has it with `graft`.",
     }
     for file in graph.shipped:
-        for code, cause, _ in system.broken_promises(
-            file.binary, {*file.providers, *file.excluded}
-        ):
+        # A library that has a new name is no longer mistaken for a part of musl.
+        cured = filter(systems.PART_OF_MUSL.match, file.renamed)
+        shipped = {*file.providers, *file.excluded}.difference(cured)
+        for code, cause, _ in system.broken_promises(file.binary, shipped):
             yield Fault(file, cause, remedies[code], is_fatal=True)
 
 

@@ -77,6 +77,10 @@ class Linux:
     def grafted_name(self, library: NativeFile, name: str, distribution: str) -> str | None:
         # The loader knows libraries by name, so a hash keeps another wheel's copy from being used.
         # A sanitizer keeps its name, because it checks that name and a process can have only one.
+        if (self._is_musl or systems.needs_musl(library.binary)) and systems.PART_OF_MUSL.match(
+            name
+        ):
+            return hashed_name(library, name)
         keeps_name = self.must_load_first(name) or _HASHED_RUNTIME.match(name)
         return None if library.entry.role == "library" or keeps_name else hashed_name(library, name)
 

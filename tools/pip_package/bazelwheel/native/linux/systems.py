@@ -20,6 +20,9 @@ from bazelwheel.wheel import module_names
 
 TAG = re.compile(r"(manylinux\d+|(?:many|musl)?linux)_(?:\d+_(\d{1,4})_)?(\w+)")
 
+PART_OF_MUSL = re.compile(r"lib(c|dl|m|pthread|rt|util|xnet)\.")
+"""musl's loader answers a request for such a name with itself, and opens no file."""
+
 _GLIBC_OF_LEGACY_TAG = {"manylinux1": 5, "manylinux2010": 12, "manylinux2014": 17}
 _PROCESSOR_IN_SUFFIX = {
     "armv7l": "arm",
@@ -89,6 +92,11 @@ class LinuxSystem:
         if self.is_musl and elf.static_tls:
             cause = "has initial-exec thread-local data, which musl refuses in a loaded library"
             yield Defect("static-tls", cause)
+        hidden = {name for name in elf.needed if name in shipped and PART_OF_MUSL.match(name)}
+        if self.is_musl and hidden:
+            yield Defect(
+                "not-loadable", f"needs {some(hidden)}, which musl takes for a part of itself"
+            )
         if elf.x86_level > 1:
             yield Defect("tag-architecture", f"loads only on x86-64-v{elf.x86_level}")
 

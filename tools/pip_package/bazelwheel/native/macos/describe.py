@@ -25,8 +25,6 @@ class MachBinary(Binary):
 
     minimum: Mapping[str, Version] = dataclasses.field(default_factory=dict)
     """For each processor that it has code for, the oldest macOS that this code runs on."""
-    optional: tuple[str, ...] = ()
-    """The libraries that it loads if they are there."""
     unsigned: tuple[str, ...] = ()
     """The processors whose code has no signature."""
     is_cut_short: bool = False

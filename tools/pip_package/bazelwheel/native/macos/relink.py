@@ -44,12 +44,11 @@ def changes(file: NativeFile) -> Relink:
         for name, library in file.providers.items()
     }
     # Another wheel's library is searched for, so that a copy which is already loaded serves too.
-    borrowed = set(file.folders) - {library.folder for library in file.providers.values()}
-    for name in file.excluded:
-        if borrowed or not name.startswith("/"):
-            needed[name] = RPATH + name.rpartition("/")[2]
+    borrowed = {name: folder for name, folder in file.excluded.items() if folder}
+    needed |= {name: RPATH + name.rpartition("/")[2] for name in borrowed}
     kept = kept_entries(file.binary.search_path, file.folder)
-    added = [leading_to(each, file.folder, ORIGIN) for each in sorted(borrowed - {*kept.values()})]
+    missing = sorted({*borrowed.values()} - {*kept.values()})
+    added = [leading_to(folder, file.folder, ORIGIN) for folder in missing]
     return Relink([*kept, *added], RPATH + file.name, needed)
 
 

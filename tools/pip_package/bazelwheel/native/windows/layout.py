@@ -9,7 +9,9 @@ import collections
 import posixpath
 from collections.abc import Collection, Sequence
 
+from bazelwheel.errors import raise_all
 from bazelwheel.native.model import Arrangement, Fault, NativeFile, listed
+from bazelwheel.wheel import paths
 
 
 def arrange(shipped: Sequence[NativeFile], packages: Collection[str]) -> Arrangement:
@@ -24,6 +26,7 @@ def arrange(shipped: Sequence[NativeFile], packages: Collection[str]) -> Arrange
         folders = {folder for file in loaded for folder in file.folders} - {root.folder}
         package = None if root.binary.is_program else _outermost_package(root.folder, packages)
         if package:
+            raise_all([root.cannot_reach(each) for each in folders if paths.scheme_of(f"{each}/")])
             used_where_it_is.update(loaded)
             _add_folders(result, f"{package}/__init__.py", folders)
             continue
@@ -32,10 +35,12 @@ def arrange(shipped: Sequence[NativeFile], packages: Collection[str]) -> Arrange
             copies[library].add(posixpath.join(root.folder, library.name))
         if outside := sorted(folders - {file.folder for file in own}):
             result.warnings.append(_cannot_search(root, outside))
-    for library, paths in copies.items():
-        if library not in used_where_it_is and library.path not in paths:
-            library.path = max(paths)  # The folder .data, which a plugin cannot reach, sorts first.
-        result.copies[library] = sorted(paths - {library.path})
+    for library, places in copies.items():
+        if library not in used_where_it_is and library.path not in places:
+            library.path = max(
+                places
+            )  # The folder .data, which a plugin cannot reach, sorts first.
+        result.copies[library] = sorted(places - {library.path})
     return result
 
 

@@ -30,7 +30,7 @@ jobs:
         id: list
         shell: python
         run: |
-          import json, os, re
+          import json, os, re, zipfile
           runners = {
               "linux.*aarch64": "ubuntu-24.04-arm",
               "win_": "windows-latest",
@@ -41,7 +41,11 @@ jobs:
           wheels = []
           for wheel in sorted(name for name in os.listdir("dist") if name.endswith(".whl")):
               python, abi, platform = wheel.split("-")[-3:]
-              version = f"3.{python[3:]}{'t' * abi.endswith('t')}" if python[:2] == "cp" else "3"
+              info = "{}-{}.dist-info/METADATA".format(*wheel.split("-"))
+              metadata = zipfile.ZipFile(f"dist/{wheel}").read(info)
+              floors = re.findall(rb"(?m)^Requires-Python:.*[>~]= *3\.(\d+)", metadata)
+              minor = max(map(int, [python[3:] or 0, *floors]))
+              version = f"3.{minor}{'t' * abi.endswith('t')}" if minor else "3"
               runner = next(runners[pattern] for pattern in runners if re.search(pattern, platform))
               wheels.append({"wheel": wheel, "python": version, "runner": runner})
           with open(os.environ["GITHUB_OUTPUT"], "a") as output:
@@ -72,7 +76,8 @@ jobs:
                 __import__(top.partition(".")[0])
         ' "$WHEEL"
         if [ -d "$PROJECT/tests" ]; then
-          python -I -m pytest --import-mode=append "$PROJECT/tests"
+          # Status 5 means that the folder has no tests for pytest.
+          python -I -m pytest --import-mode=append "$PROJECT/tests" || [ $? = 5 ]
         fi
     steps:
       - uses: actions/checkout@v5
