@@ -10,8 +10,12 @@ OPENBLAS = {
     "manylinux_x86_64": ("libscipy_openblas.so", "39441e1d14e4606bfef29e4ba2460ac81da1f31de08b47e39944167867fb7511"),
     "musllinux_aarch64": ("libscipy_openblas.so", "927aff4880e330fb68a46166bd856e591eca7fea4f6941ee74dfa51439188f33"),
     "musllinux_x86_64": ("libscipy_openblas.so", "0a2e722fddda87561006f74a568ea680fe185733f753d29cf17358aa09d3f3b0"),
-    "win_amd64": ("scipy_openblas.dll", "cac5235c66b11772d973d341da347acb87495bd6de35caa042c512f61772ac47"),
+    "win_amd64": ("libscipy_openblas.dll", "69ed2c1d7894d9d4c2d0044d2d770e806d85677834bc34bfadf6585fa8090798"),
 }
+
+# On Windows, 0.3.34 overruns the stack in matrix products on AMD processors that have AVX-512.
+_OPENBLAS_VERSION = "0.3.34.481.6"
+_OPENBLAS_VERSION_FOR_WINDOWS = "0.3.33.201.0"
 _UPB_PARTS = ["base", "hash", "mem", "message", "mini_descriptor", "mini_table", "wire"]
 
 def axletree_dependencies():
@@ -35,7 +39,7 @@ def axletree_dependencies():
         pypi_cc_library(
             name = "openblas_" + platform,
             platform = platform,
-            requirement = "scipy-openblas32==0.3.34.481.6",
+            requirement = "scipy-openblas32==" + (_OPENBLAS_VERSION_FOR_WINDOWS if platform == "win_amd64" else _OPENBLAS_VERSION),
             sha256 = [sha256],
             hdrs = ["scipy_openblas32/include/*.h"],
             includes = ["scipy_openblas32/include"],

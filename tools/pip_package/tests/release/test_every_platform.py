@@ -14,8 +14,8 @@ pytestmark = pytest.mark.release
 
 EVERY = ",".join(target.name for target in TARGETS)
 PLUGIN = """
-    cc_import(name = "prebuilt", shared_library = ":libanswer.so")
-    cc_binary(name = "libanswer.so", srcs = ["answer.c"], linkshared = True)
+    cc_import(name = "prebuilt", shared_library = ":answer")
+    cc_binary(name = "answer", srcs = ["answer.c"], linkshared = True)
     py_extension(
         name = "plugin/third", srcs = ["//base:module.cc"], local_defines = ["MODULE=third"],
         copts = ["-Ibase"], dynamic_deps = ["//base:engine"], deps = ["//base:engine_code"],

@@ -51,6 +51,8 @@ with subprocess.Popen(sys.argv[1:], bufsize=0, **pipe) as process:
         sys.stdout.buffer.write(chunk)
 sys.exit(process.returncode)
 """
+# Wine 8 has a CopyFile2 that only aborts. Python's shutil calls it if `_winapi` has it.
+_COPY_IN_PYTHON = "import _winapi; vars(_winapi).pop('CopyFile2', None)"
 _SYSROOT_GLIBC = 28
 _GLIBC_LOADERS = ("ld-linux-x86-64.so.2", "ld-linux-aarch64.so.1")
 
@@ -107,13 +109,19 @@ def windows(
     for name, value in _pip_settings().items():
         os.environ.setdefault(name, value)
     quiet: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    subprocess.run([*wine, "winecfg", "-v", "win10"], check=True, **quiet)
-    wine = [sys.executable, "-I", "-u", "-c", _THROUGH_PIPE, *wine]
-    subprocess.run(
-        [*wine, python, "-I", "-B", "-m", "venv", "--without-pip", environment], check=True
-    )
+    piped = [sys.executable, "-I", "-u", "-c", _THROUGH_PIPE, *wine]
+    create = f"{_COPY_IN_PYTHON}; import sys, venv; venv.create(sys.argv[1])"
+    if subprocess.call([*wine, "winecfg", "-v", "win10"], **quiet) or subprocess.call(
+        [*piped, python, "-I", "-B", "-c", create, environment]
+    ):
+        sys.exit(
+            f"error: {wine[0]}: could not run Python for Windows\n"
+            "  Install Wine 8 or later for 64-bit programs. To see what Wine reports, "
+            "pass --test_env=WINEDEBUG=err+all."
+        )
+    (environment / "Lib/site-packages/_wine.pth").write_text(f"{_COPY_IN_PYTHON}\n")
     os.environ["WINEPATH"] = f"Z:{environment / 'Scripts'}".replace("/", "\\")
-    command = [*wine, str(environment / "Scripts" / "python.exe")]
+    command = [*piped, str(environment / "Scripts" / "python.exe")]
     return [*command, "-I", "-B", str(_host_pip() / "pip")], command
 
 
