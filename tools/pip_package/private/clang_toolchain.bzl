@@ -1,7 +1,7 @@
 """Makes a C++ toolchain for musl or macOS of conda-forge's Clang and a provisioned sysroot."""
 
 load("@bazel_tools//tools/build_defs/cc:action_names.bzl", "ACTION_NAMES")
-load("@bazel_tools//tools/cpp:cc_toolchain_config_lib.bzl", "artifact_name_pattern", "feature", "flag_group", "flag_set", "tool_path")
+load("@bazel_tools//tools/cpp:cc_toolchain_config_lib.bzl", "artifact_name_pattern", "env_entry", "env_set", "feature", "flag_group", "flag_set", "tool_path")
 load("@bazelwheel_rule_sets//:defs.bzl", "CcToolchainConfigInfo", "cc_common")
 load(":choice_flag.bzl", "flag_value")
 load(":machines.bzl", "target_named")
@@ -50,6 +50,10 @@ def _for_macos(ctx, machine):
         # This leaves room for longer library names, and makes the paths of object files relative.
         "-Wl,-headerpad_max_install_names,-oso_prefix,.",
     ]
+
+    # The .bazelrc that `init` writes asks for a build id. A linker for macOS always writes one and
+    # refuses the flag, so this variable tells Clang to drop it.
+    without_build_id = env_entry(key = "CCC_OVERRIDE_OPTIONS", value = "#x-Wl,--build-id=sha1")
     install_name = flag_group(flags = ["-Wl,-install_name,@rpath/%{runtime_solib_name}"], expand_if_available = "runtime_solib_name")
     return struct(
         artifacts = [artifact_name_pattern(category_name = "dynamic_library", prefix = "lib", extension = ".dylib")],
@@ -57,6 +61,7 @@ def _for_macos(ctx, machine):
             # Links then take object files and no archives, in which dsymutil confuses equal names.
             feature(name = "supports_start_end_lib", enabled = True),
             flags("mach_o_linking", [(LINK, linking)]),
+            feature(name = "ignore_build_id", enabled = True, env_sets = [env_set(LINK, [without_build_id])]),
             flags("runtime_libraries", [(LINK, ["-lc++", "-lbuiltins"])]),
             feature(name = "set_install_name", enabled = True, flag_sets = [flag_set(LINK_LIBRARY, flag_groups = [install_name])]),
         ],
