@@ -30,7 +30,17 @@ CI_PROGRAMS = {
     "clang": ["clang-22", "lld=22", "libcxx-devel=22"],
     "nodejs": ["nodejs=22"],
 }
-PROVISIONED_GROUPS = ("actions", "bootstrap", "cython", "rattler", "stubs", "sysroots")
+PROVISIONED_GROUPS = (
+    "actions",
+    "bootstrap",
+    "cuda12",
+    "cuda13",
+    "cython",
+    "markers",
+    "rattler",
+    "stubs",
+    "sysroots",
+)
 CI_GROUPS = ("nox", "runtime-bench", "runtime-core-test", "runtime-test")
 CI_GROUPS_WITH_PROJECT = ("bench", "frontend", "lint", "test")
 
@@ -72,6 +82,8 @@ def lock_host(host: Host) -> None:
     for name, specs in tools:
         lock_conda(specs, host.native_target.conda_subdir, locks.of_program(host, name))
     lock_bazel_8(host)
+    nvcc = [f"{host.native_target.conda_subdir}::{spec}" for spec in catalog.NVCC_12.specs]
+    lock_without_dependencies(nvcc, locks.of_program(host, catalog.NVCC_12.name))
 
 
 def lock_target(target: Target) -> None:

@@ -1,5 +1,6 @@
 """The rules that BUILD files load from bazelwheel."""
 
+load("//tools/pip_package/private:cuda_library.bzl", _cuda_library = "cuda_library")
 load("//tools/pip_package/private:py_extension.bzl", _py_extension = "py_extension")
 load("//tools/pip_package/private:py_generate.bzl", _py_generate = "py_generate")
 load("//tools/pip_package/private:py_stubs.bzl", _py_stubs = "py_stubs")
@@ -8,6 +9,7 @@ load("//tools/pip_package/private:wheel_macro.bzl", _build_pip_package = "build_
 load("//tools/pip_package/private:wheel_test.bzl", _wheel_test = "wheel_test")
 
 build_pip_package = _build_pip_package
+cuda_library = _cuda_library
 py_extension = _py_extension
 py_generate = _py_generate
 py_stubs = _py_stubs

@@ -80,7 +80,7 @@ def _build_pip_package_impl(ctx):
     }
     metadata = read_metadata(ctx, bases)
     native_groups = [group for group in groups if group.may_be_native]
-    audit, plans = link(ctx, system, native_groups, manifests, metadata.link_settings, bases, placed)
+    audit, plans = link(ctx, system, native_groups, manifests, metadata.link_settings, bases, placed, graph.required.to_list())
     fragments = [
         pack(ctx, system, group, plans.get(group.name, manifests[group.name]), metadata.compression, compiler)
         for group in groups

@@ -12,6 +12,7 @@ load(":limited_api.bzl", "LimitedDepsInfo")
 load(":paths.bzl", "is_shared_library", "is_solib_link", "normalize", "repository_path")
 load(":py_extension.bzl", "PyExtensionInfo")
 load(":python_path.bzl", "import_roots", "py_infos")
+load(":required_libraries.bzl", "RequiredInfo")
 
 visibility("private")
 
@@ -38,7 +39,7 @@ def _shipped_bundles(infos):
 def _with_inherited(ctx, kind, **fields):
     """Returns a ContentsInfo with the given fields, plus what every rule inherits from its dependencies."""
     children = _infos(ctx, *EDGES)
-    for name in ["built", "libraries", "links"]:
+    for name in ["built", "libraries", "links", "required"]:
         fields[name] = depset(fields.get(name, []), transitive = [getattr(child, name) for child in children])
     importable = _infos(ctx, "data", "deps")
     for name in ["distributions", "imports", "programs"]:
@@ -186,6 +187,8 @@ def _contents_impl(target, ctx):
         return _cc_binary(target, ctx)
     if kind in ["cc_import", "cc_library"] or LimitedDepsInfo in target:
         return _cc_library(target, ctx)
+    if RequiredInfo in target:
+        return contents_info(ctx.label, "library", required = target[RequiredInfo].libraries)
     if CythonInfo in target:
         return _with_inherited(ctx, "library", placed = _native_data(ctx))
     if kind == "filegroup" and not ctx.rule.attr.output_group:

@@ -15,11 +15,12 @@ ContentsInfo = provider(
         "own": "The bundles that ship if the target is listed, but not if it is only linked against.",
         "placed": "The bundles that ship even if the target is only linked against, such as its `data`.",
         "programs": "The labels of the py_binary rules among the target and its dependencies.",
+        "required": "A struct(file, path, pin) for each shared library that a required wheel installs.",
         "static": "A struct(label, files) for each library that is linked statically.",
     },
 )
 
-_DEPSETS = ["built", "distributions", "imports", "libraries", "links", "own", "placed", "programs", "static"]
+_DEPSETS = ["built", "distributions", "imports", "libraries", "links", "own", "placed", "programs", "required", "static"]
 
 def bundle(label, files, imports = (), extension = None, library = False, incidental = False):
     """Returns a bundle: some files of one target, with the facts that decide where they go in the wheel.
@@ -73,7 +74,7 @@ def listed(target):
 
     # A generated file carries the ContentsInfo of its rule. It needs the same libraries and data as
     # that rule, but must not bring the rule's other outputs into the wheel.
-    needs = {name: getattr(info, name) for name in ["built", "libraries", "links", "placed"] if info}
+    needs = {name: getattr(info, name) for name in ["built", "libraries", "links", "placed", "required"] if info}
     return contents_info(target.label, "file", own = [bundle(target.label, target[DefaultInfo].files)], **needs)
 
 def merge(label, targets):

@@ -15,6 +15,7 @@ load(":limited_api.bzl", "LimitedDepsInfo")
 load(":package_declaration.bzl", "DeclarationInfo")
 load(":paths.bzl", "origin")
 load(":python_headers.bzl", "PythonHeadersInfo", "python_headers")
+load(":required_libraries.bzl", "RequiredInfo")
 
 visibility("private")
 
@@ -103,7 +104,7 @@ def _binary_parts(target, ctx, parts):
 def _provenance_impl(target, ctx):
     children = _infos(ctx, *EDGES)
     declarations = tuple([each for each in [_declaration_from_providers(dep) for dep in targets_in(ctx, *_DECLARATION_EDGES)] if each])
-    is_library = CcInfo in target and not (ctx.rule.kind == "cc_binary" or CythonInfo in target or LimitedDepsInfo in target)
+    is_library = CcInfo in target and not (ctx.rule.kind == "cc_binary" or CythonInfo in target or LimitedDepsInfo in target or RequiredInfo in target)
     parts = depset(
         _own_parts(target, ctx, declarations) if is_library else [],
         transitive = [info.parts for info in _infos(ctx, *LINK_EDGES)],

@@ -28,25 +28,26 @@ def _host_python(repository_ctx):
     fail("bazelwheel: found no Python 3.11 or newer to fetch its tools with. " +
          "Put python3 on PATH, or set BAZELWHEEL_PYTHON.")
 
-def _link_into_repository(repository_ctx, entry):
+def _link_into_repository(repository_ctx, entry, into):
     if not str(entry).startswith("/tmp/"):
-        repository_ctx.symlink(entry, entry.basename)
+        repository_ctx.symlink(entry, into + "/" + entry.basename)
         return
 
     # The sandbox has a /tmp of its own, where a symbolic link would dangle. So we make hard links
     # if we can, and else copies.
     for options in ["-al", "-a"]:
-        result = repository_ctx.execute(["cp", options, entry, "."])
+        result = repository_ctx.execute(["cp", options, entry, into])
         if result.return_code == 0:
             return
     fail("bazelwheel could not copy {}: {}".format(entry, result.stderr))
 
-def provision(repository_ctx, locks = [], **request):
+def provision(repository_ctx, locks = [], into = ".", **request):
     """Fills a cache folder, unless it is there, and links its entries into the repository.
 
     Args:
       repository_ctx: The context of the repository to link into.
       locks: The lock files that the result depends on, below provision/locks and without the suffix.
+      into: The folder of the repository to link into. It has to exist.
       **request: The request for bazelwheel.frontend.run_provision.
     """
     package = repository_ctx.path(_PACKAGE).dirname
@@ -70,4 +71,4 @@ def provision(repository_ctx, locks = [], **request):
     # Watching the folder makes Bazel fetch the repository again if the cache has been cleared.
     repository_ctx.watch(folder)
     for entry in folder.readdir(watch = "no"):
-        _link_into_repository(repository_ctx, entry)
+        _link_into_repository(repository_ctx, entry, into)

@@ -27,15 +27,15 @@ _RelinkingInfo = provider(
     },
 )
 
-# What a static library or a generated folder holds is unknown, so those count as well.
-_CXX_EXTENSIONS = ["C", "a", "c++", "cc", "cpp", "cxx", "lib", "lo", "mm"]
+# What an object file, a static library or a generated folder holds is unknown, so those count as well.
+_CXX_EXTENSIONS = ["C", "a", "c++", "cc", "cpp", "cu", "cxx", "lib", "lo", "mm", "o"]
 _COPYING_MNEMONICS = ["CopyFile", "ExecutableSymlink", "SolibSymlink", "Symlink"]
 
 def _infos(ctx, *attrs):
     return [target[_RelinkingInfo] for target in targets_in(ctx, *attrs) if _RelinkingInfo in target]
 
 def _has_cxx(ctx):
-    sources = files_in(ctx, "pic_static_library", "srcs", "static_library") if ctx.rule.kind.startswith("cc_") else []
+    sources = files_in(ctx, "pic_static_library", "srcs", "static_library") if ctx.rule.kind.startswith(("cc_", "cuda_")) else []
     return any([info.has_cxx for info in _infos(ctx, *LINK_EDGES)] + [file.is_directory or file.extension in _CXX_EXTENSIONS for file in sources])
 
 def _link_again(ctx, link, binary, runtime_folder):

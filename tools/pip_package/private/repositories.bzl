@@ -1,6 +1,7 @@
 """Declares the repositories that the rules need. Bazel fetches each one on first use."""
 
 load("@bazel_tools//tools/build_defs/repo:utils.bzl", "maybe")
+load(":cuda_repositories.bzl", "declare_cuda")
 load(":emulators.bzl", "emulators", "glibc_for_qemu")
 load(":git_tags.bzl", "git_tags")
 load(":machines.bzl", "PYTHON_TARGETS", "TARGETS", "compiler_repository", "native_target", "python_repository", "this_host")
@@ -112,7 +113,7 @@ _this_host = repository_rule(_this_host_impl)
 _epoch = repository_rule(_epoch_impl)
 
 def declare_tools(declare):
-    """Declares every repository except the compilers.
+    """Declares every repository except the C++ compilers.
 
     Args:
       declare: A function that takes a repository rule and its attributes.
@@ -125,6 +126,7 @@ def declare_tools(declare):
     declare(_epoch, name = "bazelwheel_epoch")
     declare(_tools, name = "bazelwheel_tools")
     declare(emulators, name = "bazelwheel_emulators")
+    declare_cuda(declare)
     for target in PYTHON_TARGETS:
         if target.libc == "glibc":
             declare(glibc_for_qemu, name = "bazelwheel_glibc_" + target.architecture, target = target.name)

@@ -58,7 +58,7 @@ def read_metadata(ctx, bases):
     )
     return struct(**outputs)
 
-def link(ctx, system, groups, manifests, settings, bases, placed):
+def link(ctx, system, groups, manifests, settings, bases, placed, required):
     """Declares the action that decides where libraries go, and audits the result.
 
     Args:
@@ -69,6 +69,7 @@ def link(ctx, system, groups, manifests, settings, bases, placed):
       settings: The file with the settings that bear on linking.
       bases: The WheelInfo of each wheel that this one is a plugin of.
       placed: The files that ship whatever linking decides, as `place` returns them.
+      required: The libraries that required wheels install, as in ContentsInfo.
 
     Returns:
       The file with the wheel's tags, and each group's plan by its name. A plan is the group's
@@ -85,8 +86,8 @@ def link(ctx, system, groups, manifests, settings, bases, placed):
             "abi": ctx.attr.abi,
             "audit": audit.path,
             "base_plans": [plan.path for base in bases for plan in base.plans],
-            # Only Windows needs these, and listing them makes a new package run this action again.
-            "packages": [entry.path.removesuffix("/__init__.py") for entry in placed if (entry.path or "").endswith("/__init__.py")] if system == "windows" else [],
+            # Listing these makes a new package run this action again, so only a wheel that needs them does.
+            "packages": [entry.path.removesuffix("/__init__.py") for entry in placed if (entry.path or "").endswith("/__init__.py")] if system == "windows" or required else [],
             "plans": {manifests[name].path: plan.path for name, plan in plans.items()},
             "python": {
                 "abi": python_abi(python.version),
@@ -94,10 +95,11 @@ def link(ctx, system, groups, manifests, settings, bases, placed):
                 "is_demanded": python.is_demanded,
                 "registered": registered.version and python_abi(registered.version),
             },
+            "required": [{"path": each.path, "pin": each.pin, "source": each.file.path} for each in required],
             "settings": settings.path,
             "system": system,
         },
-        inputs = [settings] +
+        inputs = [settings] + [each.file for each in required] +
                  [file for files in headers.values() for file in files] +
                  [file for group in groups for file in group.files + [manifests[group.name]]] +
                  [file for base in bases for file in base.plans + base.planned],

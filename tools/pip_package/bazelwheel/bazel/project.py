@@ -61,6 +61,17 @@ class Project:
             folder.resolve(), workspace.require(folder), settings, config, flags, provisioner
         )
 
+    def plugins(self) -> list["Project"]:
+        """Returns the same project once for each of its `plugins`, with that as the target."""
+        chosen = (dataclasses.replace(self.settings, target=each) for each in self.settings.plugins)
+        return [dataclasses.replace(self, settings=settings) for settings in chosen]
+
+    def suits_platform(self) -> bool:
+        """Returns whether the target can be built for the platform that the flags choose."""
+        test = '--starlark:expr="IncompatiblePlatformProvider" in providers(target)'
+        words = ["cquery", *self._config_flags, "--output=starlark", test]
+        return b"True" not in self._run([*words, "--", self.settings.target])
+
     def progress(self, line: str) -> None:
         """Shows one line of progress to the user."""
         self.provisioner.progress(line)

@@ -69,6 +69,24 @@ def build_matrix(
                 yield built[-1]
 
 
+def build_release(
+    project: Project, output: Path, targets: Sequence[Target], skips_unavailable: bool
+) -> Iterator[Built]:
+    """Does what `build_matrix` does, and adds each plugin on the platforms that it suits."""
+    for name, same_machine in itertools.groupby(targets, lambda target: target.name):
+        wanted = list(same_machine)
+        wheels = []
+        for built in build_matrix(project, output, wanted, skips_unavailable):
+            wheels.append(built)
+            yield built
+        for plugin in project.plugins() if wheels else ():
+            # These flags are the ones that Bazel last analysed, so asking costs little.
+            if dataclasses.replace(plugin, flags=wheels[-1].project.flags).suits_platform():
+                yield from build_matrix(plugin, output, wanted, skips_unavailable)
+            else:
+                project.progress(f"{plugin.settings.target} is not for {name}.")
+
+
 def require_for_target(built: Built) -> None:
     """Raises if the wheel is for another platform, as a workspace's own compiler can make it."""
     family, _, processor = built.target.name.partition("_")

@@ -12,6 +12,7 @@ _PACKAGE = Path(bazelwheel.__file__).parent
 _PARTS = (
     "bazelwheel",
     "config",
+    "cuda",
     "defs.bzl",
     "deps.bzl",
     "platforms",

@@ -15,7 +15,7 @@ from bazelwheel.examine.findings import RawFinding, error, finding, warning
 from bazelwheel.examine.importance import is_test_data
 from bazelwheel.examine.opened_wheel import Wheel
 from bazelwheel.examine.wheel_scan import Member
-from bazelwheel.native import library_names
+from bazelwheel.native import gpu_code, library_names
 from bazelwheel.wheel.paths import fault_on_windows
 from bazelwheel.wheel.record import encoded
 
@@ -41,6 +41,9 @@ def check_files(wheel: Wheel, max_size: int | None) -> Iterator[RawFinding]:
     yield from check_upload_size(wheel.archive.size)
     if max_size is not None and wheel.archive.size > max_size:
         cause = f"has {wheel.archive.size:,} bytes, and its budget is {max_size:,}"
+        totals = sum(map(collections.Counter, wheel.gpu_code.values()), collections.Counter[str]())
+        if totals:
+            cause += f". Installed, its GPU code takes: {gpu_code.costs(totals)}"
         yield error("size-budget", "", cause)
 
 

@@ -11,12 +11,13 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
+from bazelwheel.examine import check_cuda
 from bazelwheel.examine.findings import RawFinding, finding, warning
 from bazelwheel.examine.importance import Importance
 from bazelwheel.examine.loader import Load, Loader, Need
 from bazelwheel.examine.opened_wheel import Wheel
 from bazelwheel.markup import some
-from bazelwheel.native import library_names, registry
+from bazelwheel.native import library_names, nvidia, registry
 from bazelwheel.native.platform import Platform
 
 # Users do not install these extras, so what they require cannot supply a library.
@@ -43,7 +44,7 @@ def check(
     for load in loads:
         unmet = [need for need in load.needs if not (need.provider or suppliers.system_has(need))]
         is_from_requirement = suppliers.requirement_may_have(unmet)
-        for need in unmet:
+        for need in (each for each in unmet if not suppliers.is_left_to_cuda_check(each)):
             verdict = _Verdict(
                 is_missing=not (is_from_requirement or suppliers.may_be_loaded_already(need)),
                 breaks_import=not importance.is_optional(load.root),
@@ -141,14 +142,26 @@ class _OtherSuppliers:
         first_words = {word for name in names for word in _words(name)[:1]}
         return bool(first_words & self._requirement_words)
 
+    def is_left_to_cuda_check(self, need: Need) -> bool:
+        """Returns whether it is NVIDIA's, and is either not required or sought in their folders."""
+        if not nvidia.wheel_of(need.library) or need.library in self._wheel.library_names:
+            return False
+        folders = self._loader.search_folders(need.binary)
+        is_sought = any(each.startswith("nvidia/") for each in folders)
+        return is_sought or not check_cuda.is_required(self._wheel, need.library)
+
     def may_be_loaded_already(self, need: Need) -> bool:
         """Returns whether the build, a driver, another module or Python code accounts for it."""
         return (
             need.library in self._left_out_on_purpose
             or need.library in self._loaded_by_modules
             or library_names.is_driver_library(need.library)
+            or self._is_in_required_nvidia_wheel(need.library)
             or self._importance.is_named_in_code(need.library)
         )
+
+    def _is_in_required_nvidia_wheel(self, library: str) -> bool:
+        return bool(nvidia.wheel_of(library)) and check_cuda.is_required(self._wheel, library)
 
 
 def _platform(wheel: Wheel, need: Need) -> Platform:

@@ -11,6 +11,7 @@ from bazelwheel.errors import UsageError
 from bazelwheel.examine import (
     check_archive,
     check_binaries,
+    check_cuda,
     check_libraries,
     check_metadata,
     check_sdist,
@@ -102,6 +103,7 @@ def _check_wheel(
     yield from check_libraries.check(wheel, loader, loads, importance)
     yield from check_binaries.check_loading(wheel, loads, importance)
     yield from check_binaries.check_sanitizers(wheel, importance)
+    yield from check_cuda.check(wheel)
     is_safe = not any(each.code in _UNSAFE_TO_INSTALL for each in so_far)
     if (install := options.install) and is_safe:
         # This module is slow to import, and only --install needs it.

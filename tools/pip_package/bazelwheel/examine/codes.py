@@ -204,6 +204,22 @@ CODES = {
         " abort.",
         "Publish a build without the sanitizer, such as one from --config=release.",
     ),
+    "cuda-no-ptx": Code(
+        "A binary has GPU code, but none that a driver can compile for GPUs of a later generation.",
+        'Add PTX for the newest architecture, such as "compute_120", without an "a" or "f".',
+    ),
+    "cuda-driver": Code(
+        "The wheel holds a library of NVIDIA's driver, which has to match the user's kernel.",
+        "Leave it out. The user's machine supplies it.",
+    ),
+    "cuda-mixed": Code(
+        "The wheel's binaries and requirements belong to more than one major version of CUDA.",
+        "Build one wheel for each version.",
+    ),
+    "cuda-requirement": Code(
+        "A binary needs a library of NVIDIA's that neither the wheel nor a requirement supplies.",
+        "Require NVIDIA's wheel for that library and version of CUDA, if only in an extra.",
+    ),
     "duplicate-file": Code(
         "Two or more files of at least 1 MiB have the same contents.",
         "Ship one copy. A wheel cannot hold symbolic links, so each link becomes a whole file.",

@@ -5,7 +5,7 @@ The field names of the dataclasses here are the keys of `diff --json`, so they m
 """
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from bazelwheel.errors import BazelwheelError
@@ -13,6 +13,7 @@ from bazelwheel.examine import api_diff, diff_files, diff_metadata, opened_wheel
 from bazelwheel.examine.api_modules import Sources
 from bazelwheel.examine.diff_files import FileChange, Files, Move, NameChanges, stable_path
 from bazelwheel.examine.opened_wheel import Wheel
+from bazelwheel.native import gpu_code
 
 
 @dataclasses.dataclass(frozen=True)
@@ -23,6 +24,16 @@ class ApiChanges(NameChanges):
     """The changes that can break a caller, each as a name with a description."""
     unread: Sequence[str]
     """The files that could not be parsed, and so were not compared."""
+
+
+@dataclasses.dataclass(frozen=True)
+class GpuChange:
+    """A change to one binary's code for one GPU architecture. A size is None if there is none."""
+
+    path: str
+    architecture: str
+    old_size: int | None
+    new_size: int | None
 
 
 @dataclasses.dataclass(frozen=True)
@@ -63,6 +74,7 @@ class Comparison:
     """The files whose path changed. `files` also lists each of them, as removed and as added."""
     folders: NameChanges
     """The outermost folders that only one of the wheels has."""
+    gpu_code: Sequence[GpuChange]
 
 
 def compare(old_path: Path, new_path: Path) -> Comparison:
@@ -91,6 +103,7 @@ def compare(old_path: Path, new_path: Path) -> Comparison:
             outside_libraries=NameChanges.between(_outside_libraries(old), _outside_libraries(new)),
             moves=moves,
             folders=diff_files.folders(old_files, new_files),
+            gpu_code=list(_gpu_code(old_files, new_files, moves)),
         )
 
 
@@ -127,6 +140,24 @@ def _symbols(old: Files, new: Files, moves: Sequence[Move]) -> dict[str, NameCha
     damaged = {stable_path(path) for files in (old, new) for path in files if files[path].fault}
     found = diff_files.changes_by_key(_exports(old), _exports(new))
     return {path: change for path, change in found.items() if path not in damaged}
+
+
+def _gpu_code(old: Files, new: Files, moves: Sequence[Move]) -> Iterator[GpuChange]:
+    """Compares each binary's GPU code. One that is gone counts only for what no other one has."""
+    new_paths = {move.old_path: move.new_path for move in moves}
+    before = _gpu_sizes({new_paths.get(path, path): member for path, member in old.items()})
+    after = _gpu_sizes(new)
+    remaining = {architecture for sizes in after.values() for architecture in sizes}
+    for path in sorted({*before, *after}):
+        old_sizes, new_sizes = before.get(path, {}), after.get(path, {})
+        for name in sorted({*old_sizes, *new_sizes}, key=gpu_code.sort_key):
+            is_elsewhere = path not in after and name in remaining
+            if old_sizes.get(name) != new_sizes.get(name) and not is_elsewhere:
+                yield GpuChange(path, name, old_sizes.get(name), new_sizes.get(name))
+
+
+def _gpu_sizes(files: Files) -> dict[str, Mapping[str, int]]:
+    return {stable_path(path): each.binary.gpu_code for path, each in files.items() if each.binary}
 
 
 def _exports(files: Files) -> dict[str, set[str]]:

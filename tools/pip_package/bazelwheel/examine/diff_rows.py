@@ -74,6 +74,20 @@ def move_rows(comparison: Comparison) -> list[Row]:
     return truncated(changed + identical)
 
 
+def gpu_rows(comparison: Comparison) -> list[Row]:
+    """Returns rows for GPU architectures. The lost ones come first, because GPUs stop working."""
+    lost, others = [], []
+    for change in comparison.gpu_code:
+        name, old, new = f"{change.architecture} in {change.path}", change.old_size, change.new_size
+        if old and new:
+            others.append(Row("~", name, f", {size_change(old, new)}"))
+        elif new:
+            others.append(Row("+", name, f", {markup.size(new)}"))
+        elif old:
+            lost.append(Row("-", name, f", {markup.size(old)}"))
+    return truncated(lost) + truncated(others)
+
+
 def size_change(old: int, new: int) -> str:
     """Formats a change of size, such as "1.0 kB to 1.5 kB (+500 B)"."""
     growth = f"{'+' if new >= old else ''}{markup.size(new - old)}"

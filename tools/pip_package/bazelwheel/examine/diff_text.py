@@ -69,6 +69,7 @@ def _sections(comparison: Comparison) -> list[_Section]:
         _Section("Entry points", _entry_points(comparison.entry_points)),
         _Section("Requirements", diff_rows.name_rows(comparison.requirements)),
         _Section("Tags", diff_rows.name_rows(comparison.tags)),
+        _Section("GPU code", diff_rows.gpu_rows(comparison)),
         _Section(
             "Libraries needed from outside", diff_rows.name_rows(comparison.outside_libraries)
         ),

@@ -49,6 +49,8 @@ class Inventory:
     """For each binary, maps each library that it needs to a path in the wheel, or else to None."""
     damaged: Mapping[str, str]
     """Maps the path of each damaged or absent file to what is wrong with it."""
+    gpu_code: Mapping[str, Mapping[str, int]]
+    """For each binary with CUDA code, the installed bytes of each architecture."""
 
 
 def take(wheel: Wheel) -> Inventory:
@@ -70,7 +72,8 @@ def take(wheel: Wheel) -> Inventory:
             libraries[binary][name] = libraries[binary].get(name) or provider
     owners = sorted({file.target for file in files if file.target})
     paths = {target: origins.chain(target) for target in owners} if origins else {}
-    return Inventory(wheel.path.name, wheel.archive.size, files, paths, libraries, wheel.damage)
+    name, size = wheel.path.name, wheel.archive.size
+    return Inventory(name, size, files, paths, libraries, wheel.damage, wheel.gpu_code)
 
 
 def summary_lines(inventory: Inventory) -> Iterator[str]:
@@ -94,6 +97,11 @@ def summary_lines(inventory: Inventory) -> Iterator[str]:
         yield from (f"    -> {provider}" for provider in needs.values() if provider)
         if outside := [name for name, provider in needs.items() if not provider]:
             yield f"    from outside: {', '.join(outside)}"
+    if inventory.gpu_code:
+        yield from ("", "GPU code (sm is SASS, compute is PTX)")
+    for binary, sizes_by_architecture in inventory.gpu_code.items():
+        yield f"  {binary}"
+        yield from (f"{markup.size(n):>14}  {name}" for name, n in sizes_by_architecture.items())
 
 
 def damage_lines(inventory: Inventory) -> Iterator[str]:

@@ -7,7 +7,7 @@ checks report why.
 import contextlib
 import functools
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from packaging import metadata, utils
@@ -76,6 +76,11 @@ class Wheel:
         """The names of all libraries that its binaries need, whether or not it ships them."""
         found = self.binaries.items()
         return {self.lookup_name(path, name) for path, binary in found for name in binary.needed}
+
+    @functools.cached_property
+    def gpu_code(self) -> dict[str, Mapping[str, int]]:
+        """For each binary with CUDA code, the bytes that each architecture takes."""
+        return {path: each.gpu_code for path, each in self.binaries.items() if each.gpu_code}
 
     def lookup_name(self, binary: str, library: str | None = None) -> str:
         """Returns a library's name as that binary's loader compares it, or else its own name."""

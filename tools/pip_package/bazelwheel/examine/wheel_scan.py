@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from bazelwheel.errors import BazelwheelError
-from bazelwheel.native import registry
+from bazelwheel.native import gpu_code, registry
 from bazelwheel.native.model import Binary
 from bazelwheel.native.platform import Platform
 from bazelwheel.wheel import parallel
@@ -103,7 +103,8 @@ def _read_binary(platform: Platform, file: Path, with_exports: bool) -> Binary |
     binary = platform.read(file)
     if not (binary and binary.is_linked):
         return None
-    return dataclasses.replace(binary, symbols=platform.read_symbols(file, with_exports))
+    symbols, images = platform.read_symbols(file, with_exports), platform.gpu_images(file)
+    return dataclasses.replace(binary, symbols=symbols, gpu_code=gpu_code.sizes(images))
 
 
 @contextlib.contextmanager

@@ -169,13 +169,16 @@ def _build_release(
     machines = machines or list(map(named, project.settings.platforms))
     targets = _targets(machines, options.python or release.pythons_of(project))
     is_implied = not (options.python or project.settings.pythons)
-    tests = [] if options.no_test else release.find_tests(project)
+    tested = [] if options.no_test else [project, *project.plugins()]
+    tests = {each.settings.target: release.find_tests(each) for each in tested}
     results = []
     # Each wheel is tested at once, while Bazel still has the analysis of its platform.
-    for built in release.build_matrix(project, output, targets, skips_unavailable=is_implied):
+    for built in release.build_release(project, output, targets, skips_unavailable=is_implied):
         release.require_for_target(built)
-        untested = release.Outcome("built, not run")
-        results.append((built, untested if options.no_test else release.run_tests(built, tests)))
+        outcome = release.Outcome("built, not run")
+        if not options.no_test:
+            outcome = release.run_tests(built, tests[built.project.settings.target])
+        results.append((built, outcome))
     rows = [("Wheel", "Platform", "Pythons", "Tests")]
     rows += [
         (str(built.wheel), built.target.name, ", ".join(built.pythons), outcome.text)

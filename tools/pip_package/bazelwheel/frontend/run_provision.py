@@ -32,6 +32,11 @@ def _provision(provisioner: Provisioner, request: Mapping[str, Any]) -> Path:
             return provisioner.libraries(target.named(name))
         case {"kind": "llvm"}:
             return provisioner.llvm()
+        case {"kind": "locked_wheels", "target": name, "python": python, "wanted": wanted}:
+            chosen = target.named(name).with_python(python)
+            return provisioner.locked_wheels(wanted, Path(request["lock"]), chosen)
+        case {"kind": "nvcc", "major": major}:
+            return provisioner.nvcc(major)
         case {"kind": "mingw", "target": name}:
             return provisioner.mingw(target.named(name))
         case {"kind": "sysroot", "target": name}:

@@ -4,7 +4,7 @@ import dataclasses
 import filecmp
 import fnmatch
 import posixpath
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -68,6 +68,20 @@ class Binary:
     """The ABI tag of the one CPython that it loads in, if the libraries that it needs tell that."""
     symbols: Symbols = Symbols()
     """The result of `Platform.read_symbols` in `check`, `inspect` and `diff`. A build has none."""
+    gpu_code: Mapping[str, int] = dataclasses.field(default_factory=dict, compare=False)
+    """The bytes of CUDA code for each architecture. As with `symbols`, a build has none."""
+
+
+@dataclasses.dataclass(frozen=True)
+class RequiredLibrary:
+    """A shared library that pip installs as part of another wheel, so that it does not ship."""
+
+    source: str
+    """Its path in Bazel's execution root."""
+    path: str
+    """Its path in site-packages."""
+    pin: str
+    """The wheel that the build took it from, as NAME==VERSION."""
 
 
 @dataclasses.dataclass(eq=False)
@@ -91,7 +105,9 @@ class NativeFile:
     from_system: list[str] = dataclasses.field(default_factory=list)
     """The libraries that it takes from the user's machine, as the wheel's tag allows."""
     excluded: dict[str, str] = dataclasses.field(default_factory=dict)
-    """The needed libraries that `exclude-libs` keeps out, each with its folder there or ""."""
+    """The needed libraries that are kept out, each with its folder in site-packages or ""."""
+    required: list[RequiredLibrary] = dataclasses.field(default_factory=list)
+    """Those of `excluded` that a required wheel supplies."""
     from_base: list[str] = dataclasses.field(default_factory=list)
     """The libraries that it takes from the wheel that this one is a plugin of."""
 
@@ -124,6 +140,19 @@ class NativeFile:
         """Whether it is an extension module that Python finds under its path."""
         name = module_names.name_of(self.path or "")
         return bool(name and self.binary.entry_points & module_names.entry_points(name))
+
+    def with_libraries(self) -> list["NativeFile"]:
+        """Returns this file and all that it loads from this wheel or its base."""
+        files = [self]
+        for file in files:
+            files += [library for library in file.providers.values() if library not in files]
+        return files
+
+    def outermost_package(self, packages: Collection[str]) -> str | None:
+        """Returns the first of these folders that Python imports on its way to the file."""
+        parts = self.folder.split("/")
+        above = ("/".join(parts[:depth]) for depth in range(1, len(parts) + 1))
+        return next((each for each in above if each in packages), None)
 
     def cannot_reach(self, folder: str) -> BazelwheelError:
         """Returns the error for needing a library in a folder of another install scheme."""

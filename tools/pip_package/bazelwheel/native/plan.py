@@ -10,10 +10,11 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from bazelwheel.errors import BazelwheelError, raise_all
-from bazelwheel.native import library_names, python_abi, registry
-from bazelwheel.native.model import Fault, LinkSettings, NativeFile
+from bazelwheel.native import library_names, nvidia, python_abi, registry
+from bazelwheel.native.model import Fault, LinkSettings, NativeFile, RequiredLibrary
 from bazelwheel.native.platform import Platform, System
 from bazelwheel.native.python_abi import TargetPython
+from bazelwheel.native.required import RequiredLibraries, libraries_by_pin
 from bazelwheel.native.resolve import Resolver
 from bazelwheel.wheel import module_names
 from bazelwheel.wheel.manifest import Entry
@@ -30,13 +31,17 @@ class Linking:
     borrowed_folders: list[str]
     """The folders of site-packages in which other wheels supply libraries."""
     outside_libraries: list[str]
-    """The needed libraries that a base wheel has, or that `exclude-libs` keeps out."""
+    """The needed libraries that a base wheel has, or that are kept out."""
     launchers: dict[str, str]
     """For each script that only starts a program, the path of that program."""
     preloading_files: dict[str, str]
     """The text files, by path, that load a sanitizer before Python starts."""
     searching_packages: dict[str, list[str]]
     """For each __init__.py that has to tell the loader of some folders, those folders."""
+    loading_packages: dict[str, list[str]]
+    """For each __init__.py that has to load libraries of required wheels, their paths."""
+    required: dict[str, list[str]]
+    """For each wheel that it has to require, as NAME==VERSION, the libraries that it needs."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -56,6 +61,7 @@ def plan(
     abi: str,
     python: TargetPython,
     packages: Collection[str] = (),
+    required_libraries: Iterable[RequiredLibrary] = (),
 ) -> Plan:
     """Plans the wheel, or raises every reason why it would not load.
 
@@ -79,10 +85,13 @@ def plan(
             file.path = None
 
     faults = platform.drop_aliases(_shipped(files))
-    system = _resolve(platform, files, in_base, libraries_folder, settings)
+    required = RequiredLibraries(platform, required_libraries)
+    system = _resolve(platform, files, in_base, libraries_folder, settings, required)
     shipped = _shipped(files)
-    arrangement = platform.arrange(shipped, settings.name, {*packages, *_packages(data.values())})
-    faults += arrangement.warnings
+    packages = {*packages, *_packages(data.values())}
+    arrangement = platform.arrange(shipped, settings.name, packages)
+    loading_packages, loading_warnings = required.loading_packages(shipped, packages)
+    faults += [*arrangement.warnings, *loading_warnings]
     tags = _python_tags(shipped, data.values(), abi, python)
     if system:
         audit = platform.audit(files, in_base, tags, settings, system)
@@ -103,6 +112,8 @@ def plan(
         launchers=arrangement.launchers,
         preloading_files=platform.preloading_files(settings.name, sanitizer) if sanitizer else {},
         searching_packages=arrangement.searching_packages,
+        loading_packages=loading_packages,
+        required=libraries_by_pin(shipped),
     )
     planned = {
         entry: _final_entries(platform, file, arrangement.copies.get(file, ()))
@@ -161,13 +172,14 @@ def _resolve(
     in_base: Sequence[NativeFile],
     libraries_folder: str,
     settings: LinkSettings,
+    required: RequiredLibraries,
 ) -> System | None:
     """Finds every needed library. Returns the newest system for the wheel, if it has binaries."""
     if not (placed := _shipped(files)):
         return None
     system = platform.newest_system([file.binary for file in placed], settings.newest_system)
     errors = Resolver(
-        [*files, *in_base], libraries_folder, settings, platform, system
+        [*files, *in_base], libraries_folder, settings, platform, system, required
     ).resolve_all()
     shipped = _shipped(files)
     first = next(file for file in placed if system.accepts(file.binary))
@@ -258,6 +270,11 @@ def _graft_notes(files: Sequence[NativeFile], in_base: Sequence[NativeFile]) -> 
         origin = f"{file.source.name} ({file.entry.target})"
         if file.new_library_name and file.entry.role in ("graft", "toolchain"):
             yield f"grafted {origin} as {file.path}"
+        elif file.entry.role == "graft" and any(map(nvidia.is_driver, file.names)):
+            yield (
+                f"warning: {origin} is part of NVIDIA's driver, so it was not grafted\n"
+                "  Take it out of `graft`. The user's machine supplies it."
+            )
         elif file.entry.role == "graft" and not any(map(file.equals, installed)):
             yield (
                 f"warning: no binary links to {origin}, so it was not grafted\n"

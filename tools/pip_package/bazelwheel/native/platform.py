@@ -10,6 +10,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
+from bazelwheel.native.gpu_code import Image
 from bazelwheel.native.model import (
     Arrangement,
     Binary,
@@ -129,6 +130,9 @@ class Platform(Protocol):
 
     def read_symbols(self, file: Path, with_exports: bool) -> Symbols:
         """Walks the symbol table of a linked binary, which takes much longer than `read`."""
+
+    def gpu_images(self, file: Path) -> Sequence[Image]:
+        """Finds the CUDA code that is embedded in a linked binary."""
 
     # Searching for what it needs.
 

@@ -10,8 +10,10 @@ import posixpath
 from collections.abc import Sequence
 
 from bazelwheel.errors import BazelwheelError
-from bazelwheel.native.model import LinkSettings, NativeFile
+from bazelwheel.native import nvidia
+from bazelwheel.native.model import LinkSettings, NativeFile, RequiredLibrary
 from bazelwheel.native.platform import Platform, System
+from bazelwheel.native.required import RequiredLibraries
 
 
 class _MissingError(BazelwheelError):
@@ -28,13 +30,14 @@ class Resolver:
         settings: LinkSettings,
         platform: Platform,
         system: System,
+        required: RequiredLibraries,
     ) -> None:
         """Indexes the files by the names that other binaries may ask for.
 
         A library that `system` supplies is not shipped.
         """
         self._libraries_folder, self._settings = libraries_folder, settings
-        self._platform, self._system = platform, system
+        self._platform, self._system, self._required = platform, system, required
         self._shipped = [file for file in files if file.path and file.entry.role != "base"]
         self._pending = collections.deque(self._shipped)
         self._by_role_and_name: dict[tuple[str, str], list[NativeFile]]
@@ -69,6 +72,9 @@ class Resolver:
         new_name: str | None = name
         excluded_folder = self._excluded_folder(name)
         provider = self._find_placed(user, name) or self._find_in_base(user, name)
+        if not provider and excluded_folder is None and (library := self._find_required(name)):
+            user.required.append(library)
+            excluded_folder = posixpath.dirname(library.path) or "."
         if not provider and excluded_folder is None:
             provider = self._find_and_ship(user, name)
         if provider:
@@ -92,11 +98,18 @@ class Resolver:
             user.renamed[needed] = new_name
 
     def _excluded_folder(self, name: str) -> str | None:
-        """Returns the library's folder in `exclude-libs`, which may be "", or None if not there."""
+        """Returns the folder of a library that must not ship, which may be "", and else None."""
         for pattern, folder in self._settings.exclude_libs.items():
             if fnmatch.fnmatchcase(name, self._platform.lookup_name(pattern)):
                 return folder
-        return None
+        return "" if nvidia.is_driver(name) else None
+
+    def _find_required(self, name: str) -> RequiredLibrary | None:
+        """Looks in the required wheels, unless the build has a library of its own by that name."""
+        is_built = any(each.entry.built for each in self._by_role_and_name["library", name])
+        if is_built or self._by_role_and_name["graft", name] or self._system.supplies(name):
+            return None
+        return self._required.find(name)
 
     def _find_placed(self, user: NativeFile, name: str) -> NativeFile | None:
         """Returns the placed library of that name that the loader would find, if there is one."""

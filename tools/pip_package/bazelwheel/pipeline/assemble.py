@@ -1,17 +1,21 @@
 """The last step, which joins the compressed fragments into the wheel."""
 
+import collections
 import dataclasses
-import functools
 import re
+import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+from packaging.version import Version
+
 from bazelwheel import atomic
-from bazelwheel.errors import BazelwheelError
+from bazelwheel.errors import BazelwheelError, raise_all
+from bazelwheel.native import gpu_code, library_names, registry
 from bazelwheel.native.plan import Linking
 from bazelwheel.pipeline import handoff
 from bazelwheel.pipeline.handoff import ProjectSummary, Report
-from bazelwheel.wheel import dll_search, origins, paths, scripts
+from bazelwheel.wheel import fragment, origins, package_init, paths, scripts
 from bazelwheel.wheel.assembly import assemble
 from bazelwheel.wheel.listing import ListedFile, Listing
 from bazelwheel.wheel.zip_writer import Member
@@ -48,6 +52,7 @@ def write_wheel(
     other PyPI packages that the build graph says its code depends on.
     """
     summary, linking = handoff.read(project, ProjectSummary), handoff.read(audit, Linking)
+    raise_all(list(_unrequired_wheels(linking.required, summary)))
     name = summary.name_and_version
     wheel = directory / f"{name}-{linking.tags}.whl"
     base_files = (file for base in bases for file in Listing.parse(base.read_bytes()).files)
@@ -75,12 +80,10 @@ def write_wheel(
             timestamp,
             base_hashes,
             generated_files,
-            edits={
-                path: functools.partial(dll_search.with_search, path, folders)
-                for path, folders in linking.searching_packages.items()
-            },
+            package_init.edits(linking.searching_packages, linking.loading_packages),
         )
-        _check_size(wheel.name, output.tell(), summary.max_size, members)
+        if summary.max_size is not None and output.tell() > summary.max_size:
+            raise _too_large(wheel.name, output.tell(), summary.max_size, members, fragments)
 
     files = [
         ListedFile(member.path, member.sha256, member.executable, member.copy_of)
@@ -118,12 +121,48 @@ def _missing_requirements(distributions: Sequence[str], summary: ProjectSummary)
         )
 
 
-def _check_size(wheel: str, size: int, limit: int | None, members: Sequence[Member]) -> None:
-    if limit is not None and size > limit:
-        largest = sorted(members, key=lambda member: -member.compressed_size)[:_LARGEST_SHOWN]
-        listing = ", ".join(f"{member.path} ({member.compressed_size:,})" for member in largest)
-        raise BazelwheelError(
-            wheel,
-            f"has {size:,} bytes, and max-size allows {limit:,}. The largest files are {listing}",
-            'Leave files out, set compression = "small", or raise max-size.',
+def _unrequired_wheels(
+    required: Mapping[str, Sequence[str]], summary: ProjectSummary
+) -> Iterator[BazelwheelError]:
+    """Yields an error for each wheel that has to supply libraries and that pip will not install."""
+    for pin, libraries in required.items():
+        name, _, version = pin.partition("==")
+        if name in summary.requirements:
+            continue
+        # NVIDIA keeps its interfaces within a major version. Of other wheels that is not known.
+        next_major = Version(version).major + 1
+        line = f"{name}>={version},<{next_major}" if name.startswith("nvidia-") else pin
+        yield BazelwheelError(
+            summary.name,
+            f"loads {', '.join(libraries)} from {name}, which it does not require",
+            "Add this line to `dependencies` in [project], or to `requires` of build_pip_package:"
+            f'\n    "{line}",',
         )
+
+
+def _too_large(
+    wheel: str, size: int, limit: int, members: Sequence[Member], fragments: Sequence[Path]
+) -> BazelwheelError:
+    largest = sorted(members, key=lambda member: -member.compressed_size)[:_LARGEST_SHOWN]
+    listing = ", ".join(f"{member.path} ({member.compressed_size:,})" for member in largest)
+    cause = f"has {size:,} bytes, and max-size allows {limit:,}. The largest files are {listing}"
+    if costs := _gpu_costs(fragments):
+        cause += f". Compressed, its GPU code takes about: {gpu_code.costs(costs)}"
+    return BazelwheelError(
+        wheel, cause, 'Leave files out, set compression = "small", or raise max-size.'
+    )
+
+
+def _gpu_costs(fragments: Sequence[Path]) -> Mapping[str, int]:
+    totals: collections.Counter[str] = collections.Counter()
+    with tempfile.TemporaryDirectory() as scratch:
+        copy = Path(scratch, "binary")
+        for file in fragments:
+            with file.open("rb") as stream:
+                for member in fragment.read_members(file):
+                    if not library_names.is_loadable_name(member.path) and not member.executable:
+                        continue
+                    copy.write_bytes(fragment.read_content(stream, member))
+                    if (platform := registry.of_file(copy)) and platform.read(copy):
+                        totals += gpu_code.compressed_sizes(copy, platform.gpu_images(copy))
+    return totals

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from bazelwheel.native import registry
-from bazelwheel.native.model import LinkSettings
+from bazelwheel.native.model import LinkSettings, RequiredLibrary
 from bazelwheel.native.plan import plan
 from bazelwheel.native.python_abi import TargetPython
 from bazelwheel.pipeline import handoff
@@ -33,6 +33,7 @@ def link(
     abi: str,
     python: TargetPython,
     packages: Sequence[str],
+    required: Sequence[RequiredLibrary],
     audit: Path,
 ) -> None:
     """Plans and audits the whole wheel's linking, and writes the wheel's tags to `audit`.
@@ -44,7 +45,7 @@ def link(
     entries = [entry for group in groups.values() for entry in group]
     base = [entry for file in base_plans for entry in handoff.read_manifest(file) if entry.relink]
     chosen = handoff.read(settings, LinkSettings)
-    result = plan(registry.named(system), entries, base, chosen, abi, python, packages)
+    result = plan(registry.named(system), entries, base, chosen, abi, python, packages, required)
     for output, group in groups.items():
         shipped = (final for each in group for final in result.entries.get(each, ()))
         handoff.write_manifest(output, shipped)

@@ -23,6 +23,9 @@ GDB = Tool("gdb", ["gdb"])
 LLVM = Tool("llvm", [f"clang-{LLVM_VERSION}", f"lld={LLVM_VERSION}", f"llvm-tools-{LLVM_VERSION}"])
 MINGW = Tool("mingw", [f"gxx_impl_win-64={_GCC_VERSION}"])
 
+# NVIDIA's wheels for CUDA 12 hold no nvcc. Its programs need none of their packages' dependencies.
+NVCC_12 = Tool("nvcc-12", ["cuda-nvcc-tools=12.9.86", "cuda-nvvm-tools=12.9.86"])
+
 
 def bazel(version: str) -> Tool:
     """Returns Bazel with its JDK."""

@@ -31,18 +31,18 @@ def record_conda(folder: Path) -> None:
     _write(folder, packages)
 
 
-def record_wheel(folder: Path) -> None:
-    """Records the one wheel that was unzipped into `folder`."""
-    dist_info = min(folder.glob("*.dist-info"))
-    _record_distribution(folder, dist_info / "METADATA")
+def record_wheels(folder: Path) -> None:
+    """Records the wheels that were unzipped into `folder`."""
+    found = sorted(folder.glob("*.dist-info/METADATA"))
+    _write(folder, [_distribution(folder, metadata) for metadata in found])
 
 
 def record_sdist(folder: Path) -> None:
     """Records the one sdist that was unpacked into `folder`."""
-    _record_distribution(folder, folder / "PKG-INFO")
+    _write(folder, [_distribution(folder, folder / "PKG-INFO")])
 
 
-def _record_distribution(folder: Path, metadata: Path) -> None:
+def _distribution(folder: Path, metadata: Path) -> Mapping[str, object]:
     headers = email.message_from_string(metadata.read_text("utf-8", "replace"))
     name, version = re.sub(r"[-_.]+", "-", headers["Name"]).lower(), headers["Version"]
     # The older License field often holds the licence's whole text, so only its first line counts.
@@ -52,7 +52,7 @@ def _record_distribution(folder: Path, metadata: Path) -> None:
         *(file for file in metadata.parent.iterdir() if _LICENSE_FILE.match(file.name)),
     ]
     purl = f"pkg:pypi/{name}@{version.replace('+', '%2B')}"
-    _write(folder, [_declaration(name, version, purl, terms[:_MAX_LICENSE_NAME], files, folder)])
+    return _declaration(name, version, purl, terms[:_MAX_LICENSE_NAME], files, folder)
 
 
 def _declaration(

@@ -2,6 +2,7 @@
 
 import dataclasses
 import sys
+import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -16,6 +17,7 @@ from bazelwheel.provision import (
     locks,
     macos_sysroot,
     musl_sysroot,
+    nvcc_setup,
     provenance,
     pypi,
     windows_python,
@@ -111,6 +113,24 @@ class Provisioner:
         """Returns a conda prefix with Clang, LLD and LLVM's tools, which serve musl and macOS."""
         return self._action_inputs("llvm", locks.read_conda(self._lock_of(catalog.LLVM)))
 
+    def nvcc(self, major: str) -> Path:
+        """Returns a folder with CUDA's compiler, without any headers or libraries."""
+        is_conda = major == "12"
+        lock = self._lock_of(catalog.NVCC_12) if is_conda else locks.of_wheels(f"cuda{major}")
+
+        def fill(folder: Path) -> None:
+            with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+                toolkit = Path(scratch, "toolkit")
+                if is_conda:
+                    self.conda().install(locks.read_conda(lock), toolkit, _NOWHERE)
+                else:
+                    on_host = self.host.native_target.with_python(_OLDEST_PYTHON)
+                    self._unpack_locked(["nvidia-cuda-nvcc"], lock, toolkit, on_host)
+                    toolkit /= f"nvidia/cu{major}"
+                nvcc_setup.arrange(toolkit, folder)
+
+        return self._ensure(f"nvcc-{major}", self.host.name + lock.read_text(), fill)
+
     def libraries(self, target: Target) -> Path:
         """Returns a conda prefix with the packages of `catalog.target_libraries`."""
         return self._action_inputs("libraries", locks.read_conda(locks.of_libraries(target)))
@@ -159,9 +179,19 @@ class Provisioner:
 
         def fill(folder: Path) -> None:
             pypi.unpack(requirement, hashes, folder, target, self.progress)
-            provenance.record_wheel(folder)
+            provenance.record_wheels(folder)
 
         recipe = " ".join([requirement, target.python, target.name, *hashes])
+        return self._ensure("pypi", recipe, fill)
+
+    def locked_wheels(self, wanted: Sequence[str], lock: Path, target: Target) -> Path:
+        """Returns a folder with the files of some wheels and of all that they depend on."""
+
+        def fill(folder: Path) -> None:
+            self._unpack_locked(wanted, lock, folder, target)
+            provenance.record_wheels(folder)
+
+        recipe = " ".join([*wanted, target.python, target.name, lock.read_bytes().hex()])
         return self._ensure("pypi", recipe, fill)
 
     def pypi_sdist(self, requirement: str, hashes: Sequence[str]) -> Path:
@@ -200,6 +230,14 @@ class Provisioner:
         from bazelwheel.provision.conda import Client
 
         return Client(self._wheels("rattler"), self.progress)
+
+    def _unpack_locked(
+        self, wanted: Sequence[str], lock: Path, folder: Path, target: Target
+    ) -> None:
+        sys.path.insert(0, str(self._wheels("markers")))
+        from bazelwheel.provision import locked_wheels
+
+        locked_wheels.unpack(wanted, lock, folder, target, self.progress)
 
     def _wheels(self, group: str) -> Path:
         lock, target = locks.of_wheels(group), self.host.native_target.with_python(_OLDEST_PYTHON)

@@ -139,6 +139,10 @@ CHECKS = {
         "A public Python name was removed without raising the major version.",
         "Keep the name, or raise the major version.",
     ),
+    "gpu-removed": Check(
+        "A binary lost the code for a GPU architecture without raising the major version.",
+        "Keep the architecture, or raise the major version.",
+    ),
     "symbol-removed": Check(
         "An exported C symbol was removed without raising the major version.",
         "Keep the symbol, or raise the major version.",

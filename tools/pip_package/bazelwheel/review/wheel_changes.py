@@ -1,5 +1,6 @@
 """Builds the wheel before and after a change, and reports the ways in which it has got worse."""
 
+import itertools
 import re
 import tempfile
 from collections.abc import Iterator
@@ -8,6 +9,7 @@ from pathlib import Path
 from packaging.version import Version
 
 from bazelwheel.bazel.build import build_wheel
+from bazelwheel.bazel.project import Project
 from bazelwheel.errors import BazelwheelError
 from bazelwheel.examine import checks, diff, diff_text
 from bazelwheel.examine.diff import Comparison
@@ -23,31 +25,51 @@ _PYTHON_ENTRY_POINTS = ("PyInit", "PyModExport")
 
 
 def build_and_compare(change: Change, checkout: Checkout) -> tuple[str, list[Objection]]:
-    """Returns the difference between the two wheels as Markdown, and the findings about it.
+    """Returns how the wheel and its plugins differ as Markdown, and the findings about that.
 
     The change's head must be checked out. Afterwards, the fork may be checked out instead.
     """
     pyproject = checkout.pyproject
     with tempfile.TemporaryDirectory() as scratch:
         try:
-            new = build_wheel(checkout.project(), Path(scratch, "head"))
+            heads = _build_wheels(checkout.project(), Path(scratch, "head"))
         except BazelwheelError as error:
             message = "The wheel does not build."
             return "", [Objection("build-failed", message, pyproject, log=str(error))]
-        findings = list(_check_size(change, new, pyproject))
+        findings = [each for new in heads.values() for each in _check_size(change, new, pyproject)]
         checkout.switch(change.fork)
         try:
-            old = build_wheel(checkout.project(), Path(scratch, "base"))
+            bases = _build_wheels(checkout.project(), Path(scratch, "base"))
         except BazelwheelError as error:
             message = "The base's wheel does not build."
             findings.append(Objection("base-unbuilt", message, log=str(error)))
-            return "", [*findings, *_check_for_new_errors(None, new, checkout)]
-        difference = diff.compare(old, new)
-        findings += _check_for_new_errors(old, new, checkout)
-        findings += _check_minimum_system(old, new, pyproject)
-    if not _raises_major_version(difference):
-        findings += _check_for_removals(change, difference, pyproject)
-    return diff_text.markdown(difference), findings
+            bases = {}
+        texts = []
+        for label, new in heads.items():
+            findings += _check_for_new_errors(bases.get(label), new, checkout)
+            if old := bases.get(label):
+                difference = diff.compare(old, new)
+                findings += _check_minimum_system(old, new, pyproject)
+                if not _raises_major_version(difference):
+                    findings += _check_for_removals(change, difference, pyproject)
+                    findings += _check_gpu_code(difference, pyproject)
+                texts.append(diff_text.markdown(difference))
+    return "\n".join(texts), findings
+
+
+def _build_wheels(project: Project, folder: Path) -> dict[str, Path]:
+    """Returns the wheel of each plugin by its label, and first the project's own under ""."""
+    wheels = {"": build_wheel(project, folder)}
+    for plugin in filter(Project.suits_platform, project.plugins()):
+        wheels[plugin.settings.target] = build_wheel(plugin, folder)
+    return wheels
+
+
+def _check_gpu_code(difference: Comparison, pyproject: str) -> Iterator[Objection]:
+    lost = (each for each in difference.gpu_code if each.new_size is None)
+    for path, changes in itertools.groupby(lost, lambda each: each.path):
+        names = ", ".join(each.architecture for each in changes)
+        yield Objection("gpu-removed", f"{path} has no GPU code for {names} any more.", pyproject)
 
 
 def _check_size(change: Change, wheel: Path, pyproject: str) -> Iterator[Objection]:

@@ -17,6 +17,7 @@ from bazelwheel.target import PYTHON_VERSIONS, TARGETS
 # A folder in site-packages is relative and has no "..". It becomes part of a binary's search path,
 # where ":" and "$" have a meaning of their own.
 _SITE_PACKAGES_FOLDER = r"(?!/)(?!(.*/)?\.\.(/|$))[^:$\0]*"
+_LABEL = r"(:|//|@)\S.*"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -87,6 +88,10 @@ def _among(known: Sequence[str]) -> Callable[[Any], list[str]]:
     return parse
 
 
+def _parse_labels(value: Any) -> list[str]:
+    return list(dict.fromkeys(map(matching(_LABEL), strings(value))))
+
+
 def _parse_label_patterns(value: Any) -> list[str]:
     return [matching(r"-?(@@?[\w.~+-]*)?//[^\s\"]+")(pattern) for pattern in strings(value)]
 
@@ -96,10 +101,16 @@ class Settings:
     """The content of [tool.bazelwheel]. `Settings()` has the defaults."""
 
     target: str = setting(
-        matching(r"(:|//|@)\S.*"),
+        matching(_LABEL),
         'a Bazel label, such as ":wheel" or "//python:wheel"',
         'The `build_pip_package` rule to build. Default: `":wheel"`.',
         ":wheel",
+    )
+    plugins: Sequence[str] = setting(
+        _parse_labels,
+        'a list of Bazel labels, such as [":cuda12", ":cuda13"]',
+        "Further `build_pip_package` rules, which `build --all` writes and `review` compares.",
+        (),
     )
     manylinux: str | None = setting(
         _parse_manylinux,

@@ -1,11 +1,13 @@
 """Every example builds, installs and works."""
 
+import re
 import shutil
 
 import pytest
 
+from support import cuda, everywhere
 from support.commands import CHECKOUT, bazelwheel, module
-from support.wheels import Environment, built, provisioned_python
+from support.wheels import Environment, built, judge, provisioned_python
 from support.workspace import make_quick
 
 
@@ -81,3 +83,31 @@ def test_core_and_plugin(example, environment):
 
     assert plugin.payload == ["units_imperial.abi3.so"]
     assert environment.output("import units; print(units.metres('mile'))") == "1609.344"
+
+
+def test_cuda(example, environment):
+    # cuBLAS and a second version of CUDA are large downloads, so the release tests have those.
+    edits = {
+        "BUILD": r'.*(nvidia-cublas|":vectors_cuda%s/_dot").*\n',
+        "plugin.py": r".*_dot.*\n",
+        "pyproject.toml": '":cuda12", ',
+    }
+    for name, pattern in edits.items():
+        (example / name).write_text(re.sub(pattern, "", (example / name).read_text()))
+    core, plugin = (wheel for _, wheel, _, _ in everywhere.build_all(example, "--no-test"))
+    judge(plugin, excludes_libraries=True, has_readme=False)
+    environment.pip("install", core.path, plugin.path)
+    first = plugin.path.read_bytes()
+
+    assert "Errors: 0. Warnings: 0." in bazelwheel("check", plugin.path).stdout
+    assert cuda.inspected(plugin.path) == cuda.dumped(plugin.path)
+    assert list(cuda.dumped(plugin.path).values()) == [{"sm_80", "sm_90", "compute_90"}]
+    assert cuda.loaded_libraries(environment, "import vectors_cuda13") == [
+        environment.site_packages / "nvidia/cu13/lib/libcudart.so.13"
+    ]
+    cuda.assert_plugin_answers(environment, 13)
+
+    # Outside the sandbox, nvcc works in another folder.
+    bazelwheel("bazel", "clean", cwd=example)
+    everywhere.build_all(example, "--no-test", "--", "--strategy=CudaCompile=local")
+    assert plugin.path.read_bytes() == first

@@ -19,8 +19,8 @@ from support.commands import CHECKOUT, run
 from support.workspace import write
 
 _GUIDES = (
-    *("command-line", "debugging", "extensions", "linking", "migrating", "pip", "platforms"),
-    *("remote", "review", "rules", "settings", "toolchain"),
+    *("command-line", "cuda", "debugging", "extensions", "linking", "migrating", "pip"),
+    *("platforms", "remote", "review", "rules", "settings", "toolchain"),
 )
 PAGES = {
     "README.md": CHECKOUT / "README.md",
@@ -40,6 +40,7 @@ AT_RELEASE = {
     "README.md sh 3": "pip builds the project.",
     "README.md#this-repository sh 1": "It builds axletree.",
     "examples.md sh 1": "It needs its own Bazel server.",
+    "cuda.md starlark 1": "It needs the sources and the workspace of the example.",
     "debugging.md#debug-builds sh 1": "It builds in another configuration.",
     "debugging.md#sanitizers sh 1": "It builds with a sanitizer.",
     "debugging.md#compile_commandsjson sh 1": "It analyses another configuration.",

@@ -8,7 +8,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from bazelwheel.errors import BazelwheelError
-from bazelwheel.wheel import dll_search, paths
+from bazelwheel.wheel import package_init, paths
 from bazelwheel.wheel.zip_writer import Member
 from support.foreign import dll, imported_dlls, llvm, pyd
 from support.planning import Tree, shipped
@@ -118,7 +118,8 @@ _CODE = ["", "import os", "@wraps\ndef f(): pass", "'a'.upper()", "if x:\n    y 
 def test_the_search_comes_before_all_code_and_changes_none(start, future, code, ending, mark):
     text = "\n".join(filter(None, [start, future, code])).replace("\n", ending)
     source = (text if "latin" in start else mark + text).encode()
-    edited = dll_search.with_search("pkg/__init__.py", ["pkg.libs", "é"], source)
+    (edit,) = package_init.edits({"pkg/__init__.py": ["pkg.libs", "é"]}, {}).values()
+    edited = edit(source)
     compile(edited, "__init__.py", "exec", dont_inherit=True)
     before, after = ([ast.dump(node) for node in ast.parse(each).body] for each in (source, edited))
     first = ("'" in start or '"' in start) + bool(future)

@@ -7,6 +7,7 @@ import struct
 from collections.abc import Iterator
 from pathlib import Path
 
+from bazelwheel.native import gpu_code
 from bazelwheel.native.linux import elf_symbols, manylinux
 from bazelwheel.native.linux.elf import (
     ET_DYN,
@@ -17,6 +18,7 @@ from bazelwheel.native.linux.elf import (
     PT_GNU_STACK,
     PT_INTERP,
     Elf,
+    Section,
     Tag,
     aligned,
     mapped,
@@ -116,6 +118,25 @@ def read_symbols(file: Path, with_exports: bool) -> Symbols:
             sanitizers=frozenset(_sanitizers(elf)),
             is_truncated=_has_lost_sections(elf),
         )
+
+
+def gpu_images(file: Path) -> list[gpu_code.Image]:
+    """Finds the GPU code that CUDA's run-time library will load."""
+    with open_elf(file) as elf:
+        if _has_lost_sections(elf):
+            return []
+        found = (each for each in elf.sections if _is_named(elf, each, ".nv_fatbin"))
+        section = next(found, None)
+        start, size = (section.offset, section.size) if section else (0, 0)
+        return list(gpu_code.images(elf.data, start, start + size))
+
+
+def _is_named(elf: Elf, section: Section, name: str) -> bool:
+    # The loader ignores the names of sections, so damage to them is no fault of the binary.
+    try:
+        return elf.section_name(section) == name
+    except (IndexError, OverflowError, ValueError):
+        return False
 
 
 def _read_linked(elf: Elf, architecture: str) -> ElfBinary:

@@ -52,6 +52,7 @@ class Linux:
 
     read = staticmethod(describe.read)
     read_symbols = staticmethod(describe.read_symbols)
+    gpu_images = staticmethod(describe.gpu_images)
 
     def lookup_name(self, library: str) -> str:
         # A library that declares no name is asked for by the path that the linker was given.

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from bazelwheel.native import unix_layout
 from bazelwheel.native.editing import hashed_name
+from bazelwheel.native.gpu_code import Image
 from bazelwheel.native.macos import audit, debug_info, describe, relink, slices, systems
 from bazelwheel.native.model import Arrangement, Binary, CompilerRuntime, Defect, Fault, NativeFile
 from bazelwheel.native.platform import Naming, System
@@ -33,6 +34,9 @@ class MacOS:
     recognizes = staticmethod(slices.recognizes)
     read = staticmethod(describe.read)
     read_symbols = staticmethod(describe.read_symbols)
+
+    def gpu_images(self, file: Path) -> Sequence[Image]:
+        return []  # CUDA does not run on macOS.
 
     def lookup_name(self, library: str) -> str:
         # Only its folder tells the system's libz from one that the wheel ships.

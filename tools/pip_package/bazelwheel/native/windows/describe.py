@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from bazelwheel.errors import BazelwheelError
+from bazelwheel.native import gpu_code
 from bazelwheel.native.model import Binary, Symbols
 from bazelwheel.native.python_abi import PYTHON_NAME
 
@@ -89,6 +90,15 @@ def read(file: Path) -> PeBinary | None:
             python_abi=f"cp{pythons[0]}" if pythons else None,
             is_cut_short=is_short or max(ends, default=0) > len(pe.__data__),
         )
+
+
+def gpu_images(file: Path) -> list[gpu_code.Image]:
+    """Finds the GPU code that CUDA's run-time library will load."""
+    with opened(file) as pe:
+        # The name of a section holds only eight characters of ".nv_fatbin".
+        section = next((each for each in pe.sections if each.Name == b".nv_fatb"), None)
+        start, size = (section.PointerToRawData, section.SizeOfRawData) if section else (0, 0)
+        return list(gpu_code.images(pe.__data__, start, start + size))
 
 
 def read_symbols(file: Path, with_exports: bool) -> Symbols:

@@ -22,9 +22,9 @@ def arrange(shipped: Sequence[NativeFile], packages: Collection[str]) -> Arrange
     used_where_it_is = {file for file in shipped if file.entry.role == "placed"}
     # Python code may load any placed DLL by itself, even one that another binary needs.
     for root in (file for file in shipped if file not in needed or file.entry.role == "placed"):
-        loaded = _loaded_with(root)
+        loaded = root.with_libraries()
         folders = {folder for file in loaded for folder in file.folders} - {root.folder}
-        package = None if root.binary.is_program else _outermost_package(root.folder, packages)
+        package = None if root.binary.is_program else root.outermost_package(packages)
         if package:
             raise_all([root.cannot_reach(each) for each in folders if paths.scheme_of(f"{each}/")])
             used_where_it_is.update(loaded)
@@ -42,19 +42,6 @@ def arrange(shipped: Sequence[NativeFile], packages: Collection[str]) -> Arrange
             )  # The folder .data, which a plugin cannot reach, sorts first.
         result.copies[library] = sorted(places - {library.path})
     return result
-
-
-def _loaded_with(root: NativeFile) -> list[NativeFile]:
-    files = [root]
-    for file in files:
-        files += [library for library in file.providers.values() if library not in files]
-    return files
-
-
-def _outermost_package(folder: str, packages: Collection[str]) -> str | None:
-    parts = folder.split("/")
-    above = ("/".join(parts[:depth]) for depth in range(1, len(parts) + 1))
-    return next((each for each in above if each in packages), None)
 
 
 def _add_folders(result: Arrangement, file: str, folders: set[str]) -> None:

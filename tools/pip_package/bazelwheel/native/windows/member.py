@@ -51,6 +51,7 @@ class Windows:
 
     read = staticmethod(describe.read)
     read_symbols = staticmethod(describe.read_symbols)
+    gpu_images = staticmethod(describe.gpu_images)
 
     def lookup_name(self, library: str) -> str:
         return library.lower()
