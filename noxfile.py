@@ -128,7 +128,7 @@ def lint(session: nox.Session) -> None:
         check(["ruff", *ruff], "*.py", "*.pyi", "ci/nox")
     style = ["-mode=check", "-lint=warn", "-warnings=" + ",".join(BUILT_IN_RULE_WARNINGS)]
     check(["buildifier", *style], "*.bzl", "*BUILD", "*WORKSPACE", "MODULE.bazel")
-    check(["clang-format", "--dry-run", "--Werror"], "*.c", "*.cc", "*.h")
+    check(["clang-format", "--dry-run", "--Werror"], "*.c", "*.cc", "*.cu", "*.h")
     # These always check every file, because a change in one can break another.
     scripts = ["noxfile.py", *_tracked("ci/*.py"), "ci/nox"]
     packaging = ["--exclude=benchmarks/runtime", "tools/pip_package/bazelwheel", "benchmarks"]

@@ -8,8 +8,8 @@ load(":paths.bzl", "shell_quote")
 
 visibility("//tools/pip_package")
 
-_COMMON_ATTRS = ["tags", "target_compatible_with", "testonly"]
-_HEADER_ATTRS = ["defines", "hdrs", "include_prefix", "includes", "strip_include_prefix"]
+_COMMON_ATTRS = ["features", "tags", "target_compatible_with", "testonly"]
+_HEADER_ATTRS = ["defines", "hdrs", "include_prefix", "includes", "strip_include_prefix", "textual_hdrs"]
 _PRIVATE_HEADERS = [".cuh", ".h", ".hh", ".hpp", ".inc"]
 
 def _code_flag(ctx, architecture):
@@ -114,8 +114,11 @@ def cuda_library(name, cuda, architectures, srcs, deps = [], copts = [], host_co
         fail("{}: cuda is {}. Give one of {}.".format(name, repr(cuda), ", ".join([repr(each) for each in CUDA_LIBRARIES])))
     hidden = {key: kwargs[key] for key in _COMMON_ATTRS if key in kwargs} | {"visibility": ["//visibility:private"]}
     for_headers = {key: kwargs[key] for key in _HEADER_ATTRS if key in kwargs}
-    deps = deps + [Label("//tools/pip_package/cuda:cudart" + cuda)]
-    cc_library(name = name + ".headers", deps = deps, **(for_headers | hidden))
+
+    # Under another name, it is no duplicate if `deps` lists it too.
+    cc_library(name = name + ".cudart", deps = [Label("//tools/pip_package/cuda:cudart" + cuda)], **hidden)
+    deps = deps + [name + ".cudart"]
+    cc_library(name = name + ".headers", deps = deps + kwargs.get("implementation_deps", []), **(for_headers | hidden))
     _objects(
         name = name + ".nvcc",
         architectures = architectures,

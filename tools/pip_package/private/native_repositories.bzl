@@ -37,7 +37,10 @@ load("{rules}", "required_libraries")
 required_libraries(name = "required.libraries", pins = {pins})
 """
 
+# A target on a platform without a wheel is incompatible, so that `build --all` can pass over a plugin.
 _CHOICE = """\
+filegroup(name = "not_in_platforms", target_compatible_with = ["{incompatible}"])
+
 alias(
     name = {name},
     actual = select({branches}, no_match_error = {error}),
@@ -107,7 +110,9 @@ def _write_build_file(repository_ctx, folder = ".", is_required = False):
 def _fetch_wheels(repository_ctx, folder, target, python):
     attrs = repository_ctx.attr
     common = {"into": folder, "python": python, "target": target}
-    repository_ctx.file(folder + "/BUILD.bazel")
+    if folder != ".":
+        # This makes the folder.
+        repository_ctx.file(folder + "/.keep")
     if attrs.lock:
         repository_ctx.watch(attrs.lock)
         provision(repository_ctx, kind = "locked_wheels", lock = str(repository_ctx.path(attrs.lock)), wanted = [attrs.requirement] + attrs.more, **common)
@@ -115,12 +120,13 @@ def _fetch_wheels(repository_ctx, folder, target, python):
         provision(repository_ctx, kind = "sdist" if attrs.sdist else "pypi", hashes = attrs.sha256, requirement = attrs.requirement, **common)
     _write_build_file(repository_ctx, folder, attrs.required)
 
-def _write_choice(repository_ctx, folder, attribute, conditions):
+def _write_choice(repository_ctx, folder, conditions, default = {}):
     """Writes a package whose library stands for that of one of its subfolders, which `conditions` chooses."""
     name = apparent_name(repository_ctx.name)
     branches = {str(Label(condition)): "//{}:{}".format((folder + "/" + each).removeprefix("./"), name) for each, condition in conditions.items()}
-    error = "@{} has no wheel for this target. Add it to `{}` of its pypi_cc_library.".format(name, attribute)
-    repository_ctx.file(folder + "/BUILD.bazel", _CHOICE.format(name = repr(name), branches = branches, error = repr(error)))
+    error = "@{} has no wheel for this target. Add it to `pythons` of its pypi_cc_library.".format(name)
+    build = _CHOICE.format(name = repr(name), branches = branches | default, error = repr(error), incompatible = Label("@platforms//:incompatible"))
+    repository_ctx.file(folder + "/BUILD.bazel", build)
 
 def _check_pypi_attributes(attrs):
     subject = "@" + apparent_name(attrs.name)
@@ -136,11 +142,12 @@ def _pypi_impl(repository_ctx):
     attrs = repository_ctx.attr
     _check_pypi_attributes(attrs)
     if attrs.platforms:
-        _write_choice(repository_ctx, ".", "platforms", {each: "//tools/pip_package/platforms:is_" + each for each in attrs.platforms})
+        conditions = {each: "//tools/pip_package/platforms:is_" + each for each in attrs.platforms}
+        _write_choice(repository_ctx, ".", conditions, {"//conditions:default": "not_in_platforms"})
     for target in attrs.platforms or [attrs.platform or _TARGET_OF_ARCHITECTURE[attrs.arch]]:
         folder = target if attrs.platforms else "."
         if attrs.pythons:
-            _write_choice(repository_ctx, folder, "pythons", {each: "//tools/pip_package/config:python_" + each for each in attrs.pythons})
+            _write_choice(repository_ctx, folder, {each: "//tools/pip_package/config:python_" + each for each in attrs.pythons})
         for python in attrs.pythons or [attrs.python]:
             _fetch_wheels(repository_ctx, folder + "/" + python if attrs.pythons else folder, target, python)
 

@@ -147,7 +147,7 @@ class _OtherSuppliers:
         if not nvidia.wheel_of(need.library) or need.library in self._wheel.library_names:
             return False
         folders = self._loader.search_folders(need.binary)
-        is_sought = any(each.startswith("nvidia/") for each in folders)
+        is_sought = any(nvidia.is_folder_of(each, need.library) for each in folders)
         return is_sought or not check_cuda.is_required(self._wheel, need.library)
 
     def may_be_loaded_already(self, need: Need) -> bool:

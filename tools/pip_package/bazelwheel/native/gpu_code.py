@@ -36,7 +36,7 @@ class Image(NamedTuple):
 
 def images(data: bytes | mmap.mmap, start: int, end: int) -> Iterator[Image]:
     """Yields the images between two offsets of a file. What makes no sense is skipped."""
-    end = min(end, len(data))
+    start, end = min(start, len(data)), min(end, len(data))
     while 0 <= (start := data.find(_MAGIC, start, end)) <= end - _HEADER.size:
         header_size, size = _HEADER.unpack_from(data, start)
         first = start + max(header_size, _HEADER.size)

@@ -18,13 +18,13 @@ class RequiredLibraries:
 
     def __init__(self, platform: Platform, libraries: Iterable[RequiredLibrary]) -> None:
         self._platform = platform
-        self._by_name = {
-            platform.lookup_name(posixpath.basename(each.path)): each for each in libraries
-        }
+        self._by_name = collections.defaultdict(list)
+        for library in libraries:
+            self._by_name[platform.lookup_name(posixpath.basename(library.path))].append(library)
 
-    def find(self, needed: str) -> RequiredLibrary | None:
-        """Returns the library that a binary asks for by that name, if there is one."""
-        return self._by_name.get(self._platform.lookup_name(needed))
+    def named(self, needed: str) -> list[RequiredLibrary]:
+        """Returns the libraries that a binary may mean by that name."""
+        return self._by_name.get(self._platform.lookup_name(needed), [])
 
     def loading_packages(
         self, shipped: Sequence[NativeFile], packages: Collection[str]
@@ -49,13 +49,14 @@ class RequiredLibraries:
         """Returns the paths of the libraries and of all that they need, each after its needs."""
         seen, paths = set(), []
 
-        def visit(library: RequiredLibrary | None) -> None:
-            if library and library not in seen:
-                seen.add(library)
-                binary = self._platform.read(Path(library.source))
-                for needed in binary.needed if binary else ():
-                    visit(self.find(needed))
-                paths.append(library.path)
+        def visit(library: RequiredLibrary) -> None:
+            if library.path in seen:
+                return
+            seen.add(library.path)
+            binary = self._platform.read(Path(library.source))
+            for found in filter(None, map(self.named, binary.needed if binary else ())):
+                visit(next((each for each in found if each.pin == library.pin), found[0]))
+            paths.append(library.path)
 
         for library in libraries:
             visit(library)

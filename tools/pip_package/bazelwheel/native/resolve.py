@@ -72,7 +72,11 @@ class Resolver:
         new_name: str | None = name
         excluded_folder = self._excluded_folder(name)
         provider = self._find_placed(user, name) or self._find_in_base(user, name)
-        if not provider and excluded_folder is None and (library := self._find_required(name)):
+        if (
+            not provider
+            and excluded_folder is None
+            and (library := self._find_required(user, name))
+        ):
             user.required.append(library)
             excluded_folder = posixpath.dirname(library.path) or "."
         if not provider and excluded_folder is None:
@@ -104,12 +108,19 @@ class Resolver:
                 return folder
         return "" if nvidia.is_driver(name) else None
 
-    def _find_required(self, name: str) -> RequiredLibrary | None:
+    def _find_required(self, user: NativeFile, name: str) -> RequiredLibrary | None:
         """Looks in the required wheels, unless the build has a library of its own by that name."""
-        is_built = any(each.entry.built for each in self._by_role_and_name["library", name])
-        if is_built or self._by_role_and_name["graft", name] or self._system.supplies(name):
+        linked = self._by_role_and_name["library", name]
+        is_own = any(each.entry.built for each in linked) or self._by_role_and_name["graft", name]
+        if is_own or self._system.supplies(name):
             return None
-        return self._required.find(name)
+        found = self._required.named(name)
+        # Several wheels may have a library of one name. Then those that are linked to count.
+        found = [each for each in found if each.source in {f.entry.source for f in linked}] or found
+        if len(pins := sorted({each.pin for each in found})) > 1:
+            cause = f"needs {name}, which could be that of {' or '.join(pins)}"
+            raise BazelwheelError(user, cause, "Depend on only one of them in each wheel.")
+        return found[0] if found else None
 
     def _find_placed(self, user: NativeFile, name: str) -> NativeFile | None:
         """Returns the placed library of that name that the loader would find, if there is one."""

@@ -143,6 +143,10 @@ CHECKS = {
         "A binary lost the code for a GPU architecture without raising the major version.",
         "Keep the architecture, or raise the major version.",
     ),
+    "plugin-removed": Check(
+        "A label was taken out of `plugins` without raising the major version.",
+        "Keep the plugin, or raise the major version.",
+    ),
     "symbol-removed": Check(
         "An exported C symbol was removed without raising the major version.",
         "Keep the symbol, or raise the major version.",

@@ -81,7 +81,8 @@ def _build_with_bazel(
         report.tests += outcomes
     package = "/".join(project.folder.relative_to(project.root).parts)
     has_built = not any(finding.code == "build-failed" for finding in findings)
-    if has_built and scope.includes(Label.parse(project.settings.target, package)):
+    wheels = [project.settings.target, *project.settings.plugins]
+    if has_built and any(scope.includes(Label.parse(each, package)) for each in wheels):
         # This module is slow to import, and many changes do not reach the wheel.
         from bazelwheel.review import wheel_changes
 

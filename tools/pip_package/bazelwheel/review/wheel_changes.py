@@ -32,37 +32,44 @@ def build_and_compare(change: Change, checkout: Checkout) -> tuple[str, list[Obj
     pyproject = checkout.pyproject
     with tempfile.TemporaryDirectory() as scratch:
         try:
-            heads = _build_wheels(checkout.project(), Path(scratch, "head"))
+            heads = {
+                label: build_wheel(each, Path(scratch, "head"))
+                for label, each in _with_plugins(checkout.project()).items()
+            }
         except BazelwheelError as error:
             message = "The wheel does not build."
             return "", [Objection("build-failed", message, pyproject, log=str(error))]
-        findings = [each for new in heads.values() for each in _check_size(change, new, pyproject)]
+        # A plugin may have a pyproject.toml of its own, with another limit.
+        findings = list(_check_size(change, heads[""], pyproject))
         checkout.switch(change.fork)
+        bases: dict[str, Path] = {}
         try:
-            bases = _build_wheels(checkout.project(), Path(scratch, "base"))
+            for label, each in _with_plugins(checkout.project()).items():
+                bases[label] = build_wheel(each, Path(scratch, "base"))
         except BazelwheelError as error:
             message = "The base's wheel does not build."
             findings.append(Objection("base-unbuilt", message, log=str(error)))
-            bases = {}
-        texts = []
+        texts, may_remove = [], False
         for label, new in heads.items():
             findings += _check_for_new_errors(bases.get(label), new, checkout)
             if old := bases.get(label):
                 difference = diff.compare(old, new)
                 findings += _check_minimum_system(old, new, pyproject)
-                if not _raises_major_version(difference):
+                if _raises_major_version(difference):
+                    may_remove = True
+                else:
                     findings += _check_for_removals(change, difference, pyproject)
                     findings += _check_gpu_code(difference, pyproject)
                 texts.append(diff_text.markdown(difference))
+    for label in () if may_remove else sorted(bases.keys() - heads.keys()):
+        findings.append(Objection("plugin-removed", f"{label} is no longer released.", pyproject))
     return "\n".join(texts), findings
 
 
-def _build_wheels(project: Project, folder: Path) -> dict[str, Path]:
-    """Returns the wheel of each plugin by its label, and first the project's own under ""."""
-    wheels = {"": build_wheel(project, folder)}
-    for plugin in filter(Project.suits_platform, project.plugins()):
-        wheels[plugin.settings.target] = build_wheel(plugin, folder)
-    return wheels
+def _with_plugins(project: Project) -> dict[str, Project]:
+    """Returns the project under "", and then each plugin that suits the platform by its label."""
+    plugins = filter(Project.suits_platform, project.plugins())
+    return {"": project} | {each.settings.target: each for each in plugins}
 
 
 def _check_gpu_code(difference: Comparison, pyproject: str) -> Iterator[Objection]:

@@ -59,3 +59,17 @@ def test_unknown_python(project):
 def test_unknown_glibc(project):
     log = project.define().failure("--", "--@bazelwheel//tools/pip_package/config:glibc=2.5")
     assert "there is no glibc 2.5. Choose one of 2.17, 2.28" in log
+
+
+@pytest.mark.parametrize(
+    ("attributes", "message"),
+    [
+        ('cuda = 13, architectures = ["sm_90"]', 'cuda is 13. Give one of "12", "13"'),
+        ('cuda = "13", architectures = ["9.0"]', 'architectures holds "9.0". Write "sm_90"'),
+        ('cuda = "13", architectures = []', "architectures is empty"),
+    ],
+    ids=["version", "architecture", "none"],
+)
+def test_cuda_library(project, attributes, message):
+    target = f'cuda_library(name = "it", srcs = ["a.cu"], {attributes})'
+    assert message in project.define(target, 'deps = [":it"]', {"a.cu": ""}).failure()

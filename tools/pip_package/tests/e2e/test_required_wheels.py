@@ -2,6 +2,7 @@
 
 import pytest
 
+from support import everywhere
 from support.cuda import embedding
 from support.forging import library
 from support.index import Index
@@ -79,6 +80,22 @@ def test_a_python_that_is_not_listed(project):
     message = project.define(TARGETS, WHEEL, FILES).failure("--python", "3.13")
 
     assert "@outer has no wheel for this target. Add it to `pythons`" in message
+
+
+def test_all_passes_over_a_plugin_that_has_no_library_for_the_platform(project):
+    plugin = f"""    build_pip_package(
+        name = "plugin", base = ":wheel", distribution = "plugin", pyproject = "pyproject.toml",
+        data = ["README.md"], requires = ["bw-outer"], {WHEEL},
+    )"""
+    project.define(TARGETS + plugin, "", FILES, settings='plugins = [":plugin"]')
+    options = ["--platform", "manylinux_x86_64,manylinux_aarch64", "--python", "3.12", "--no-test"]
+    rows = everywhere.build_all(project.folder, *options)
+
+    assert [(platform, wheel.path.name.partition("-")[0]) for platform, wheel, _, _ in rows] == [
+        ("manylinux_x86_64", "pkg"),
+        ("manylinux_x86_64", "plugin"),
+        ("manylinux_aarch64", "pkg"),
+    ]
 
 
 def test_the_driver_is_never_grafted(project):

@@ -1,6 +1,7 @@
 """Whole reviews: a good change, and one for each way in which building can fail it."""
 
 import random
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -11,6 +12,7 @@ import pytest
 from bazelwheel.review import checkout, git
 from bazelwheel.review.change import Change
 from support.commands import PROVISIONER
+from support.cuda import embedding
 from support.repositories import Repository, codes
 from support.workspace import BAZELRC
 
@@ -174,6 +176,28 @@ def test_a_removal_needs_a_major_version(review):
     ]
     bumped = {"python/pyproject.toml": PYPROJECT.replace("1.0", "2.0")}
     assert review(REMOVALS | bumped)["verdict"] == "ready"
+
+
+@pytest.mark.release
+def test_plugins_are_compared_too(tmp_path):
+    plugins = """
+    cc_binary(name = "libgpu.so", srcs = ["gpu.c"], linkshared = True)
+    [build_pip_package(name = name, base = ":wheel", distribution = name, deps = [":libgpu.so"],
+                       pyproject = "pyproject.toml", data = ["README.md"]) for name in ["a", "b"]]
+    """
+    files = {
+        "python/BUILD": re.sub(r" *sh_test.*", "", BUILD, flags=re.DOTALL) + plugins,
+        "python/pyproject.toml": PYPROJECT + 'plugins = [":a", ":b"]',
+        "python/gpu.c": embedding("sm_75", "compute_75"),
+    }
+    repository = Repository(tmp_path / "clone", BASE | files)
+    repository.project = repository.folder / "python"
+    with repository.cleaned_up():
+        smaller = repository.propose({"python/gpu.c": embedding("compute_75")}).review()
+        fewer = {"python/pyproject.toml": PYPROJECT + 'plugins = [":a"]'}
+
+        assert set(codes(smaller)) == {"gpu-removed"}
+        assert codes(repository.propose(fewer).review()) == ["plugin-removed"]
 
 
 def test_a_wheel_that_is_larger_less_portable_and_not_uploadable(review):

@@ -116,7 +116,8 @@ def test_every_slow_block_has_a_test():
     shell = {block.name for block in manual.due(*manual.SHELL, at_release=True)}
 
     assert manual.walkthrough_names(at_release=True) <= set(globals())
-    assert snippets == {*MODULE_BLOCKS, *BUILD_BLOCKS, *WORKSPACE_BLOCKS}
+    # test_cuda.py builds the block of its page.
+    assert snippets == {*MODULE_BLOCKS, *BUILD_BLOCKS, *WORKSPACE_BLOCKS, "cuda.md starlark 1"}
     assert snippets | shell == set(manual.AT_RELEASE)
 
 

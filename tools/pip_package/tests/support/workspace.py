@@ -15,7 +15,7 @@ from support.wheels import Wheel, built
 COMMON = Path(__file__).parents[1] / "projects" / "common"
 _LOAD = """\
 load("@bazelwheel//tools/pip_package:defs.bzl", "build_pip_package", "py_extension",
-     "py_generate", "version_template", "wheel_test")
+     "cuda_library", "py_generate", "version_template", "wheel_test")
 """
 _WHEEL = """
 build_pip_package(name = "wheel", pyproject = "pyproject.toml", data = ["README.md"] + {data},

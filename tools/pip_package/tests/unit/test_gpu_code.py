@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bazelwheel.examine import diff, diff_text, inventory, opened_wheel
-from bazelwheel.native import gpu_code
+from bazelwheel.native import gpu_code, nvidia
 from bazelwheel.review import wheel_changes
 from support.cuda import IMAGE_HEADER, embedding, fat_binary
 from support.forging import extension, findings, forge, library, verdicts
@@ -92,6 +92,8 @@ def test_ptx_for_later_gpus(tmp_path, names, expected):
         (["libcublasLt.so.12"], ["nvidia_cublas_cu12; extra == 'gpu'"], set()),
         (["libcudnn_ops.so.9", "libnccl.so.2"], ["nvidia-cudnn-cu13", "nvidia-nccl-cu13"], set()),
         (["libcudart.so.12"], ["cuda-toolkit[cudart]"], set()),
+        (["libcudart.so.13"], ["cuda-toolkit[cudart]==12.*"], {"cuda-requirement"}),
+        (["libnccl.so.2"], ["cuda-toolkit[all]"], {"cuda-requirement"}),
         (["libcudart.so.12"], [], {"cuda-requirement"}),
         (["libcudart.so.12"], ["cuda-toolkit[cublas]"], {"cuda-requirement"}),
         (["libcudart.so.12"], ["nvidia-cuda-runtime"], {"cuda-requirement"}),
@@ -101,7 +103,8 @@ def test_ptx_for_later_gpus(tmp_path, names, expected):
     ],
 )
 def test_nvidias_libraries_and_the_requirements(tmp_path, needs, requires, expected):
-    binary = extension("-Wl,-rpath,$ORIGIN/../nvidia/cu13/lib", needs=tuple(needs))
+    search = "-Wl,-rpath,$ORIGIN/../nvidia/cu13/lib:$ORIGIN/../nvidia/cublas/lib"
+    binary = extension(search, needs=tuple(needs))
     lines = [
         "Provides-Extra: gpu",
         "Provides-Extra: new",
@@ -112,8 +115,32 @@ def test_nvidias_libraries_and_the_requirements(tmp_path, needs, requires, expec
     assert verdicts(wheel) == {f"warning {code}" for code in expected}
 
 
-def test_a_required_library_that_nothing_leads_to(tmp_path):
-    files = {CORE: extension(needs=("libcublas.so.13",))}
+@pytest.mark.parametrize(
+    ("library", "wheel", "major"),
+    [
+        ("libcublasLt-0123abcd.so.12.9.1", "cublas", 12),
+        ("libcudnn_engines_precompiled.so.9", "cudnn", None),
+        ("libcufft.so.11", "cufft", None),
+        ("cudart64_92.dll", "cuda-runtime", 9),
+        ("nvrtc64_120_0.dll", "cuda-nvrtc", 12),
+        ("cudnn_ops64_9.dll", "cudnn", None),
+        ("libnccl_ops.so.1", None, None),
+        ("libcublas.so", None, None),
+    ],
+)
+def test_what_a_name_says(library, wheel, major):
+    assert (nvidia.wheel_of(library), nvidia.major_of_library(library)) == (wheel, major)
+
+
+def test_only_the_drivers_own_names_count():
+    names = ["libcuda.so.1", "libnvidia-ml.so.1", "libcuda.so", "libnvidia-container.so.1"]
+
+    assert list(filter(nvidia.is_driver, names)) == names[:2]
+
+
+def test_a_search_path_for_the_other_version_of_cuda(tmp_path):
+    search = "-Wl,-rpath,$ORIGIN/../nvidia/cublas/lib"
+    files = {CORE: extension(search, needs=("libcublas.so.13",))}
     wheel = forge(tmp_path, files, TAG, "Requires-Dist: nvidia-cublas\n")
 
     assert verdicts(wheel) == {"warning library-elsewhere"}
