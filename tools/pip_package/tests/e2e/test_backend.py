@@ -50,9 +50,8 @@ def test_config_settings(installable, environment):
     assert b".debug_info" in next(environment.site_packages.glob("ext.*.so")).read_bytes()
 
 
-@pytest.mark.parametrize(
-    "front_end", [["build"], pytest.param(["uv", "build"], marks=pytest.mark.release)], ids=" ".join
-)
+@pytest.mark.release
+@pytest.mark.parametrize("front_end", [["build"], ["uv", "build"]], ids=" ".join)
 def test_a_wheel_built_through_the_sdist_is_the_same(installable, tmp_path, front_end):
     expected = installable.build().path
     log = module(*front_end, "-o", tmp_path, installable.folder, env=ISOLATED).stderr

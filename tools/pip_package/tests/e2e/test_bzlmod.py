@@ -38,7 +38,7 @@ def assert_knows_our_options(root):
     bazelwheel("bazel", "canonicalize-flags", "--", *options, cwd=root)
 
 
-@pytest.mark.parametrize("major", [7, 8])
+@pytest.mark.parametrize("major", [pytest.param(7, marks=pytest.mark.release), 8])
 def test_it_builds_what_a_workspace_file_builds(workspace, environment, request, major):
     expected = define_sample(Project(workspace / "sample")).build()
     root = request.getfixturevalue(f"bazel_{major}")

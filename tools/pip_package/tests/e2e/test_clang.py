@@ -3,6 +3,8 @@
 import json
 import shutil
 
+import pytest
+
 from support.commands import CHECKOUT, PROVISIONER, bazelwheel, compiler_prefix, run
 from support.workspace import COMMON, Project
 
@@ -35,6 +37,7 @@ VALUE = """\
 """
 
 
+@pytest.mark.release
 def test_wheel_symbols_and_sbom(bazel_8, environment):
     clang = PROVISIONER.programs("clang", CHECKOUT / "ci/locks/clang.lock")
     project = Project(shutil.copytree(COMMON.parent / "clang", bazel_8 / "clang"))

@@ -28,7 +28,11 @@ VALUE = "import ext; print(ext.value())"
 @pytest.mark.parametrize(
     ("limited_api", "abis"),
     [
-        (None, [*(f"cp3{n}-cp3{n}" for n in range(10, 15)), "cp314-cp314t", "cp315-cp315"]),
+        pytest.param(
+            None,
+            [*(f"cp3{n}-cp3{n}" for n in range(10, 15)), "cp314-cp314t", "cp315-cp315"],
+            marks=pytest.mark.release,
+        ),
         ("3.11", ["cp310-cp310", "cp311-abi3", "cp314-cp314t"]),
     ],
 )

@@ -10,6 +10,8 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import pytest
+
 from bazelwheel.bazel.locate import locate
 from support.commands import PROVISIONER
 from support.disk import small_disk
@@ -42,6 +44,7 @@ def test_a_build_killed_while_it_compresses(project):
     assert project.build().read("pkg/data.bin") == content
 
 
+@pytest.mark.release
 def test_a_disk_that_fills_at_each_stage(workspace, tmp_path):
     content = random.Random(0).randbytes(10 * MB)
     expected = with_data(Project(workspace / "full_disk"), content).build().path.read_bytes()

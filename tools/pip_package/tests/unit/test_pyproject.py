@@ -42,7 +42,7 @@ def test_sizes(text, size):
     ("text", "message"),
     [
         ("max_size = 1", "Did you mean max-size?"),
-        ("zzz = 1", "Use one of target, manylinux"),
+        ("zzz = 1", "Use one of target, plugins"),
         ("manylinux = 2.17", 'such as "2_17"'),
         ("manylinux = 2_17", 'such as "2_17"'),
         ("max-size = true", 'such as "15 MB"'),
