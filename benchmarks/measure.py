@@ -6,7 +6,7 @@ import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 _RUNS = 5
@@ -43,3 +43,12 @@ def typical(run: Callable[[], Cost]) -> Cost:
         costs.append(run())
     seconds = statistics.median(cost.seconds for cost in costs)
     return Cost(seconds, max(cost.peak_bytes for cost in costs))
+
+
+def interleaved(runs: Mapping[str, Callable[[], Cost]]) -> dict[str, list[Cost]]:
+    """Runs each five times, in turns, so that a slow spell of the machine hits them all."""
+    costs: dict[str, list[Cost]] = {name: [] for name in runs}
+    for _ in range(_RUNS):
+        for name, run in runs.items():
+            costs[name].append(run())
+    return costs

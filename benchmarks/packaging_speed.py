@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks import checking, editable, published, reviewing, scaling
+from benchmarks import checking, editable, published, repairing, reviewing, scaling
 from benchmarks.measure import Cost
 from benchmarks.published import BUMP, EDIT, FULL, PACK, PEERS, SMALL, Results
 from benchmarks.tables import print_table
@@ -18,10 +18,18 @@ class Subject(NamedTuple):
     version: str
     full_speedup: int
     incremental_speedup: int
+    repair_speedup: int
 
 
-_SUBJECTS = {"jaxlib": Subject("0.10.2", 6, 20), "tensorflow-cpu": Subject("2.22.0", 10, 50)}
-_PARTS = [*_SUBJECTS, "scaling", "editable", "check", "review"]
+_SUBJECTS = {"jaxlib": Subject("0.10.2", 6, 20, 8), "tensorflow-cpu": Subject("2.22.0", 10, 50, 20)}
+_PARTS = [
+    *_SUBJECTS,
+    *(f"repair-{name}" for name in _SUBJECTS),
+    "scaling",
+    "editable",
+    "check",
+    "review",
+]
 _MAX_SIZE_RATIO = 1.03
 _MAX_MEMORY = 300e6
 _MAX_GROWTH = 11
@@ -45,6 +53,11 @@ def main() -> None:
             results[name] = published.compare(name, _SUBJECTS[name].version, Path(scratch))
             print_table(_published_rows(name, results[name]))
             misses += _published_misses(name, results[name])
+        for name in (each for each in _SUBJECTS if f"repair-{each}" in parts):
+            version, *_, speedup = _SUBJECTS[name]
+            runs = repairing.compare(f"{name}=={version}", Path(scratch))
+            print_table(repairing.rows(f"{name} {version}", runs))
+            misses += repairing.misses(name, runs, speedup)
         if "scaling" in parts:
             costs = scaling.compare(Path(scratch))
             print_table(_scaling_rows(costs))
@@ -81,7 +94,7 @@ def _published_rows(name: str, results: Results) -> Iterator[list[str]]:
 
 
 def _published_misses(name: str, results: Results) -> Iterator[str]:
-    _, full, incremental = _SUBJECTS[name]
+    _, full, incremental, _ = _SUBJECTS[name]
     for scenario, target in {FULL: full, EDIT: incremental, BUMP: incremental}.items():
         if _speedup(results, scenario) < target:
             yield f"{name}: {scenario} is not {target} times faster"

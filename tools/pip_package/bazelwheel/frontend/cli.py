@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 
 import bazelwheel
-from bazelwheel.frontend import cli_build, cli_debug, cli_examine, cli_review, console
+from bazelwheel.frontend import cli_build, cli_debug, cli_examine, cli_repair, cli_review, console
 from bazelwheel.host import Host
 from bazelwheel.provision.provisioner import Provisioner
 
@@ -31,7 +31,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("bazelwheel", description=bazelwheel.__doc__)
     parser.add_argument("--version", action="version", version=f"%(prog)s {bazelwheel.__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for family in (cli_build, cli_examine, cli_debug, cli_review):
+    for family in (cli_build, cli_repair, cli_examine, cli_debug, cli_review):
         family.add_commands(commands.add_parser)
     return parser
 

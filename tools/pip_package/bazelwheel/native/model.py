@@ -195,6 +195,22 @@ class LinkSettings:
         return any(fnmatch.fnmatchcase(symbol, glob) for glob in self.allow_undefined)
 
 
+class Search(NamedTuple):
+    """What decides where a loader looks for one binary's libraries on this machine."""
+
+    binary: Binary
+    folder: str | None
+    """The folder that the binary lies in, or None if it is in a wheel."""
+    own: Sequence[str]
+    """The folders that its own search path leads to."""
+    inherited: Sequence[str]
+    """The folders that the binaries which load it hand down."""
+    added: Sequence[str]
+    """The folders that the user added."""
+    system: Sequence[str] | None
+    """The folders that the user chose in place of the machine's usual ones, if any."""
+
+
 class Fault(NamedTuple):
     """Something that the audit of a build found wrong."""
 

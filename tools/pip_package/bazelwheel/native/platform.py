@@ -20,6 +20,7 @@ from bazelwheel.native.model import (
     LinkSettings,
     NativeFile,
     Patches,
+    Search,
     Symbols,
 )
 from bazelwheel.wheel.manifest import Relink
@@ -32,6 +33,10 @@ class System(Protocol):
     @property
     def tag(self) -> str:
         """The tag, such as "manylinux_2_28_x86_64"."""
+
+    @property
+    def tags(self) -> tuple[str, ...]:
+        """The tag with its other spellings, such as "manylinux2014_x86_64"."""
 
     @property
     def architecture(self) -> str:
@@ -141,6 +146,9 @@ class Platform(Protocol):
 
     def places_to_look(self, needed: str, folder: str, searched: Sequence[str]) -> list[str]:
         """Returns the paths that the loader tries, for a binary in `folder` with those folders."""
+
+    def places_on_machine(self, needed: str, search: Search) -> Iterable[str]:
+        """Returns the files of this machine that the loader would try, in order, for `repair`."""
 
     def search_folders(self, entries: Iterable[str], folder: str) -> list[str]:
         """Returns the folders that a search path leads to, for a binary that lies in `folder`."""

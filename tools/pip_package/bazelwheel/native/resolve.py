@@ -1,13 +1,13 @@
 """Decides where each needed library comes from, and ships those that the wheel has to hold.
 
-Only the declared inputs of the build are considered. The machine is never searched.
+A build considers only its declared inputs. `repair` adds a function that searches the machine.
 """
 
 import collections
 import contextlib
 import fnmatch
 import posixpath
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from bazelwheel.errors import BazelwheelError
 from bazelwheel.native import nvidia
@@ -31,6 +31,7 @@ class Resolver:
         platform: Platform,
         system: System,
         required: RequiredLibraries,
+        search_machine: Callable[[NativeFile, str], NativeFile | None] | None = None,
     ) -> None:
         """Indexes the files by the names that other binaries may ask for.
 
@@ -38,6 +39,8 @@ class Resolver:
         """
         self._libraries_folder, self._settings = libraries_folder, settings
         self._platform, self._system, self._required = platform, system, required
+        self._search_machine = search_machine
+        self._from_machine: dict[str, NativeFile] = {}
         self._shipped = [file for file in files if file.path and file.entry.role != "base"]
         self._pending = collections.deque(self._shipped)
         self._by_role_and_name: dict[tuple[str, str], list[NativeFile]]
@@ -80,7 +83,7 @@ class Resolver:
             user.required.append(library)
             excluded_folder = posixpath.dirname(library.path) or "."
         if not provider and excluded_folder is None:
-            provider = self._find_and_ship(user, name)
+            provider = self._find_and_ship(user, name) or self._find_on_machine(user, needed, name)
         if provider:
             user.folders.append(provider.folder)
             user.providers[needed] = provider
@@ -150,6 +153,15 @@ class Resolver:
                 return provider if provider.path else self._ship(provider, name)
         return None
 
+    def _find_on_machine(self, user: NativeFile, needed: str, name: str) -> NativeFile | None:
+        comes_with_host = self._system.supplies(name) or self._is_interpreter_library(user, name)
+        search = None if comes_with_host else self._search_machine
+        if library := search(user, needed) if search else None:
+            library = self._ship(library, name)
+            self._from_machine.setdefault(name, library)
+        # A binary may count on a library that another one has already loaded.
+        return library or self._from_machine.get(name)
+
     def _ship(self, library: NativeFile, name: str) -> NativeFile:
         for shipped in self._shipped:
             if shipped.equals(library):
@@ -164,6 +176,9 @@ class Resolver:
         return not user.binary.is_program and self._platform.is_python_library(name)
 
     def _missing(self, user: NativeFile, name: str) -> BazelwheelError:
+        if self._search_machine:
+            remedy = "Name its folder with --add-path, or leave it out with --exclude."
+            return _MissingError(user, f"needs {name}, which is not on this machine", remedy)
         return _MissingError(
             user,
             f"needs {name}, which is not among the inputs and which {self._system.family} does not"

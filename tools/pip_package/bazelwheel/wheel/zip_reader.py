@@ -101,15 +101,19 @@ class ZipFile:
         except igzip_lib.IsalError as error:  # type: ignore[misc]  # Its stub is wrong.
             raise self._damaged(entry, f"cannot be decompressed ({error})") from error
 
-    def _raw(self, entry: zipfile.ZipInfo) -> Iterator[bytes]:
+    def span(self, entry: zipfile.ZipInfo) -> range:
+        """Returns the offsets of an entry's compressed bytes."""
         header = self.at(entry.header_offset, LOCAL_HEADER.size)
         if len(header) < LOCAL_HEADER.size or not header.startswith(b"PK\3\4"):
             raise self._damaged(entry, "is not where the archive's directory says")
         *_, name_size, extra_size = LOCAL_HEADER.unpack(header)
         start = entry.header_offset + len(header) + name_size + extra_size
-        end = min(start + entry.compress_size, self.size)
-        for offset in range(start, end, _CHUNK_SIZE):
-            yield self.at(offset, min(_CHUNK_SIZE, end - offset))
+        return range(start, min(start + entry.compress_size, self.size))
+
+    def _raw(self, entry: zipfile.ZipInfo) -> Iterator[bytes]:
+        span = self.span(entry)
+        for offset in span[::_CHUNK_SIZE]:
+            yield self.at(offset, min(_CHUNK_SIZE, span.stop - offset))
 
     def _damaged(self, entry: zipfile.ZipInfo, cause: str) -> UnreadableError:
         return UnreadableError(entry.filename, "archive-damaged", cause)

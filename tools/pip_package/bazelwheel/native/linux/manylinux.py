@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 # A linker records this version to say that a binary has packed relocations (DT_RELR).
 PACKED_RELOCATIONS = "GLIBC_ABI_DT_RELR"
@@ -89,3 +89,14 @@ def _restricted_by_library(architecture: str) -> Mapping[str, frozenset[str]]:
         for library, symbols in policy.forbidden_symbols.items():
             found[library] = symbols.union(found.get(library, ()))
     return found
+
+
+def loader_folders(is_musl: bool, chosen: Sequence[str] | None) -> tuple[list[str], list[str]]:
+    """Returns the folders that variables name, and this machine's usual ones or else `chosen`."""
+    # This module is slow to import, and only `repair` searches the machine.
+    from auditwheel import lddtree
+    from auditwheel.libc import Libc
+
+    replaced = None if chosen is None else lddtree.ld_paths_from_arg(":".join(chosen))
+    folders = replaced or lddtree.load_ld_paths(Libc.MUSL if is_musl else Libc.GLIBC)
+    return folders["env"], folders["conf"]

@@ -14,11 +14,12 @@ from bazelwheel.native.linux import (
     host_symbols,
     load_faults,
     machine_code,
+    manylinux,
     preload,
     relink,
     systems,
 )
-from bazelwheel.native.model import Arrangement, Binary, Defect, Fault, NativeFile
+from bazelwheel.native.model import Arrangement, Binary, Defect, Fault, NativeFile, Search
 from bazelwheel.native.platform import Naming, System
 from bazelwheel.wheel.manifest import Relink
 
@@ -62,6 +63,22 @@ class Linux:
         if "/" in needed:
             return self.search_folders([needed], folder)
         return [f"{each}/{needed}" for each in searched]
+
+    def places_on_machine(self, needed: str, search: Search) -> Iterable[str]:
+        if "/" in needed:
+            relative = self.search_folders([needed], search.folder) if search.folder else []
+            return [needed] if posixpath.isabs(needed) else relative
+        is_musl = self._is_musl or systems.needs_musl(search.binary)
+        variables, usual = manylinux.loader_folders(is_musl, search.system)
+        chosen = [*search.added, *variables]
+        # An RPATH comes before the variables, and a RUNPATH after them. musl treats both alike.
+        if is_musl:
+            folders = [*chosen, *search.own, *search.inherited, *usual]
+        elif search.binary.shares_search_path:
+            folders = [*search.own, *search.inherited, *chosen, *usual]
+        else:
+            folders = [*chosen, *search.own, *usual]
+        return [f"{folder}/{needed}" for folder in folders]
 
     def search_folders(self, entries: Iterable[str], folder: str) -> list[str]:
         return list(relink.resolved_entries(entries, folder).values())

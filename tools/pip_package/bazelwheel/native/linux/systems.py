@@ -46,6 +46,11 @@ class LinuxSystem:
         return self.tag.startswith("musl")
 
     @property
+    def tags(self) -> tuple[str, ...]:
+        spellings = self.policy.tags if self.policy else ()
+        return spellings if self.tag in spellings else (self.tag,)
+
+    @property
     def family(self) -> str:
         return "musllinux" if self.is_musl else "manylinux"
 

@@ -1,5 +1,6 @@
 """Gathers the functions of this package into the `Platform` for macOS."""
 
+import os
 import posixpath
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -9,7 +10,15 @@ from bazelwheel.native import unix_layout
 from bazelwheel.native.editing import hashed_name
 from bazelwheel.native.gpu_code import Image
 from bazelwheel.native.macos import audit, debug_info, describe, relink, slices, systems
-from bazelwheel.native.model import Arrangement, Binary, CompilerRuntime, Defect, Fault, NativeFile
+from bazelwheel.native.model import (
+    Arrangement,
+    Binary,
+    CompilerRuntime,
+    Defect,
+    Fault,
+    NativeFile,
+    Search,
+)
 from bazelwheel.native.platform import Naming, System
 
 _NAMING = Naming(
@@ -50,6 +59,23 @@ class MacOS:
                 unix_layout.folder_at(each, needed.removeprefix(relink.RPATH)) for each in searched
             ]
         return self.search_folders([needed], folder)
+
+    def places_on_machine(self, needed: str, search: Search) -> Iterable[str]:
+        def in_variable(name: str) -> list[str]:
+            return [each for each in os.environ.get(name, "").split(":") if each]
+
+        searched = [*search.own, *search.inherited]
+        if posixpath.isabs(needed):
+            named = [needed]
+        elif search.folder or needed.startswith(relink.RPATH):
+            named = self.places_to_look(needed, search.folder or "", searched)
+        else:
+            named = []
+        usual = in_variable("DYLD_FALLBACK_LIBRARY_PATH") or ["/usr/local/lib"]
+        first = [*search.added, *in_variable("DYLD_LIBRARY_PATH")]
+        last = usual if search.system is None else search.system
+        name = posixpath.basename(needed)
+        return [*(f"{each}/{name}" for each in first), *named, *(f"{each}/{name}" for each in last)]
 
     def search_folders(self, entries: Iterable[str], folder: str) -> list[str]:
         return list(relink.resolved_entries(entries, folder).values())

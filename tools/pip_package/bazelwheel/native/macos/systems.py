@@ -30,6 +30,10 @@ class MacSystem:
     def minimum(self) -> tuple[str, tuple[int, ...]]:
         return "macOS", self.version
 
+    @property
+    def tags(self) -> tuple[str, ...]:
+        return (self.tag,)
+
     def supplies(self, library: str) -> bool:
         return library.startswith(SYSTEM_FOLDERS)
 

@@ -1,5 +1,6 @@
 """Gathers the functions of this package into the `Platform` for Windows."""
 
+import os
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -15,6 +16,7 @@ from bazelwheel.native.model import (
     Fault,
     LinkSettings,
     NativeFile,
+    Search,
 )
 from bazelwheel.native.platform import Audit, Naming, System
 from bazelwheel.native.windows import debug_info, describe, layout, relink
@@ -58,6 +60,13 @@ class Windows:
 
     def places_to_look(self, needed: str, folder: str, searched: Sequence[str]) -> list[str]:
         return [f"{each}/{needed}" for each in searched]
+
+    def places_on_machine(self, needed: str, search: Search) -> Iterator[str]:
+        usual = os.get_exec_path() if search.system is None else search.system
+        for folder in filter(os.path.isdir, [*search.own, *search.added, *usual]):
+            # This machine may tell cases apart, and Windows does not.
+            names = (name for name in sorted(os.listdir(folder)) if name.lower() == needed.lower())
+            yield from (os.path.join(folder, name) for name in names)
 
     def search_folders(self, entries: Iterable[str], folder: str) -> list[str]:
         return [folder]

@@ -31,6 +31,10 @@ class WindowsSystem:
     def tag(self) -> str:
         return TAGS[self.architecture]
 
+    @property
+    def tags(self) -> tuple[str, ...]:
+        return (self.tag,)
+
     def supplies(self, library: str) -> bool:
         return bool(_ALWAYS_THERE.fullmatch(library)) or library in _system_dlls()
 

@@ -1,0 +1,1 @@
+"""`bazelwheel repair`, which makes a wheel from any build system portable, with no Bazel."""
