@@ -156,12 +156,9 @@ class _OtherSuppliers:
             need.library in self._left_out_on_purpose
             or need.library in self._loaded_by_modules
             or library_names.is_driver_library(need.library)
-            or self._is_in_required_nvidia_wheel(need.library)
+            or check_cuda.is_required(self._wheel, need.library)
             or self._importance.is_named_in_code(need.library)
         )
-
-    def _is_in_required_nvidia_wheel(self, library: str) -> bool:
-        return bool(nvidia.wheel_of(library)) and check_cuda.is_required(self._wheel, library)
 
 
 def _platform(wheel: Wheel, need: Need) -> Platform:

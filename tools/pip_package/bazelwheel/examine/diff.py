@@ -88,13 +88,15 @@ def compare(old_path: Path, new_path: Path) -> Comparison:
         old_files, new_files = diff_files.by_path(old), diff_files.by_path(new)
         old_sources, new_sources = Sources(old), Sources(new)
         moves = diff_files.moves(old_files, new_files)
+        new_paths = {move.old_path: move.new_path for move in moves}
+        old_by_new_path = {new_paths.get(path, path): each for path, each in old_files.items()}
         return Comparison(
             old=_side(old),
             new=_side(new),
             tags=NameChanges.between(map(str, old.tags), map(str, new.tags)),
             requirements=diff_metadata.requirements(old, new),
             files=diff_files.changes(old_files, new_files),
-            symbols=_symbols(old_files, new_files, moves),
+            symbols=_symbols(old_by_new_path, new_files),
             api=ApiChanges(*api_diff.compare(old_sources, new_sources)),
             modules=_modules(old_sources, new_sources),
             entry_points=diff_metadata.entry_points(old, new),
@@ -103,7 +105,7 @@ def compare(old_path: Path, new_path: Path) -> Comparison:
             outside_libraries=NameChanges.between(_outside_libraries(old), _outside_libraries(new)),
             moves=moves,
             folders=diff_files.folders(old_files, new_files),
-            gpu_code=list(_gpu_code(old_files, new_files, moves)),
+            gpu_code=list(_gpu_code(old_by_new_path, new_files)),
         )
 
 
@@ -133,20 +135,16 @@ def _outside_libraries(wheel: Wheel) -> set[str]:
     return wheel.needed_libraries - wheel.library_names
 
 
-def _symbols(old: Files, new: Files, moves: Sequence[Move]) -> dict[str, NameChanges]:
+def _symbols(old: Files, new: Files) -> dict[str, NameChanges]:
     """Compares the exports of each undamaged binary. One that moved is listed by its new path."""
-    new_paths = {move.old_path: move.new_path for move in moves}
-    old = {new_paths.get(path, path): member for path, member in old.items()}
     damaged = {stable_path(path) for files in (old, new) for path in files if files[path].fault}
     found = diff_files.changes_by_key(_exports(old), _exports(new))
     return {path: change for path, change in found.items() if path not in damaged}
 
 
-def _gpu_code(old: Files, new: Files, moves: Sequence[Move]) -> Iterator[GpuChange]:
+def _gpu_code(old: Files, new: Files) -> Iterator[GpuChange]:
     """Compares each binary's GPU code. One that is gone counts only for what no other one has."""
-    new_paths = {move.old_path: move.new_path for move in moves}
-    before = _gpu_sizes({new_paths.get(path, path): member for path, member in old.items()})
-    after = _gpu_sizes(new)
+    before, after = _gpu_sizes(old), _gpu_sizes(new)
     remaining = {architecture for sizes in after.values() for architecture in sizes}
     for path in sorted({*before, *after}):
         old_sizes, new_sizes = before.get(path, {}), after.get(path, {})

@@ -84,6 +84,8 @@ def major_of_requirement(requirement: Requirement) -> int | None:
 def supplies(requirement: Requirement, library: str) -> bool:
     """Returns whether installing the requirement installs that library of NVIDIA's."""
     name, wheel = canonicalize_name(requirement.name), wheel_of(library)
+    if not wheel:
+        return False
     if name == "cuda-toolkit":
         wanted = {_WHEELS.get(each, each) for each in requirement.extras}
         major = major_of_library(library)

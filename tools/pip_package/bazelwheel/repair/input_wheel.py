@@ -140,6 +140,7 @@ def _verified(
                 output.write(chunk)
     if recorded and record.encoded(digests[algorithm].digest()) != expected.rstrip("="):
         raise _error(archive.path, name, "does not match its hash in RECORD")
+    span = archive.span(entry)
     return Member(
         path=name,
         origin=archive.path.name,
@@ -148,6 +149,6 @@ def _verified(
         crc32=entry.CRC,
         sha256=record.encoded(digests["sha256"].digest()),
         deflated=entry.compress_type == zipfile.ZIP_DEFLATED,
-        offset=archive.span(entry).start,
-        compressed_size=len(archive.span(entry)),
+        offset=span.start,
+        compressed_size=len(span),
     )

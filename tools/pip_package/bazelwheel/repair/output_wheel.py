@@ -14,7 +14,7 @@ from bazelwheel.repair.input_wheel import InputWheel
 from bazelwheel.repair.options import Options
 from bazelwheel.repair.planning import Plan, installed_path
 from bazelwheel.symbols import bundle_format
-from bazelwheel.wheel import assembly, fragment, package_init, paths, record, scripts
+from bazelwheel.wheel import assembly, fragment, package_init, paths, scripts
 from bazelwheel.wheel.tags import Tags
 from bazelwheel.wheel.zip_writer import Archive, Member
 
@@ -43,8 +43,8 @@ class Writer:
             if installed_path(each.path) not in self.plan.arrangement.launchers
         ]
         members += [(member, changed_file) for member in changed.values()]
-        dist_info = f"{self.wheel.name_and_version}.dist-info/"
-        members.sort(key=lambda pair: pair[0].path.startswith(dist_info))
+        dist_info = f"{self.wheel.name_and_version}.dist-info"
+        members.sort(key=lambda pair: pair[0].path.startswith(f"{dist_info}/"))
 
         by_installed_path = package_init.edits(self.plan.arrangement.searching_packages, {})
         edits = {
@@ -56,16 +56,12 @@ class Writer:
             self._in_archive(path): scripts.launcher(program)
             for path, program in self.plan.arrangement.launchers.items()
         }
-        texts[f"{dist_info}WHEEL"] = _retagged(self.wheel.wheel_file, tags)
+        texts[f"{dist_info}/WHEEL"] = _retagged(self.wheel.wheel_file, tags)
         with atomic.replacing(output) as stream:
             archive = Archive(stream, self.options.timestamp)
             written = assembly.add_members(archive, members, edits)
             written += [assembly.add_text(archive, path, text) for path, text in texts.items()]
-            rows = ((member.path, member.sha256, member.size) for member in written)
-            assembly.add_text(
-                archive, f"{dist_info}RECORD", record.text(rows, f"{dist_info}RECORD")
-            )
-            archive.finish()
+            assembly.finish_wheel(archive, written, dist_info)
             if with_symbols:
                 self._write_symbols(output, with_symbols)
 

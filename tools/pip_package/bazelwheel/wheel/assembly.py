@@ -50,10 +50,16 @@ def assemble(
     archive = Archive(output, timestamp)
     members = add_members(archive, ordered, edits)
     members += [add_text(archive, path, text) for path, text in texts.items()]
-    rows = ((member.path, member.sha256, member.size) for member in members)
-    add_text(archive, f"{folder}/RECORD", record.text(rows, f"{folder}/RECORD"))
-    archive.finish()
+    finish_wheel(archive, members, folder)
     return members
+
+
+def finish_wheel(archive: Archive, members: Iterable[Member], dist_info: str) -> None:
+    """Adds the RECORD of these members to the folder `dist_info`, and completes the archive."""
+    path = f"{dist_info}/RECORD"
+    rows = ((member.path, member.sha256, member.size) for member in members)
+    add_text(archive, path, record.text(rows, path))
+    archive.finish()
 
 
 def add_members(
