@@ -9,12 +9,14 @@ load(":placement.bzl", "SCRIPTS")
 
 visibility("private")
 
-_SHARDS = 8
+# A group that has changed is read whole, though only its changed files are compressed again. Data
+# files may be huge, so they are spread more widely. A group with no file costs nothing.
+_SHARDS = {"data": 64, "python": 8, "text": 8}
 _PYTHON_SUFFIXES = ["py", "pyi", "typed"]
 _TEXT_SUFFIXES = "c cc cpp cuh def h hh hpp hxx inc inl json md proto rst td toml txt".split(" ")
 
 def _shard(kind, path):
-    return "{}-{}".format(kind, hash(path) % _SHARDS)
+    return "{}-{}".format(kind, hash(path) % _SHARDS[kind])
 
 def _library_group(file):
     # Group by base name, so that one action handles both a library and Bazel's symlink to it.

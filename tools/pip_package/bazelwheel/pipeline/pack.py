@@ -13,7 +13,7 @@ from bazelwheel.native.model import Patches
 from bazelwheel.native.platform import Platform
 from bazelwheel.pipeline import handoff
 from bazelwheel.wheel import paths, scripts
-from bazelwheel.wheel.fragment import Source, create_fragment
+from bazelwheel.wheel.fragment import Source, update_fragment
 from bazelwheel.wheel.manifest import Entry, expanded
 
 
@@ -28,7 +28,7 @@ def pack(system: str, manifest: Path, compression: Path, strip: str | None, frag
         sources = (
             source for entry in entries for source in _opened(entry, platform, strip, scratch)
         )
-        create_fragment(fragment, sources, handoff.read_preset(compression))
+        update_fragment(fragment, sources, handoff.read_preset(compression))
     finally:
         # Outside a sandbox, nothing else clears what a killed action has left there.
         shutil.rmtree(scratch, ignore_errors=True)

@@ -5,8 +5,10 @@ This is what lets all cores work on a single large file.
 
 from typing import Literal
 
-from isal import isal_zlib
+from isal import ISAL_VERSION, isal_zlib
 from zlib_ng import zlib_ng
+
+import bazelwheel
 
 Preset = Literal["fast", "balanced", "small"]
 """A value of the `compression` setting."""
@@ -21,6 +23,12 @@ _RAW_STREAM = -15
 # keep the output reproducible, a file starts with a piece that is too short to hold a match. That
 # piece then serves as the dictionary for the rest.
 _OPENING_SIZE = 16
+
+
+def recipe(preset: Preset) -> str:
+    """Names all that decides the output of `compress_block`, apart from the bytes it is given."""
+    versions = f"{bazelwheel.__version__} {ISAL_VERSION} {zlib_ng.ZLIBNG_VERSION}"
+    return f"{preset} at level {_LIBRARY_AND_LEVEL[preset][1]} in {versions}"
 
 
 def compress_block(block: bytes, preset: Preset, before: bytes, last: bool) -> bytes:

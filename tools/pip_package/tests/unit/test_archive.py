@@ -63,6 +63,52 @@ def test_any_block_size_gives_one_stream(content, preset, block_size):
     assert (member.size, member.crc32) == (len(content), zlib.crc32(content))
 
 
+def updated(file, contents, preset="balanced"):
+    """Updates a fragment in blocks of 64 bytes. Gives the blocks that were compressed anew."""
+    with (
+        mock.patch.object(fragment, "BLOCK_SIZE", 64),
+        mock.patch.object(deflate, "compress_block", wraps=deflate.compress_block) as spy,
+    ):
+        fragment.update_fragment(file, (source(*each) for each in contents.items()), preset)
+        blocks = [call.args[0] for call in spy.call_args_list]
+        fresh = file.with_name("fresh")
+        fragment.create_fragment(fresh, (source(*each) for each in contents.items()), preset)
+    assert file.read_bytes() == fresh.read_bytes()
+    file.unlink()  # Bazel does this before it runs an action again.
+    return blocks
+
+
+@settings(max_examples=40)
+@given(st.lists(st.tuples(st.lists(st.integers(0, 200), max_size=4), PRESETS), max_size=4))
+def test_an_updated_fragment_equals_a_fresh_one_after_any_history(tmp_path_factory, history):
+    file, text = tmp_path_factory.mktemp("history") / "group", b"abc" * 40 + bytes(range(80))
+    for sizes, preset in history:
+        # Prefixes of one text share blocks, and some end exactly where a block does.
+        contents = {
+            f"f{i}": text[: size if i % 2 else size // 64 * 64] for i, size in enumerate(sizes)
+        }
+        updated(file, contents, preset)
+
+
+def test_only_what_changed_is_compressed_again(tmp_path):
+    files = {"small": b"1", "weights": b"w" * 1000, "log": b"l" * 130}
+    updated(tmp_path / "group", files)
+
+    assert updated(tmp_path / "group", files | {"small": b"2"}) == [b"2"]
+    assert updated(tmp_path / "group", {"renamed": b"w" * 1000, "log": b"l" * 131}) == [b"lll"]
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda data: b"?" + data[1:], lambda data: data[:-3], bytes.lower, lambda _: b""]
+)
+def test_damage_to_the_kept_fragment_does_not_spread(tmp_path, damage):
+    updated(tmp_path / "group", {"file": b"A" * 100})
+    kept = tmp_path / "group.earlier"
+    kept.write_bytes(damage(kept.read_bytes()))
+
+    assert updated(tmp_path / "group", {"file": b"A" * 100})
+
+
 @given(st.binary(min_size=1, max_size=200), st.integers(1, 50), st.data())
 def test_patches_apply_across_blocks(content, block_size, data):
     offset = data.draw(st.integers(0, len(content) - 1))
