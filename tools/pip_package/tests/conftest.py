@@ -12,6 +12,8 @@ from support.workspace import Project, empty, new_workspace, write_workspace  # 
 
 # Compiling every installed module takes pip longer than the rest of an installation.
 os.environ["PIP_COMPILE"] = "0"
+# Training another version of Bazel would cost more than its few servers gain.
+os.environ["BAZELWHEEL_TRAIN"] = "0"
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")

@@ -2,11 +2,12 @@
 
 import locale
 import os
+import shutil
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from bazelwheel.bazel import defaults, workspace
+from bazelwheel.bazel import defaults, quick_start, workspace
 from bazelwheel.bazel.locate import chosen_version, locate
 from bazelwheel.errors import BazelwheelError
 from bazelwheel.provision import cache
@@ -33,7 +34,16 @@ def command(
         return [bazel.command[0], *arguments], environment
     for_macos = defaults.is_for_macos(provisioner.host, workspace.build_flags(root, arguments))
     bazelrc = defaults.bazelrc(root, if_known, for_macos)
-    return [*bazel.command, f"--bazelrc={bazelrc}", *arguments], environment
+    quick = quick_start.startup_options(bazel, root, arguments)
+    return [*bazel.command, *quick, f"--bazelrc={bazelrc}", *arguments], environment
+
+
+def prepare_for_many_builds(root: Path, provisioner: Provisioner) -> None:
+    """Does the work that pays only if Bazel starts many times, which a pip install leaves out."""
+    _require_readable_paths(root)
+    # Looking further would cost each build a run of the user's own Bazel.
+    if not (shutil.which("bazel") or shutil.which("bazelisk")):
+        quick_start.train(locate(root, provisioner), provisioner.progress)
 
 
 def _require_readable_paths(root: Path) -> None:

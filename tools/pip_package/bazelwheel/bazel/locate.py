@@ -27,6 +27,8 @@ class Bazel:
 
     command: tuple[str, ...]
     environment: Mapping[str, str] = dataclasses.field(default_factory=dict)
+    provisioned: Path | None = dataclasses.field(default=None, compare=False)
+    """Its conda prefix, if bazelwheel installed it. Nobody starts such a Bazel past bazelwheel."""
 
 
 class VersionChoice(NamedTuple):
@@ -93,9 +95,8 @@ def locate(root: Path, provisioner: Provisioner) -> Bazel:
         Path(found), choice and choice.version, root
     ):
         return _from_program(Path(found))
-    if not choice:
-        return from_conda(provisioner.bazel(DEFAULT_VERSION))
-    return from_conda(_provisioned(choice, provisioner))
+    prefix = _provisioned(choice, provisioner) if choice else provisioner.bazel(DEFAULT_VERSION)
+    return dataclasses.replace(from_conda(prefix), provisioned=prefix)
 
 
 def _provisioned(choice: VersionChoice, provisioner: Provisioner) -> Path:

@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from bazelwheel.bazel import compile_commands, defaults, invoke, release, workspace
+from bazelwheel.bazel import defaults, invoke, release, workspace
 from bazelwheel.bazel.project import Project
 from bazelwheel.errors import BazelwheelError, UsageError
 from bazelwheel.frontend import cli_shared, console
@@ -152,6 +152,7 @@ def _build(options: argparse.Namespace) -> None:
     if options.no_test and not options.all:
         raise UsageError("--no-test", "has no effect without --all", "Leave it out.")
     project = _open(options)
+    invoke.prepare_for_many_builds(project.root, project.provisioner)
     machines = [*map(named, options.platform), *(_BY_ARCHITECTURE[each] for each in options.arch)]
     if options.all:
         _build_release(options, project, machines, output)
@@ -202,6 +203,8 @@ def _open(options: argparse.Namespace) -> Project:
 
 
 def _compile_commands(options: argparse.Namespace) -> None:
+    from bazelwheel.bazel import compile_commands
+
     project = _open(options)
     output = project.root / "compile_commands.json"
     console.say(f"{compile_commands.write(project, output)} source files")
