@@ -59,6 +59,9 @@ def contents_info(label, kind, **fields):
     depsets = {name: depset(value) if type(value) == "list" else value for name, value in values.items()}
     return ContentsInfo(label = label, kind = kind, **depsets)
 
+def _own_files(target):
+    return bundle(target.label, target[DefaultInfo].files)
+
 def listed(target):
     """Returns what ships when a rule, a source file or a generated file is listed in an attribute.
 
@@ -75,12 +78,21 @@ def listed(target):
     # A generated file carries the ContentsInfo of its rule. It needs the same libraries and data as
     # that rule, but must not bring the rule's other outputs into the wheel.
     needs = {name: getattr(info, name) for name in ["built", "libraries", "links", "placed", "required"] if info}
-    return contents_info(target.label, "file", own = [bundle(target.label, target[DefaultInfo].files)], **needs)
+    return contents_info(target.label, "file", own = [_own_files(target)], **needs)
 
 def merge(label, targets):
-    """Returns one ContentsInfo, under `label`, that holds the contents of all the targets."""
-    infos = [listed(target) for target in targets]
-    return contents_info(label, "group", **{
-        name: depset(transitive = [getattr(info, name) for info in infos])
-        for name in _DEPSETS
-    })
+    """Returns one ContentsInfo that holds the contents of all the targets.
+
+    Args:
+      label: The label that the result gets.
+      targets: Targets from attributes that have the `contents` aspect.
+
+    Returns:
+      A ContentsInfo.
+    """
+
+    # There may be thousands of source files, and each needs only a bundle.
+    infos = {target: listed(target) for target in targets if ContentsInfo in target}
+    own = [infos[target].own if target in infos else depset([_own_files(target)]) for target in targets]
+    fields = {name: depset(transitive = [getattr(info, name) for info in infos.values()]) for name in _DEPSETS}
+    return contents_info(label, "group", **(fields | {"own": depset(transitive = own)}))

@@ -39,7 +39,7 @@ def build_wheel(project: Project, output: Path, symbols: Path | None = None) -> 
         wheel = the_wheel(project, groups)
         # The wheel appears last, so that there is never a new wheel without its symbols.
         with atomic.replacing(output / wheel.path.name) as copy:
-            copy.writelines(wheel.chunks())
+            wheel.copy_to(copy)
             if symbols:
                 _copy_symbols(project, groups, symbols)
         return output / wheel.path.name
@@ -80,7 +80,7 @@ def _copy_symbols(project: Project, groups: Groups, folder: Path) -> None:
     _show_notes(project, notes)
     for bundle in (file for file in bundles if file.path.suffix == ".zip"):
         with atomic.replacing(folder / bundle.path.name) as copy:
-            copy.writelines(bundle.chunks())
+            bundle.copy_to(copy)
         project.progress(f"Its symbols are in {folder / bundle.path.name}")
 
 

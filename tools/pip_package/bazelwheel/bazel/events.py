@@ -7,6 +7,7 @@ import hashlib
 import io
 import json
 import os
+import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -31,37 +32,30 @@ class Output:
     finished_ns: int
     """The time at which the build that reported this file ended."""
 
-    def chunks(self) -> Iterator[bytes]:
-        """Yields the contents, and then raises OutputReplacedError if they were another build's."""
-        sha256 = hashlib.sha256()
-        with self._open() as file:
-            while chunk := file.read(_CHUNK_SIZE):
-                sha256.update(chunk)
-                yield chunk
-            self._require_ours(file, sha256.hexdigest())
-
     def read(self) -> bytes:
-        """Returns the whole contents, checked as `chunks` checks them."""
-        return b"".join(self.chunks())
+        """Returns the whole contents."""
+        with self.opened() as file:
+            return file.read()
+
+    def copy_to(self, destination: BinaryIO) -> None:
+        """Copies the contents into an empty file."""
+        with self.opened() as file:
+            shutil.copyfileobj(file, destination, _CHUNK_SIZE)
 
     @contextlib.contextmanager
     def opened(self) -> Iterator[BinaryIO]:
-        """Opens the file once it is known to be this build's.
+        """Opens the file, or raises OutputReplacedError if it is another build's.
 
         It cannot change after that, because Bazel replaces files and never rewrites them.
         """
         with self._open() as file:
-            self._require_ours(file, hashlib.file_digest(file, "sha256").hexdigest())
+            # The time is quick to check, and serves with any digest function. The digest helps on a
+            # file system whose clock runs ahead of this machine's.
+            if os.fstat(file.fileno()).st_ctime_ns > self.finished_ns:
+                if hashlib.file_digest(file, "sha256").hexdigest() != self.digest:
+                    raise OutputReplacedError
+                file.seek(0)
             yield file
-
-    def _require_ours(self, file: BinaryIO, sha256: str) -> None:
-        """Raises unless the file has Bazel's digest, or is older than the end of the build.
-
-        The time helps when Bazel uses another digest function. The digest helps on a file system
-        whose clock runs ahead of this machine's.
-        """
-        if sha256 != self.digest and os.fstat(file.fileno()).st_ctime_ns > self.finished_ns:
-            raise OutputReplacedError
 
     def _open(self) -> io.BufferedReader:
         try:

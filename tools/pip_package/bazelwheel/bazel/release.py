@@ -6,8 +6,6 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from packaging.specifiers import InvalidSpecifier, SpecifierSet
-
 from bazelwheel.bazel import defaults, target_python
 from bazelwheel.bazel.build import build_wheel
 from bazelwheel.bazel.project import Project
@@ -163,6 +161,9 @@ def _allowed_pythons(pyproject: Path) -> list[str]:
     table = document.read(pyproject).get("project")
     if not isinstance(table, dict) or "requires-python" not in table:
         return known
+
+    # It is slow to import, and most builds do not get here.
+    from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
     required = str(table["requires-python"])
     try:

@@ -2,7 +2,8 @@
 
 import functools
 import hashlib
-from collections.abc import Mapping
+import os
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import bazelwheel
@@ -50,11 +51,19 @@ def repository_files() -> Mapping[str, bytes]:
     """
     shipped = _PACKAGE / "repository" / "tools" / "pip_package"
     source = shipped if shipped.is_dir() else _PACKAGE.parent
-    found = (file for part in _PARTS for file in (source / part, *(source / part).rglob("*")))
-    files = {
-        f"tools/pip_package/{file.relative_to(source)}": file.read_bytes()
-        for file in sorted(found)
-        if file.is_file() and file.parent.name != "__pycache__"
-    }
+    # Every command comes here, and with pathlib this would take three times as long.
+    paths = [path for part in _PARTS for path in _files_at(os.path.join(source, part))]
+    files = {}
+    for path in sorted(paths):
+        with open(path, "rb", buffering=0) as file:
+            files["tools/pip_package" + path.removeprefix(str(source))] = file.readall()
     module = (source.parents[1] / "MODULE.bazel").read_bytes()
     return {"MODULE.bazel": module, "WORKSPACE": b"", "tools/pip_package/BUILD": b"", **files}
+
+
+def _files_at(path: str) -> Iterator[str]:
+    if os.path.isfile(path):
+        yield path
+    for folder, _, names in os.walk(path):
+        if not folder.endswith("__pycache__"):
+            yield from (os.path.join(folder, name) for name in names)

@@ -6,6 +6,7 @@ read: the next one may find other contents at the same path.
 """
 
 import contextlib
+import gc
 import io
 import json
 import os
@@ -39,6 +40,8 @@ def perform(request: str) -> int:
 
 def serve() -> NoReturn:
     """Speaks Bazel's worker protocol in JSON: one request at a time, each on a line of its own."""
+    # Steps make many small objects and few cycles, so frequent collections would find nothing.
+    gc.set_threshold(50_000)
     requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=[requests], daemon=True).start()
     while True:

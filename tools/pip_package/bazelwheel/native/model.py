@@ -219,6 +219,8 @@ class Fault(NamedTuple):
     remedy: str
     is_fatal: bool = False
     """Whether it fails the build. A fault that a working wheel might have is only a warning."""
+    is_about_processor: bool = False
+    """Whether a newer processor would load the binary, which some projects choose to demand."""
 
     @property
     def error(self) -> BazelwheelError:

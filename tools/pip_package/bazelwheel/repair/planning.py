@@ -60,8 +60,8 @@ def plan(wheel: InputWheel, tags: Tags, options: Options) -> Plan | None:
     files += grafted
     try:
         fatal = platform.fatal_faults(files, system)
-        waived = "x86-64-v" if options.allows_newer_processor else None
-        raise_all([each.error for each in fatal if not (waived and waived in each.cause)])
+        is_waived = options.allows_newer_processor
+        raise_all([each.error for each in fatal if not (is_waived and each.is_about_processor)])
         arrangement = platform.arrange(files, name, _packages(wheel))
         audit = platform.audit(files, [], _python_tags(tags), settings, system)
     except ManyErrors as error:

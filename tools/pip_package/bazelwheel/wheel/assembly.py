@@ -34,7 +34,7 @@ def assemble(
     """
     fragment_of = {member: file for file in contents for member in fragment.read_members(file)}
     ordered = [
-        (member._replace(path=paths.in_wheel(member.path, name_and_version)), fragment_of[member])
+        (_placed(member, name_and_version), fragment_of[member])
         for member in paths.without_base_files(
             paths.admit(fragment_of, tags.is_for_windows), base_hashes
         )
@@ -88,6 +88,11 @@ def add_text(archive: Archive, path: str, text: str) -> Member:
     """Compresses a generated text file into the archive. A script is made executable."""
     content = io.BytesIO(text.encode())
     return _add_source(archive, fragment.Source(path, "bazelwheel", content, text.startswith("#!")))
+
+
+def _placed(member: Member, name_and_version: str) -> Member:
+    path = paths.in_wheel(member.path, name_and_version)
+    return member if path == member.path else member._replace(path=path)
 
 
 def _add_source(archive: Archive, source: fragment.Source) -> Member:

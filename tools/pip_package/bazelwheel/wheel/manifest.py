@@ -1,6 +1,7 @@
 """The entries of a manifest, which say where each input goes in a wheel and how it is changed."""
 
 import dataclasses
+import os
 import posixpath
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -65,10 +66,10 @@ def expanded(entries: Iterable[Entry]) -> list[Entry]:
 
 
 def _expand(entry: Entry, ancestors: list[Path]) -> Iterator[Entry]:
-    source = Path(entry.source)
-    if not source.is_dir():
+    if not os.path.isdir(entry.source):
         yield entry
         return
+    source = Path(entry.source)
     folder = source.resolve()
     if len(ancestors) == MAX_DEPTH or folder in ancestors:
         raise BazelwheelError(

@@ -96,7 +96,10 @@ def _collision(first: Member, second: Member) -> BazelwheelError:
 def _check_folders(files: Mapping[str, Member]) -> Iterator[BazelwheelError]:
     """Finds folders that collide with a file or another folder. `files` is keyed by folded path."""
     seen: dict[str, Member] = {}
+    one_in_each: dict[str, Member] = {}
     for member in files.values():
+        one_in_each.setdefault(member.path.rpartition("/")[0], member)
+    for member in one_in_each.values():
         folder = member.path
         while folder := posixpath.dirname(folder):
             as_member = member._replace(path=folder + "/")
@@ -133,4 +136,6 @@ def _has_unsafe_character(path: str) -> bool:
 
 
 def _is_too_long(path: bytes) -> bool:
+    if len(path) <= MAX_NAME_BYTES:
+        return False
     return len(path) > MAX_PATH_BYTES or max(map(len, path.split(b"/"))) > MAX_NAME_BYTES

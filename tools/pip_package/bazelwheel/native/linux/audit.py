@@ -41,6 +41,7 @@ def fatal_faults(shipped: Sequence[NativeFile], system: System) -> Iterator[Faul
                 file,
                 f"loads only on x86-64-v{binary.x86_level}, and manylinux promises any x86-64",
                 "Build it for the baseline, and choose faster code at run time.",
+                is_about_processor=True,
             )
 
 
