@@ -6,13 +6,14 @@ from pathlib import Path
 import matplotlib
 from matplotlib.figure import Figure
 
-from benchmarks.published import BUMP, EDIT, FULL, PEERS, Results
+from benchmarks import measure
+from benchmarks.published import COLD, EDIT, FULL, PEERS, Results
 
 _BARS = {
     PEERS: "wheel pack + auditwheel repair",
-    FULL: "bazelwheel: everything",
+    COLD: "bazelwheel: cold start",
+    FULL: "bazelwheel: warm server",
     EDIT: "bazelwheel: Python edit",
-    BUMP: "bazelwheel: version bump",
 }
 _COLOURS = ["#9aa0a6", "#1a7f37", "#1a7f37", "#1a7f37"]
 
@@ -21,7 +22,7 @@ def draw(results: Mapping[str, Results], file: Path) -> None:
     figure = Figure(figsize=(9, 2.4), layout="constrained")
     panels = figure.subplots(1, len(results), sharey=True, squeeze=False)[0]
     for panel, (name, result) in zip(panels, results.items(), strict=True):
-        seconds = [result.costs[scenario].seconds for scenario in _BARS]
+        seconds = [measure.overall(result.packaging[scenario]).seconds for scenario in _BARS]
         bars = panel.barh(list(_BARS.values()), seconds, color=_COLOURS)
         panel.bar_label(bars, fmt="%.1f s", padding=3)
         panel.set(title=name, xlim=(0, max(seconds) * 1.25), xticks=[])

@@ -4,32 +4,42 @@ import argparse
 import os
 import sys
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks import checking, editable, published, repairing, reviewing, scaling
+from benchmarks import checking, editable, measure, published, reviewing, scaling
 from benchmarks.measure import Cost
-from benchmarks.published import BUMP, EDIT, FULL, PACK, PEERS, SMALL, Results
+from benchmarks.published import (
+    AUDITWHEEL,
+    BUMP,
+    COLD,
+    EDIT,
+    FULL,
+    PACK,
+    PEERS,
+    REPAIR,
+    SMALL,
+    UNSEEN,
+    Results,
+)
 from benchmarks.tables import print_table
 
 
 class Subject(NamedTuple):
     version: str
-    full_speedup: int
-    incremental_speedup: int
-    repair_speedup: int
+    speedups: Mapping[str, int]
+    """The least speed-up that passes, for each scenario that has a target."""
 
 
-_SUBJECTS = {"jaxlib": Subject("0.10.2", 6, 20, 8), "tensorflow-cpu": Subject("2.22.0", 10, 50, 20)}
-_PARTS = [
-    *_SUBJECTS,
-    *(f"repair-{name}" for name in _SUBJECTS),
-    "scaling",
-    "editable",
-    "check",
-    "review",
-]
+_SUBJECTS = {
+    "jaxlib": Subject("0.10.2", {REPAIR: 8, COLD: 4, UNSEEN: 7, FULL: 10, EDIT: 50, BUMP: 20}),
+    "tensorflow-cpu": Subject(
+        "2.22.0", {REPAIR: 20, COLD: 14, UNSEEN: 18, FULL: 22, EDIT: 150, BUMP: 50}
+    ),
+}
+_PARTS = [*_SUBJECTS, "scaling", "editable", "check", "review"]
+_MAX_REPAIR_MEMORY = 200e6
 _MAX_SIZE_RATIO = 1.03
 _MAX_MEMORY = 300e6
 _MAX_GROWTH = 11
@@ -43,6 +53,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", action="append", choices=_PARTS)
     parser.add_argument("--chart", type=Path, help="where to draw it, such as docs/performance.svg")
+    parser.add_argument(
+        "--repairwheel-runs", type=int, default=measure.RUNS, help="it is slow, and sets no target"
+    )
     options = parser.parse_args()
     parts = options.only or _PARTS
     print(f"{len(os.sched_getaffinity(0))} cores", flush=True)
@@ -50,14 +63,12 @@ def main() -> None:
     misses: list[str] = []
     with tempfile.TemporaryDirectory() as scratch:
         for name in filter(parts.__contains__, _SUBJECTS):
-            results[name] = published.compare(name, _SUBJECTS[name].version, Path(scratch))
-            print_table(_published_rows(name, results[name]))
-            misses += _published_misses(name, results[name])
-        for name in (each for each in _SUBJECTS if f"repair-{each}" in parts):
-            version, *_, speedup = _SUBJECTS[name]
-            runs = repairing.compare(f"{name}=={version}", Path(scratch))
-            print_table(repairing.rows(f"{name} {version}", runs))
-            misses += repairing.misses(name, runs, speedup)
+            version = _SUBJECTS[name].version
+            found = published.compare(name, version, Path(scratch), options.repairwheel_runs)
+            print_table(_published_rows(name, found.packaging, PEERS, found.sizes))
+            print_table(_published_rows(name, found.repairing, AUDITWHEEL, {}))
+            misses += _published_misses(name, found)
+            results[name] = found
         if "scaling" in parts:
             costs = scaling.compare(Path(scratch))
             print_table(_scaling_rows(costs))
@@ -83,27 +94,38 @@ def main() -> None:
     sys.exit("\n".join(f"missed: {miss}" for miss in misses) or None)
 
 
-def _published_rows(name: str, results: Results) -> Iterator[list[str]]:
-    yield [f"{name} {_SUBJECTS[name].version}", "Time", "Times faster", "Memory", "Archive"]
-    for scenario, cost in results.costs.items():
-        speedup = f"{_speedup(results, scenario):.1f}"
-        size = results.sizes.get(scenario)
-        archive = f"{size / 1e6:.1f} MB ({size / results.sizes[PEERS] - 1:+.1%})" if size else ""
-        yield [scenario, f"{cost.seconds:.2f} s", speedup, _memory(cost), archive]
-    yield [PACK, "", "", "", f"{results.sizes[PACK] / 1e6:.1f} MB"]
+def _published_rows(
+    name: str, runs: Mapping[str, Sequence[Cost]], peer: str, sizes: Mapping[str, int]
+) -> Iterator[list[str]]:
+    head = [f"{name} {_SUBJECTS[name].version}", "Median", "Range", "Times faster", "Memory"]
+    yield [*head, "Server", "Archive"] if sizes else head
+    for scenario, costs in runs.items():
+        cost, times = measure.overall(costs), sorted(each.seconds for each in costs)
+        spread = f"{times[0]:.2f} to {times[-1]:.2f}" if len(times) > 1 else "one run"
+        speedup = f"{_speedup(runs, peer, scenario):.1f}"
+        row = [scenario, f"{cost.seconds:.2f} s", spread, speedup, _memory(cost)]
+        if sizes:
+            size = sizes.get(scenario)
+            row.append(f"{cost.server_bytes / 1e6:,.0f} MB" if cost.server_bytes else "")
+            row.append(f"{size / 1e6:.1f} MB ({size / sizes[peer] - 1:+.1%})" if size else "")
+        yield row
 
 
 def _published_misses(name: str, results: Results) -> Iterator[str]:
-    _, full, incremental, _ = _SUBJECTS[name]
-    for scenario, target in {FULL: full, EDIT: incremental, BUMP: incremental}.items():
-        if _speedup(results, scenario) < target:
+    for scenario, target in _SUBJECTS[name].speedups.items():
+        runs, peer = (
+            (results.repairing, AUDITWHEEL) if scenario == REPAIR else (results.packaging, PEERS)
+        )
+        if _speedup(runs, peer, scenario) < target:
             yield f"{name}: {scenario} is not {target} times faster"
     if results.sizes[FULL] > results.sizes[PEERS] * _MAX_SIZE_RATIO:
         yield f"{name}: the archive is over {_MAX_SIZE_RATIO} times the peers'"
     if results.sizes[SMALL] >= results.sizes[PACK]:
         yield f"{name}: the small archive is no smaller than that of `wheel pack`"
-    for scenario, cost in results.costs.items():
-        if scenario != PEERS and cost.peak_bytes > _MAX_MEMORY:
+    if (cost := measure.overall(results.repairing[REPAIR])).peak_bytes >= _MAX_REPAIR_MEMORY:
+        yield f"{name}: repair takes {_memory(cost)}"
+    for scenario, costs in results.packaging.items():
+        if scenario != PEERS and (cost := measure.overall(costs)).peak_bytes > _MAX_MEMORY:
             yield f"{name}: {scenario} takes {_memory(cost)}"
 
 
@@ -143,8 +165,8 @@ def _report_pair(costs: tuple[Cost, Cost], target: int, title: str, *names: str)
     return [] if is_met else [f"{names[1]} is not {target} times faster"]
 
 
-def _speedup(results: Results, scenario: str) -> float:
-    return results.costs[PEERS].seconds / results.costs[scenario].seconds
+def _speedup(runs: Mapping[str, Sequence[Cost]], peer: str, scenario: str) -> float:
+    return measure.overall(runs[peer]).seconds / measure.overall(runs[scenario]).seconds
 
 
 def _memory(cost: Cost) -> str:

@@ -1,39 +1,56 @@
 """Packages the files of a published wheel again, with bazelwheel and with its peers."""
 
+import collections
 import dataclasses
 import itertools
 import os
 import shutil
 import subprocess
+import sys
 import zipfile
-from collections.abc import Callable
+from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks import measure, workspace
 from benchmarks.measure import Cost
 
-FULL, EDIT, BUMP = "full packaging", "one-line Python edit", "version bump"
 PEERS, PACK = "`wheel pack` and `auditwheel repair`", "`wheel pack` alone"
-SMALL = 'full, `compression = "small"`'
+COLD, UNSEEN = "cold: no server, no outputs", "warm server that has not seen the files"
+FULL, EDIT, BUMP = "warm server, digests cached", "one-line Python edit", "version bump"
+SMALL = 'warm, `compression = "small"`'
+AUDITWHEEL, REPAIRWHEEL, REPAIR = "`auditwheel repair`", "`repairwheel`", "`bazelwheel repair`"
+_REPAIRERS = {
+    AUDITWHEEL: ("auditwheel", "repair", "-w"),
+    REPAIRWHEEL: ("repairwheel", "-o"),
+    REPAIR: ("bazelwheel", "repair", "-w"),
+}
 
 
 @dataclasses.dataclass
 class Results:
-    costs: dict[str, Cost] = dataclasses.field(default_factory=dict)
-    sizes: dict[str, int] = dataclasses.field(default_factory=dict)
+    packaging: dict[str, list[Cost]]
+    repairing: dict[str, list[Cost]]
+    sizes: dict[str, int]
 
 
-def compare(name: str, version: str, scratch: Path) -> Results:
-    results = Results()
+def compare(name: str, version: str, scratch: Path, repairwheel_runs: int) -> Results:
+    """Runs everything in rounds, so that a slow spell of the machine hits all sides."""
+    results = Results(collections.defaultdict(list), collections.defaultdict(list), {})
     with workspace.temporary(scratch / name, name) as project:
-        _unpack(f"{name}=={version}", project.files, scratch / "download")
-        results.costs[PEERS] = measure.typical(lambda: _peers(project.files, scratch, results))
+        original = scratch / "original"
+        _unpack(f"{name}=={version}", original, scratch / "download")
+        shutil.copytree(original, project.files, dirs_exist_ok=True)
         project.build()
-        results.costs[FULL] = measure.typical(project.build_all)
-        results.sizes[FULL] = project.wheel_size()
-        _changes(project, results)
-        _other_presets(project, results)
-        results.costs["cold start: no server, no outputs"] = measure.typical(project.build_cold)
+        number = itertools.count(2)
+        for turn in range(measure.RUNS):
+            print(f"{name}: round {turn + 1}", file=sys.stderr)
+            os.sync()  # Finish writing now, so that the disk is idle during the measurements.
+            _peers_and_repair(original, scratch / "peers", results, turn < repairwheel_runs)
+            for scenario, cost in _rule(project, number):
+                results.packaging[scenario].append(cost)
+                if scenario == FULL or "compression" in scenario:
+                    results.sizes[scenario] = project.wheel_size()
+        shutil.rmtree(original)
     return results
 
 
@@ -47,51 +64,46 @@ def _unpack(requirement: str, files: Path, downloads: Path) -> None:
     with zipfile.ZipFile(download(requirement, downloads)) as archive:
         archive.extractall(files)
     shutil.rmtree(downloads)
-    os.sync()  # Finish writing now, so that the disk is idle during the first measurement.
 
 
-def _peers(files: Path, scratch: Path, results: Results) -> Cost:
-    folder = scratch / "peers"
+def _peers_and_repair(files: Path, folder: Path, results: Results, with_repairwheel: bool) -> None:
     folder.mkdir()
-    cost = measure.command("wheel", "pack", "--dest-dir", folder, files)
+    packing = measure.command("wheel", "pack", "--dest-dir", folder, files)
     (packed,) = folder.iterdir()
-    cost += measure.command("auditwheel", "repair", "--wheel-dir", folder / "repaired", packed)
-    (repaired,) = (folder / "repaired").iterdir()
-    results.sizes |= {PEERS: repaired.stat().st_size, PACK: packed.stat().st_size}
+    results.sizes[PACK] = packed.stat().st_size
+    for name, words in _REPAIRERS.items():
+        if name == REPAIRWHEEL and not with_repairwheel:
+            continue
+        cost = measure.command(*words, folder / "repaired", packed)
+        results.repairing[name].append(cost)
+        if name == AUDITWHEEL:
+            results.packaging[PEERS].append(packing + cost)
+            results.sizes[PEERS] = next((folder / "repaired").iterdir()).stat().st_size
+        shutil.rmtree(folder / "repaired")
     shutil.rmtree(folder)
-    return cost
 
 
-def _changes(project: workspace.Workspace, results: Results) -> None:
-    module = min(project.files.glob("*/*.py"))
-    libraries = sorted(project.files.rglob("*.so*"), key=lambda file: file.stat().st_size)
-    number = itertools.count(2)
-    changes: dict[str, Callable[[], object]] = {
-        EDIT: lambda: _append(module, f"EDITED = {next(number)}\n"),
-        BUMP: lambda: project.configure(version=next(number)),
-        "new Python file": lambda: _append(module.with_stem(f"new_{next(number)}"), "NEW = 1\n"),
-        "change to the median library": lambda: _append(libraries[len(libraries) // 2], "\0"),
-        "no change": lambda: None,
-    }
-    for name, change in changes.items():
-        results.costs[name] = _after(change, project)
-
-
-def _after(change: Callable[[], object], project: workspace.Workspace) -> Cost:
-    def run() -> Cost:
-        change()
-        return project.build()
-
-    return measure.typical(run)
-
-
-def _other_presets(project: workspace.Workspace, results: Results) -> None:
+def _rule(project: workspace.Workspace, number: Iterator[int]) -> Iterator[tuple[str, Cost]]:
+    yield COLD, project.build_cold()
+    yield UNSEEN, project.build_unseen()
+    yield FULL, project.build_all()
     for preset in ("fast", "small"):
-        name = SMALL.replace("small", preset)
         project.configure(compression=preset)
-        results.costs[name] = measure.typical(project.build_all)
-        results.sizes[name] = project.wheel_size()
+        yield SMALL.replace("small", preset), project.build_all()
     project.configure()
+    project.build()
+    yield "no change", project.build()
+
+    module = min(project.files.glob("*/*.py"))
+    _append(module, f"EDITED = {next(number)}\n")
+    yield EDIT, project.build()
+    project.configure(version=next(number))
+    yield BUMP, project.build()
+    libraries = sorted(project.files.rglob("*.so*"), key=lambda file: file.stat().st_size)
+    _append(libraries[len(libraries) // 2], "\0")
+    yield "change to the median library", project.build()
+    _append(module.with_stem(f"new_{next(number)}"), "NEW = 1\n")
+    yield "new Python file", project.build()
 
 
 def _append(file: Path, text: str) -> None:

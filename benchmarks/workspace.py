@@ -1,14 +1,12 @@
 """A Bazel workspace whose wheel is made of the prebuilt files in one folder."""
 
 import contextlib
-import re
+import functools
 import shutil
 import subprocess
 from collections.abc import Iterator
 from importlib import resources
 from pathlib import Path
-
-import psutil
 
 from benchmarks import measure
 
@@ -46,10 +44,10 @@ class Workspace:
         )
 
     def build(self) -> measure.Cost:
-        """Times the whole command. The memory is that of the command or of the largest worker."""
+        """Times the whole command."""
         shutil.rmtree(self.root / "dist", ignore_errors=True)
-        cost = measure.command("bazelwheel", "build", self.root, "--", *_NO_CACHES)
-        return cost + measure.Cost(0, max(self._worker_peaks()))
+        words = ("bazelwheel", "build", str(self.root), "--", *_NO_CACHES)
+        return measure.command(*words, server_pid_file=self._server_pid_file)
 
     def build_all(self) -> measure.Cost:
         """Makes every action run again, while the server keeps its analysis."""
@@ -63,21 +61,29 @@ class Workspace:
         self.bazel("shutdown")
         return self.build()
 
+    def build_unseen(self) -> measure.Cost:
+        """Builds on a new server that has made one wheel, of none of these files."""
+        self.bazel("clean")
+        self.bazel("shutdown")
+        aside = self.files.rename(self.root.with_name("aside"))
+        self.files.mkdir()
+        (self.files / "other.py").touch()
+        self.build()
+        shutil.rmtree(self.files)
+        aside.rename(self.files)
+        return self.build()
+
     def wheel_size(self) -> int:
         (wheel,) = (self.root / "dist").iterdir()
         return wheel.stat().st_size
 
-    def bazel(self, *words: str) -> None:
+    def bazel(self, *words: str) -> str:
         command = ["bazelwheel", "bazel", *words]
-        subprocess.run(command, cwd=self.root, capture_output=True, check=True)
+        return subprocess.check_output(command, cwd=self.root, stderr=subprocess.PIPE, text=True)
 
-    def _worker_peaks(self) -> Iterator[int]:
-        """Workers outlive a build, so the kernel still has their high-water marks."""
-        output_base = (self.root / "bazel-out").readlink().parents[2]
-        server = psutil.Process(int((output_base / "server" / "server.pid.txt").read_text()))
-        for child in server.children(recursive=True):
-            status = Path(f"/proc/{child.pid}/status").read_text()
-            yield from (int(size) * 1024 for size in re.findall(r"VmHWM:\s*(\d+)", status))
+    @functools.cached_property
+    def _server_pid_file(self) -> Path:
+        return Path(self.bazel("info", "output_base").strip(), "server", "server.pid.txt")
 
 
 @contextlib.contextmanager
