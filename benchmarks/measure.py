@@ -75,8 +75,10 @@ def _sample(server_pid_file: Path | None) -> Cost:
     processes, servers = psutil.Process().children(recursive=True), []
     if server_pid_file:
         with contextlib.suppress(FileNotFoundError, ValueError, psutil.Error):
-            servers = [psutil.Process(int(server_pid_file.read_text()))]
-            processes += servers[0].children(recursive=True)
+            server = psutil.Process(int(server_pid_file.read_text()))
+            # A fork of the server shows the server's memory until it runs its own program.
+            processes += [it for it in server.children(recursive=True) if it.exe() != server.exe()]
+            servers = [server]
     return Cost(0, _resident_bytes(processes), _resident_bytes(servers))
 
 
@@ -84,7 +86,5 @@ def _resident_bytes(processes: Iterable[psutil.Process]) -> int:
     total = 0
     for process in processes:
         with contextlib.suppress(psutil.Error):
-            # A fork of the server shows the server's memory until it runs its own program.
-            if process.name() != "java" or process.num_threads() > 1:
-                total += process.memory_info().rss
+            total += process.memory_info().rss
     return total

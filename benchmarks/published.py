@@ -44,7 +44,9 @@ def compare(name: str, version: str, scratch: Path, repairwheel_runs: int) -> Re
         number = itertools.count(2)
         for turn in range(measure.RUNS):
             print(f"{name}: round {turn + 1}", file=sys.stderr)
-            os.sync()  # Finish writing now, so that the disk is idle during the measurements.
+            # Neither a busy server nor a busy disk may slow the peers down.
+            project.bazel("shutdown")
+            os.sync()
             _peers_and_repair(original, scratch / "peers", results, turn < repairwheel_runs)
             for scenario, cost in _rule(project, number):
                 results.packaging[scenario].append(cost)
@@ -100,7 +102,10 @@ def _rule(project: workspace.Workspace, number: Iterator[int]) -> Iterator[tuple
     project.configure(version=next(number))
     yield BUMP, project.build()
     libraries = sorted(project.files.rglob("*.so*"), key=lambda file: file.stat().st_size)
-    _append(libraries[len(libraries) // 2], "\0")
+    median = libraries[len(libraries) // 2]
+    # In a larger file, the blocks before the change would be used again, unlike after a real link.
+    assert median.stat().st_size < 1 << 20
+    _append(median, "\0")
     yield "change to the median library", project.build()
     _append(module.with_stem(f"new_{next(number)}"), "NEW = 1\n")
     yield "new Python file", project.build()

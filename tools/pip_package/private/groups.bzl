@@ -9,8 +9,8 @@ load(":placement.bzl", "SCRIPTS")
 
 visibility("private")
 
-# A group that has changed is read whole, though only its changed files are compressed again. Data
-# files may be huge, so they are spread more widely. A group with no file costs nothing.
+# A group that has changed is read whole, and in a sandbox it is also compressed whole. Data files may
+# be huge, so they are spread more widely. A group with no file costs nothing.
 _SHARDS = {"data": 64, "python": 8, "text": 8}
 _PYTHON_SUFFIXES = ["py", "pyi", "typed"]
 _TEXT_SUFFIXES = "c cc cpp cuh def h hh hpp hxx inc inl json md proto rst td toml txt".split(" ")

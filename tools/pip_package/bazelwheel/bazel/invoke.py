@@ -38,11 +38,14 @@ def command(
     return [*bazel.command, *quick, f"--bazelrc={bazelrc}", *arguments], environment
 
 
-def prepare_for_many_builds(root: Path, provisioner: Provisioner) -> None:
-    """Does the work that pays only if Bazel starts many times, which a pip install leaves out."""
+def train(root: Path, provisioner: Provisioner) -> None:
+    """Makes later servers start sooner, if the workspace's Bazel is one that we provision."""
     _require_readable_paths(root)
+    choice = chosen_version(root)
+    # From version 9 on, Bazel cannot build even the training wheel without a registry.
+    can_train = not choice or choice.major in (7, 8)
     # Looking further would cost each build a run of the user's own Bazel.
-    if not (shutil.which("bazel") or shutil.which("bazelisk")):
+    if can_train and not (shutil.which("bazel") or shutil.which("bazelisk")):
         quick_start.train(locate(root, provisioner), provisioner.progress)
 
 

@@ -28,7 +28,7 @@ class Bazel:
     command: tuple[str, ...]
     environment: Mapping[str, str] = dataclasses.field(default_factory=dict)
     provisioned: Path | None = dataclasses.field(default=None, compare=False)
-    """Its conda prefix, if bazelwheel installed it. Nobody starts such a Bazel past bazelwheel."""
+    """Its conda prefix, if bazelwheel installed it. Only bazelwheel starts such a Bazel."""
 
 
 class VersionChoice(NamedTuple):

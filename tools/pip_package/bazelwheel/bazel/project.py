@@ -89,9 +89,7 @@ class Project:
 
         If another build replaces the files while `use` reads them, it all starts again.
         """
-        # A rule in another package may read a pyproject.toml of its own.
-        if "//" not in self.settings.target:
-            _validate_early(self.folder / "pyproject.toml", self.provisioner)
+        self._validate()
         for _ in range(_ATTEMPTS):
             built = self._build([*groups, *optional])
             if not set(groups) <= set(built):
@@ -109,6 +107,11 @@ class Project:
             f"was built {_ATTEMPTS} times, and its wheel could not be read as Bazel reported it",
             "Let other builds in this workspace end.",
         )
+
+    def prepare_for_many_builds(self) -> None:
+        """Does the work that pays only if Bazel starts many times. A pip install leaves it out."""
+        self._validate()
+        invoke.train(self.root, self.provisioner)
 
     def cquery(self, expression: str) -> bytes:
         """Runs `bazel cquery` in the project's configuration, and returns its output."""
@@ -147,6 +150,11 @@ class Project:
         base = self.info("output_base")
         if base.name == hashlib.md5(os.fsencode(self.root), usedforsecurity=False).hexdigest():
             self._run(["clean", "--expunge"])
+
+    def _validate(self) -> None:
+        # A rule in another package may read a pyproject.toml of its own.
+        if "//" not in self.settings.target:
+            _validate_early(self.folder / "pyproject.toml", self.provisioner)
 
     def _build(self, groups: Sequence[str]) -> Groups:
         with tempfile.TemporaryDirectory() as scratch:

@@ -31,16 +31,19 @@ def snapshot() -> Path:
     the same path, and Bazel's cache stays valid from one install to the next.
     """
     files = repository_files()
-    listing = "".join(
-        f"{hashlib.sha256(data).hexdigest()} {name}\n" for name, data in files.items()
-    )
 
     def fill(folder: Path) -> None:
         for name, data in files.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(data)
 
-    return cache.ensure(cache.folder("rules", listing), fill)
+    return cache.ensure(cache.folder("rules", _listing()), fill)
+
+
+@functools.cache
+def _listing() -> str:
+    files = repository_files().items()
+    return "".join(f"{hashlib.sha256(data).hexdigest()} {name}\n" for name, data in files)
 
 
 @functools.cache
@@ -66,4 +69,5 @@ def _files_at(path: str) -> Iterator[str]:
         yield path
     for folder, _, names in os.walk(path):
         if not folder.endswith("__pycache__"):
-            yield from (os.path.join(folder, name) for name in names)
+            # An editor's lock file may be a link that leads nowhere.
+            yield from filter(os.path.isfile, (os.path.join(folder, name) for name in names))

@@ -152,7 +152,7 @@ def _build(options: argparse.Namespace) -> None:
     if options.no_test and not options.all:
         raise UsageError("--no-test", "has no effect without --all", "Leave it out.")
     project = _open(options)
-    invoke.prepare_for_many_builds(project.root, project.provisioner)
+    project.prepare_for_many_builds()
     machines = [*map(named, options.platform), *(_BY_ARCHITECTURE[each] for each in options.arch)]
     if options.all:
         _build_release(options, project, machines, output)

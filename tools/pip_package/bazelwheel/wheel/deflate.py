@@ -8,8 +8,6 @@ from typing import Literal
 from isal import ISAL_VERSION, isal_zlib
 from zlib_ng import zlib_ng
 
-import bazelwheel
-
 Preset = Literal["fast", "balanced", "small"]
 """A value of the `compression` setting."""
 
@@ -25,10 +23,9 @@ _RAW_STREAM = -15
 _OPENING_SIZE = 16
 
 
-def recipe(preset: Preset) -> str:
-    """Names all that decides the output of `compress_block`, apart from the bytes it is given."""
-    versions = f"{bazelwheel.__version__} {ISAL_VERSION} {zlib_ng.ZLIBNG_VERSION}"
-    return f"{preset} at level {_LIBRARY_AND_LEVEL[preset][1]} in {versions}"
+def library_versions() -> str:
+    """Returns the versions of the compressors, since another may give other bytes."""
+    return f"{ISAL_VERSION} {zlib_ng.ZLIBNG_VERSION}"
 
 
 def compress_block(block: bytes, preset: Preset, before: bytes, last: bool) -> bytes:

@@ -93,12 +93,14 @@ def update_fragment(fragment: Path, sources: Iterable[Source], preset: Preset) -
     with contextlib.ExitStack() as stack:
         earlier = _Earlier(io.BytesIO(), {})
         with contextlib.suppress(OSError, ValueError):
-            earlier = _Earlier.read(stack.enter_context(kept.open("rb")), preset)
+            stream = stack.enter_context(kept.open("rb"))
+            # If this call fails, the next one starts afresh.
+            kept.unlink()
+            earlier = _Earlier.read(stream, preset)
         fragment.unlink(missing_ok=True)
         _write(fragment, sources, preset, earlier)
     # Some file systems have no hard links.
     with contextlib.suppress(OSError):
-        kept.unlink(missing_ok=True)
         os.link(fragment, kept)
 
 
@@ -135,7 +137,11 @@ class _Earlier(NamedTuple):
         stream.seek(0, io.SEEK_END)
         _table_before(stream)
         rows = _table_before(stream).get(_recipe(preset), {})
-        return cls(stream, {key: _Place._make(row) for key, row in rows.items()})
+        places = {
+            key: _Place(int(offset), int(size), crc32, deflated)
+            for key, (offset, size, crc32, deflated) in rows.items()
+        }
+        return cls(stream, places)
 
     def find(self, block: _Block) -> _Packed | None:
         if not (place := self.places.get(block.key)):
@@ -147,7 +153,9 @@ class _Earlier(NamedTuple):
 
 
 def _recipe(preset: Preset) -> str:
-    return f"{deflate.recipe(preset)}, blocks of {BLOCK_SIZE}"
+    """Names all that decides a block's output, apart from the contents of its file."""
+    code = hashlib.sha256(Path(__file__).read_bytes() + Path(deflate.__file__).read_bytes())
+    return f"{preset} {BLOCK_SIZE} {deflate.library_versions()} {code.hexdigest()}"
 
 
 def _write(fragment: Path, sources: Iterable[Source], preset: Preset, earlier: _Earlier) -> None:

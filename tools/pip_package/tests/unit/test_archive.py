@@ -99,7 +99,14 @@ def test_only_what_changed_is_compressed_again(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "damage", [lambda data: b"?" + data[1:], lambda data: data[:-3], bytes.lower, lambda _: b""]
+    "damage",
+    [
+        lambda data: b"?" + data[1:],
+        lambda data: data[:-3],
+        bytes.lower,
+        lambda data: data.replace(b"[0, ", b"[0,0,"),
+        lambda _: b"",
+    ],
 )
 def test_damage_to_the_kept_fragment_does_not_spread(tmp_path, damage):
     updated(tmp_path / "group", {"file": b"A" * 100})
