@@ -105,7 +105,10 @@ def bench_runtime(session: nox.Session) -> None:
     _sync(session, "runtime-bench")
     # PyTorch is not in the lock, which would pin a CUDA build of several gigabytes.
     session.run("python", "-m", "pip", "install", "--quiet", "torch==2.13.0")
-    session.install("--reinstall", "--no-deps", _build(session, "release", "dist"))
+    # It is compiled to byte code, as pip has left PyTorch, because the import is measured.
+    session.install(
+        "--reinstall", "--no-deps", "--compile-bytecode", _build(session, "release", "dist")
+    )
     examples = {"PYTHONPATH": "runtime/examples"}
     session.run("python", "-m", "benchmarks.runtime", *session.posargs, env=examples)
 
@@ -134,7 +137,8 @@ def lint(session: nox.Session) -> None:
     packaging = ["--exclude=benchmarks/runtime", "tools/pip_package/bazelwheel", "benchmarks"]
     session.run("mypy", *packaging, *scripts)
     session.run("mypy", "runtime/python/axletree", "runtime/examples", "benchmarks/runtime")
-    session.run("lint-imports", "--no-logo", env=FROM_SOURCE)
+    both = os.pathsep.join([FROM_SOURCE["PYTHONPATH"], "runtime/python"])
+    session.run("lint-imports", "--no-logo", env={"PYTHONPATH": both})
     session.run("python", "ci/generate_reference.py", "--check", env=FROM_SOURCE)
 
 

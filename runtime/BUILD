@@ -8,14 +8,20 @@ exports_files(
     visibility = ["//tools/pip_package:__pkg__"],
 )
 
-# nanobind's wheel has this notice only at the top of the headers. A remote worker may lack sed.
-genrule(
-    name = "robin_map_license",
-    srcs = ["@nanobind//:nanobind/ext/robin_map/include/tsl/robin_map.h"],
-    outs = ["robin_map.txt"],
-    cmd = 'text=$$(< $<); echo "$${text%%\\*/*}*/" > $@',
-    visibility = ["//tools/pip_package:__pkg__"],
-)
+# These notices exist only at the top of a header. A remote worker may lack sed.
+[
+    genrule(
+        name = name + "_license",
+        srcs = [header],
+        outs = [name + ".txt"],
+        cmd = 'text=$$(< $<); echo "$${text%%\\*/*}*/" > $@',
+        visibility = ["//tools/pip_package:__pkg__"],
+    )
+    for name, header in {
+        "pocketfft": "@pocketfft//:pythran/pythonic/numpy/fft/pocketfft.hpp",
+        "robin_map": "@nanobind//:nanobind/ext/robin_map/include/tsl/robin_map.h",
+    }.items()
+]
 
 alias(
     name = "openblas",

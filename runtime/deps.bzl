@@ -63,6 +63,17 @@ def axletree_dependencies():
         includes = ["include"],
     )
 
+    # pocketfft is the one header behind the FFTs of NumPy and SciPy. It has no package of its own.
+    pypi_cc_library(
+        name = "pocketfft",
+        requirement = "pythran==0.19.0",
+        sha256 = ["42ab2039b4eaec01084e92a2721a474e893047ba5ec87b14d45ee077ac883d08"],
+        defines = ["POCKETFFT_NO_MULTITHREADING"],
+        hdrs = ["pythran/pythonic/numpy/fft/pocketfft.hpp"],
+        includes = ["pythran/pythonic/numpy/fft"],
+        license = "BSD-3-Clause",
+    )
+
     # This is protobuf's small C runtime. Only this sdist has its sources, and no package has it for
     # every platform.
     pypi_cc_library(

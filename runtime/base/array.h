@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <utility>
 
 #include "runtime/base/dtype.h"
 #include "runtime/base/shape.h"
@@ -37,7 +38,22 @@ class Array {
   }
 
   // Takes the elements of an array of the same type and size, without a copy.
-  void ShareElements(const Array& source) { elements_ = source.elements_; }
+  void ShareElements(const Array& source) {
+    elements_ = source.elements_;
+    is_borrowed_ = source.is_borrowed_;
+  }
+
+  // Takes elements whose owner is outside the runtime, and so may still change them.
+  void Borrow(std::shared_ptr<const void> elements) {
+    elements_ = std::move(elements);
+    is_borrowed_ = true;
+  }
+
+  // An array whose elements never change. It is a copy if this one's are borrowed.
+  Array Frozen() const;
+
+  // It expires when the elements are freed.
+  std::weak_ptr<const void> lifetime() const { return elements_; }
 
   // Gives the array new, uninitialised elements.
   template <class T>
@@ -49,6 +65,7 @@ class Array {
   void* AllocateBytes();
 
   DType dtype_;
+  bool is_borrowed_ = false;
   Shape shape_;
   int64_t size_;
   std::shared_ptr<const void> elements_;

@@ -5,34 +5,45 @@
 namespace axletree {
 namespace {
 
-// In the order of their numbers, which start at 1.
-constexpr const char* kNames[] = {"float32", "float64", "int32", "int64", "bool", "resource"};
+// The first type of that kind and size, or else `otherwise`.
+DType Find(ax_dtype_kind kind, size_t size, DType otherwise) {
+  for (const TypeInfo& info : kTypeInfos) {
+    if (info.kind == kind && info.size == size) return info.dtype;
+  }
+  return otherwise;
+}
 
 }  // namespace
 
+DType RealOf(DType dtype) {
+  return kComplexTypes.contains(dtype) ? Find(AX_KIND_FLOAT, ElementSize(dtype) / 2, dtype) : dtype;
+}
+
+DType ComplexOf(DType dtype) {
+  return kFloatTypes.contains(dtype) ? Find(AX_KIND_COMPLEX, ElementSize(dtype) * 2, dtype) : dtype;
+}
+
+DType UnsignedOf(DType dtype) {
+  return kIntegerTypes.contains(dtype) ? Find(AX_KIND_UNSIGNED, ElementSize(dtype), dtype) : dtype;
+}
+
 DType ParseDType(int64_t number) {
-  if (number < 1 || number > std::ssize(kNames)) {
+  if (number < 1 || number > std::ssize(kTypeInfos)) {
     throw InvalidArgument(number, " is not an element type");
   }
   return static_cast<DType>(number);
 }
 
-size_t ElementSize(DType dtype) {
-  if (dtype == DType::kResource) return 1;
-  size_t size = 0;
-  VisitAny(dtype, [&]<class T> { size = sizeof(T); });
-  return size;
-}
-
-std::string ToString(DType dtype) { return kNames[static_cast<int>(dtype) - 1]; }
+std::string ToString(DType dtype) { return InfoOf(dtype).name; }
 
 std::string ToString(DTypeSet dtypes) {
   std::string text;
-  for (int number = 1; number <= std::ssize(kNames); ++number) {
-    const auto dtype = static_cast<DType>(number);
-    if (dtypes.contains(dtype)) text += Concat(text.empty() ? "" : ", ", dtype);
+  for (const TypeInfo& info : kTypeInfos) {
+    if (dtypes.contains(info.dtype)) text += Concat(text.empty() ? "" : ", ", info.name);
   }
   return text;
 }
+
+void ThrowNoKernel(DType dtype) { throw Error(AX_INTERNAL, Concat("no kernel for ", dtype)); }
 
 }  // namespace axletree

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "axletree/tensor.h"
 #include "runtime/base/error.h"
 
 namespace axletree {
@@ -74,8 +73,9 @@ size_t AxisIndex(int64_t axis, ShapeView shape) {
   return axis < 0 ? axis + rank : axis;
 }
 
-std::vector<bool> AxisMask(std::span<const int64_t> axes, ShapeView shape) {
-  std::vector<bool> mask(shape.size());
+Axes AxisMask(std::span<const int64_t> axes, ShapeView shape) {
+  CheckRank(shape.size());
+  Axes mask;
   for (int64_t axis : axes) {
     const size_t index = AxisIndex(axis, shape);
     if (mask[index]) throw InvalidArgument("axis ", index, " is given twice");

@@ -1,12 +1,15 @@
 #ifndef AXLETREE_BASE_SHAPE_H_
 #define AXLETREE_BASE_SHAPE_H_
 
+#include <bitset>
 #include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
 #include <utility>
 #include <vector>
+
+#include "axletree/tensor.h"
 
 namespace axletree {
 
@@ -38,8 +41,10 @@ bool BroadcastsTo(ShapeView from, ShapeView to);
 // An axis, which counts from the end if it is negative, as an index.
 size_t AxisIndex(int64_t axis, ShapeView shape);
 
+using Axes = std::bitset<AX_MAX_RANK>;
+
 // For each axis of the shape, whether it is among `axes`. Refuses one that is given twice.
-std::vector<bool> AxisMask(std::span<const int64_t> axes, ShapeView shape);
+Axes AxisMask(std::span<const int64_t> axes, ShapeView shape);
 
 // As in "[2, -1]" and "[2, ?]".
 std::string FormatInts(std::span<const int64_t> ints);

@@ -14,8 +14,8 @@ void FreeAligned(void* memory);
 
 int64_t PhysicalMemory();
 
-// Has the child of every later fork make this call. Windows cannot fork.
-void CallInForkedChild(void (*call)());
+// Has every later fork make these calls, of which any may be null. Windows cannot fork.
+void CallAroundFork(void (*before)(), void (*in_parent)(), void (*in_child)());
 
 // Loads the shared library at a path in UTF-8 for good, and returns a function that it exports.
 void* LoadFunction(const char* path, const char* name);

@@ -19,7 +19,7 @@ int64_t PhysicalMemory() {
   return GlobalMemoryStatusEx(&status) ? status.ullTotalPhys : 0;
 }
 
-void CallInForkedChild(void (*)()) {}
+void CallAroundFork(void (*)(), void (*)(), void (*)()) {}
 
 void* LoadFunction(const char* path, const char* name) {
   // These flags are Python's. They need an absolute path, and look for further DLLs beside it.

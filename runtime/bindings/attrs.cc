@@ -15,24 +15,6 @@ struct Symbol {
   std::string name;
 };
 
-class PartialShape {
- public:
-  explicit PartialShape(nb::handle shape) : has_rank_(!shape.is_none()) {
-    if (!has_rank_) return;
-    for (nb::handle length : shape) {
-      lengths_.push_back(length.is_none() ? -1 : nb::cast<int64_t>(length));
-    }
-  }
-
-  operator ax_partial_shape() const {
-    return {has_rank_ ? std::ssize(lengths_) : -1, lengths_.data()};
-  }
-
- private:
-  bool has_rank_;
-  std::vector<int64_t> lengths_;
-};
-
 ax_status* Set(ax_op* op, const char* name, nb::handle value, Workload& workload) {
   switch (Get<ax_attr_kind>(ax_op_attr_kind, op, name)) {
     case AX_ATTR_BOOL:
@@ -116,7 +98,8 @@ nb::object Value(const ax_op* op, const char* name, ax_attr_kind kind) {
 
 void SetAttrs(ax_op* op, const nb::tuple& attrs, Workload& workload) {
   for (nb::handle attr : attrs) {
-    const nb::object name = attr[0], value = attr[1];
+    const nb::handle name = PyTuple_GetItem(attr.ptr(), 0), value = PyTuple_GetItem(attr.ptr(), 1);
+    if (!value) throw nb::python_error();
     try {
       Check(nb::isinstance<Symbol>(value)
                 ? ax_op_set_attr_symbol(op, Chars(name), nb::cast<Symbol&>(value).name.c_str())

@@ -6,7 +6,15 @@
 #include <dlpack/dlpack.h>
 #include <nanobind/nanobind.h>
 
+#include "runtime/bindings/handle.h"
+
 namespace axletree::bindings {
+
+inline DLDataType DlpackType(const ElementType& type) {
+  constexpr uint8_t kByKind[] = {kDLOpaqueHandle, kDLBool, kDLInt, kDLUInt, kDLFloat, kDLComplex};
+  const uint8_t code = type.dtype == AX_BFLOAT16 ? uint8_t{kDLBfloat} : kByKind[type.kind];
+  return {code, static_cast<uint8_t>(8 * type.size), 1};
+}
 
 // A consumer renames the capsule, to say that calling the deleter is now its job.
 template <class Managed>

@@ -26,12 +26,11 @@ std::vector<int64_t> DenseStrides(std::span<const int64_t> shape) {
 }
 
 DLTensor View(const Handle& handle, std::vector<int64_t>& strides) {
-  const ElementType& type = Describe(handle.dtype());
   return {
       .data = const_cast<std::byte*>(handle.bytes().data()),
       .device = {kDLCPU, 0},
       .ndim = static_cast<int32_t>(strides.size()),
-      .dtype = {type.dlpack_code, static_cast<uint8_t>(8 * type.size), 1},
+      .dtype = DlpackType(Describe(handle.dtype())),
       .shape = const_cast<int64_t*>(handle.shape().data()),
       .strides = strides.data(),
       .byte_offset = 0,

@@ -19,7 +19,9 @@ namespace {
 
 DType ElementTypeOf(DLDataType dtype) {
   for (const ElementType& type : ElementTypes()) {
-    if (dtype.code == type.dlpack_code && dtype.bits == 8 * type.size && dtype.lanes == 1) {
+    const auto [code, bits, lanes] = DlpackType(type);
+    if (type.dtype != AX_RESOURCE && dtype.code == code && dtype.bits == bits &&
+        dtype.lanes == lanes) {
       return DType{type.dtype};
     }
   }
@@ -58,7 +60,9 @@ Foreign Read(const DLTensor& tensor) {
 bool CanShare(const Foreign& foreign) {
   if (std::ranges::count(foreign.shape, 0) > 0) return true;
   uint64_t dense_stride = Describe(foreign.dtype).size;
-  if (reinterpret_cast<uintptr_t>(foreign.data) % dense_stride != 0) return false;
+  const uint64_t alignment =
+      dense_stride / (Describe(foreign.dtype).kind == AX_KIND_COMPLEX ? 2 : 1);
+  if (reinterpret_cast<uintptr_t>(foreign.data) % alignment != 0) return false;
   for (size_t axis = foreign.byte_strides.size(); axis-- > 0;) {
     const int64_t length = foreign.shape[axis];
     if (length != 1 && std::cmp_not_equal(foreign.byte_strides[axis], dense_stride)) return false;

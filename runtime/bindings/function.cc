@@ -81,10 +81,9 @@ nb::list OutputSources(const Function& self) {
   return sources;
 }
 
-nb::list Effects(const Function& self) {
-  const size_t* nodes = nullptr;
-  const auto count = Get<size_t>(ax_function_effects, self.get(), &nodes);
-  return NodeList({nodes, count});
+Function Prune(const Function& self, nb::handle outputs) {
+  const std::vector<size_t> kept = ToNodes(outputs);
+  return Function(Get<ax_function*>(ax_function_prune, self.get(), kept.data(), kept.size()));
 }
 
 }  // namespace
@@ -148,6 +147,7 @@ void BindFunction(nb::module_& module) {
       .def("optimize", Optimize)
       .def("fingerprint",
            [](const Function& self) { return Get<uint64_t>(ax_function_fingerprint, self.get()); })
+      .def("prune", Prune)
       .def("attribute", Attribute)
       .def("graph",
            [](const Function& self) {
@@ -160,8 +160,7 @@ void BindFunction(nb::module_& module) {
           [](const Function& self) { return Get<bool>(ax_function_is_stateful, self.get()); })
       .def_prop_ro("inputs", Arguments<&Arity::inputs, ax_function_input_at>)
       .def_prop_ro("outputs", Arguments<&Arity::outputs, ax_function_output_at>)
-      .def_prop_ro("output_sources", OutputSources)
-      .def_prop_ro("effects", Effects);
+      .def_prop_ro("output_sources", OutputSources);
 }
 
 }  // namespace axletree::bindings

@@ -1,7 +1,5 @@
 #include "runtime/bindings/handle.h"
 
-#include <dlpack/dlpack.h>
-
 #include <algorithm>
 
 #include "axletree/custom_device.h"
@@ -10,18 +8,29 @@
 namespace axletree::bindings {
 namespace {
 
-constexpr ElementType kElementTypes[] = {
-    {AX_FLOAT32, "float32", kDLFloat, 4}, {AX_FLOAT64, "float64", kDLFloat, 8},
-    {AX_INT32, "int32", kDLInt, 4},       {AX_INT64, "int64", kDLInt, 8},
-    {AX_BOOL, "bool", kDLBool, 1},
-};
+// The members of Python's two enums, in the order of the table. They are never released.
+std::vector<nb::handle> type_objects;
 
-Handle FromBytes(DType dtype, const nb::tuple& lengths, const nb::bytes& data) {
+Handle FromBytes(DType dtype, const nb::tuple& lengths, nb::handle data) {
+  Py_buffer view;
+  if (PyObject_GetBuffer(data.ptr(), &view, PyBUF_SIMPLE) != 0) throw nb::python_error();
+  const Owned<Py_buffer, PyBuffer_Release> held(&view);
   const std::vector<int64_t> shape = ToInts(lengths);
   double size = Describe(dtype).size;  // Exact for any real size, and cannot overflow.
   for (int64_t length : shape) size *= length;
-  if (size != data.size()) Raise(AX_INVALID_ARGUMENT, "the bytes do not match the shape");
-  return Handle::Copy(dtype, shape, data.data());
+  if (size != view.len) Raise(AX_INVALID_ARGUMENT, "the bytes do not match the shape");
+  return Handle::Copy(dtype, shape, view.buf);
+}
+
+nb::tuple DescribeType(DType dtype) {
+  const ElementType& type = Describe(dtype);
+  return nb::make_tuple(type.kind, type.size, type.digits);
+}
+
+nb::object MergeShapes(nb::handle first, nb::handle second) {
+  int64_t room[AX_MAX_RANK];
+  const PartialShape a(first), b(second);
+  return ShapeObject(Get<ax_partial_shape>(ax_partial_shape_merge, a, b, room));
 }
 
 nb::bytes ToBytes(const Handle& handle) {
@@ -43,6 +52,10 @@ nb::object ShapeOf(const Handle& handle) {
   return ShapeObject(Get<ax_partial_shape>(ax_tensor_partial_shape, handle.Await()));
 }
 
+int64_t RankOf(const Handle& handle) {
+  return Get<ax_partial_shape>(ax_tensor_partial_shape, handle.Await()).rank;
+}
+
 const char* DeviceOf(const Handle& handle) {
   return Get<const char*>(ax_tensor_device, handle.Await());
 }
@@ -53,19 +66,25 @@ bool IsTraced(const Handle& handle) {
 
 }  // namespace
 
-nb::object TypeObject(ax_dtype dtype) {
-  return dtype == AX_RESOURCE ? nb::cast(ResourceType{dtype}) : nb::cast(DType{dtype});
-}
+nb::object TypeObject(ax_dtype dtype) { return nb::borrow(type_objects[dtype - 1]); }
 
 ax_dtype TypeCode(nb::handle type) {
-  if (nb::isinstance<ResourceType>(type)) return AX_RESOURCE;
-  return static_cast<ax_dtype>(nb::cast<DType>(type, /*convert=*/false));
+  for (size_t i = 0; i < type_objects.size(); ++i) {
+    if (type_objects[i].is(type)) return i + 1;
+  }
+  throw nb::cast_error();
 }
 
-std::span<const ElementType> ElementTypes() { return kElementTypes; }
-
-const ElementType& Describe(DType dtype) {
-  return *std::ranges::find(kElementTypes, static_cast<ax_dtype>(dtype), &ElementType::dtype);
+std::span<const ElementType> ElementTypes() {
+  static const auto& table = *[] {
+    auto* rows = new std::vector<ElementType>;
+    for (ElementType row = {1, nullptr, 0, 0, 0};; ++row.dtype) {
+      ax_status* end = ax_dtype_describe(row.dtype, &row.name, &row.kind, &row.size, &row.digits);
+      if (end != nullptr) return ax_status_delete(end), rows;
+      rows->push_back(row);
+    }
+  }();
+  return table;
 }
 
 Handle Handle::Copy(DType dtype, std::span<const int64_t> shape, const void* data,
@@ -111,8 +130,18 @@ std::span<const std::byte> Handle::bytes() const {
 
 std::vector<int64_t> ToInts(nb::handle ints) {
   std::vector<int64_t> values;
-  for (nb::handle value : ints) values.push_back(nb::cast<int64_t>(value));
+  // Attributes nearly always come as tuples, which can be read without an iterator.
+  const nb::tuple members(ints);
+  values.reserve(members.size());
+  for (nb::handle value : members) values.push_back(nb::cast<int64_t>(value));
   return values;
+}
+
+PartialShape::PartialShape(nb::handle shape) : has_rank_(!shape.is_none()) {
+  if (!has_rank_) return;
+  for (nb::handle length : shape) {
+    lengths_.push_back(length.is_none() ? -1 : nb::cast<int64_t>(length));
+  }
 }
 
 nb::object ShapeObject(ax_partial_shape shape) {
@@ -141,10 +170,18 @@ void BindHandle(nb::module_& module) {
   module.attr("MAX_RANK") = AX_MAX_RANK;
 
   nb::enum_<DType> dtypes(module, "DType", "The type of a tensor's elements.");
-  for (const ElementType& type : kElementTypes) dtypes.value(type.name, DType{type.dtype});
-  nb::enum_<ResourceType>(module, "ResourceType").value("resource", ResourceType{AX_RESOURCE});
+  nb::enum_<ResourceType> resources(module, "ResourceType");
+  for (const ElementType& type : ElementTypes()) {
+    const bool is_resource = type.dtype == AX_RESOURCE;
+    if (is_resource) resources.value(type.name, ResourceType{type.dtype});
+    if (!is_resource) dtypes.value(type.name, DType{type.dtype});
+    type_objects.push_back(
+        nb::getattr(is_resource ? nb::handle(resources) : dtypes, type.name).release());
+  }
+  module.def("describe", DescribeType)
+      .def("merge_shapes", MergeShapes, nb::arg().none(), nb::arg().none());
 
-  nb::class_<Handle>(module, "Handle", nb::is_final())
+  nb::class_<Handle>(module, "Handle", nb::is_final(), nb::pooled())
       .def_static("from_bytes", FromBytes)
       .def("to_bytes", ToBytes)
       .def("some_bytes", SomeBytes)
@@ -152,6 +189,7 @@ void BindHandle(nb::module_& module) {
                    [](const Handle& self) { return ax_tensor_is_on_host(self.Await()); })
       .def_prop_ro("dtype", TypeOf)
       .def_prop_ro("shape", ShapeOf)
+      .def_prop_ro("rank", RankOf)
       .def_prop_ro("device", DeviceOf)
       .def_prop_ro("is_traced", IsTraced);
 }

@@ -18,15 +18,20 @@ enum class ResourceType : ax_dtype {};
 nb::object TypeObject(ax_dtype dtype);
 ax_dtype TypeCode(nb::handle type);
 
+// See ax_dtype_describe.
 struct ElementType {
   ax_dtype dtype;
   const char* name;
-  uint8_t dlpack_code;
-  uint8_t size;
+  ax_dtype_kind kind;
+  size_t size;
+  int32_t digits;
 };
 
+// The core's table, which also has a row for resources.
 std::span<const ElementType> ElementTypes();
-const ElementType& Describe(DType dtype);
+inline const ElementType& Describe(DType dtype) {
+  return ElementTypes()[static_cast<int>(dtype) - 1];
+}
 
 // Owns one reference to a tensor.
 class Handle {
@@ -55,7 +60,20 @@ class Handle {
 
 std::vector<int64_t> ToInts(nb::handle ints);
 
-// None stands for what is unknown.
+// In Python, None stands for what is unknown.
+class PartialShape {
+ public:
+  explicit PartialShape(nb::handle shape);
+
+  operator ax_partial_shape() const {
+    return {has_rank_ ? std::ssize(lengths_) : -1, lengths_.data()};
+  }
+
+ private:
+  bool has_rank_;
+  std::vector<int64_t> lengths_;
+};
+
 nb::object ShapeObject(ax_partial_shape shape);
 
 // The tensors are borrowed from the handles.

@@ -11,6 +11,7 @@
 #include "runtime/bindings/handle.h"
 #include "runtime/bindings/op.h"
 #include "runtime/bindings/session.h"
+#include "runtime/bindings/shortcuts.h"
 #include "runtime/bindings/status.h"
 
 NB_MODULE(_core, module) {
@@ -26,6 +27,7 @@ NB_MODULE(_core, module) {
   BindAttrs(module);
   BindContext(module);
   BindOp(module);
+  BindShortcuts(module);
   BindFunction(module);
   BindSession(module);
   BindDevices(module);

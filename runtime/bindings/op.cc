@@ -70,7 +70,9 @@ Op::Op(const Context& context, nb::handle callee, const nb::tuple& inputs, const
   if (nb::isinstance<nb::str>(callee)) {
     const char* name = Chars(callee);
     op_.reset(Get<ax_op*>(ax_op_new, context.get(), name));
-    if (std::string_view(name).starts_with("queue_")) workload_ = Workload::Unbounded();
+    const std::string_view op = name;
+    if (op.starts_with("queue_") || op == "cond" || op == "while_loop")
+      workload_ = Workload::Unbounded();
   } else {
     op_.reset(Get<ax_op*>(ax_op_new_call, context.get(), nb::cast<const Function&>(callee).get()));
     workload_ = Workload::Unbounded();

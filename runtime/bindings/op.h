@@ -14,6 +14,8 @@ class Op {
   Op(const Context& context, nb::handle callee, const nb::tuple& inputs, const nb::tuple& attrs);
   Op(const Context& graph, size_t node);
 
+  void AddInput(const Handle& input);
+
   ax_op* get() const { return op_.get(); }
   const Context& context() const { return context_; }
 
@@ -21,7 +23,6 @@ class Op {
   nb::list Execute();
 
  private:
-  void AddInput(const Handle& input);
   void ExecuteInto(std::span<ax_tensor*> outputs);
 
   Context context_;

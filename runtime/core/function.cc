@@ -155,7 +155,7 @@ Tensors FunctionBody::Run(const Call& call) const {
   Tensors slots(first_slots_.back()), inputs;
   std::ranges::copy(call.inputs, slots.begin());
   for (const Step& step : steps_) {
-    RunScope::CheckCurrent();
+    RunScope::CheckBetweenNodes(call.context->options().is_interrupted);
     for (Edge edge : nodes[step.node].inputs) inputs.push_back(slots[Slot(edge)]);
     std::ranges::move(RunNode(nodes[step.node], inputs, call), slots.begin() + Slot({step.node}));
     inputs.clear();

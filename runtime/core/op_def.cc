@@ -6,6 +6,7 @@
 
 #include "runtime/base/error.h"
 #include "runtime/core/function.h"
+#include "runtime/kernels/cast.h"
 
 namespace axletree {
 namespace {
@@ -38,16 +39,27 @@ void CheckInputs(std::span<const ArgDef> args, const Call& call) {
 
 bool HasRank(const TensorRef& traced) { return traced->traced()->shape.has_rank(); }
 
+void RunWidened(const OpDef& def, const Call& call, Outputs out) {
+  Tensors inputs;
+  for (const TensorRef& input : call.inputs)
+    inputs.push_back(Tensor::Of(kernels::Widened(input->array())));
+  std::vector<Array> wide;
+  for (const Array& array : out) wide.emplace_back(WidenedType(array.dtype()), array.shape());
+  def.kernel({call.attrs, inputs, call.context, call.device}, wide);
+  for (size_t i = 0; i < out.size(); ++i) out[i] = kernels::AsType(wide[i], out[i].dtype());
+}
+
 Tensors RunKernel(const OpDef& def, const Call& call, const TypeList& types,
                   const DeviceRef& device) {
   Shapes shapes = def.shape_rule(call);
   std::vector<Array> arrays;
   arrays.reserve(types.size());
   for (size_t i = 0; i < types.size(); ++i) {
-    const bool is_left_to_kernel = def.is_stateful && !shapes[i].is_complete();
+    const bool is_left_to_kernel = !shapes[i].is_complete();
     arrays.emplace_back(types[i], is_left_to_kernel ? Shape() : std::move(shapes[i]).lengths());
   }
-  def.kernel(call, arrays);
+  const bool widens = def.widens_halves && kHalfTypes.contains(call.inputs.front()->dtype());
+  widens ? RunWidened(def, call, arrays) : def.kernel(call, arrays);
   Tensors outputs;
   outputs.reserve(arrays.size());
   for (Array& array : arrays) outputs.push_back(Tensor::Of(std::move(array), device));
@@ -69,7 +81,9 @@ int64_t ArgDef::Length(const Attrs& attrs) const {
 
 DType ArgDef::Type(const Attrs& attrs, int64_t member) const {
   if (!types_attr.empty()) return attrs.Get<TypeList>(types_attr)[member];
-  return type_attr.empty() ? fixed_type : attrs.Get<DType>(type_attr);
+  if (type_attr.empty()) return fixed_type;
+  const DType dtype = attrs.Get<DType>(type_attr);
+  return derive_type == nullptr ? dtype : derive_type(dtype);
 }
 
 TypeList OpDef::CheckTypes(const Call& call) const {

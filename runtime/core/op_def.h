@@ -27,6 +27,8 @@ struct ArgDef {
   std::string length_attr = "";  // Makes it a list of one type.
   std::string types_attr = "";   // Makes it a list with a type for each member.
   DType fixed_type = {};
+  DType (*derive_type)(DType) =
+      nullptr;  // From that of `type_attr`, such as the type of its parts.
 
   bool is_list() const { return !length_attr.empty() || !types_attr.empty(); }
 
@@ -70,6 +72,9 @@ struct OpDef {
   GradientRule gradient = nullptr;
 
   bool is_stateful = false;
+
+  // Whether its kernel and its gradient get floats of 16 bits as float32, and are rounded back.
+  bool widens_halves = false;
 
   // A function has one of these instead of the rules and the kernel.
   std::shared_ptr<const FunctionBody> body = nullptr;

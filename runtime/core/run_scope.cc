@@ -8,6 +8,7 @@ namespace axletree {
 namespace {
 
 constexpr std::chrono::milliseconds kPollInterval(20);
+constexpr std::chrono::milliseconds kInterruptInterval(50);
 
 // The clock counts nanoseconds in 64 bits, which a longer limit could overflow.
 constexpr std::chrono::microseconds kForEver = std::chrono::years(100);
@@ -44,6 +45,14 @@ void RunScope::CheckCurrent() {
                   Concat("the time limit of ", scope->time_limit_, " microseconds passed"));
     }
   }
+}
+
+void RunScope::CheckBetweenNodes(bool (*is_interrupted)()) {
+  CheckCurrent();
+  thread_local Clock::time_point due;
+  if (is_interrupted == nullptr || Clock::now() < due) return;
+  if (is_interrupted()) throw Error(AX_CANCELLED, "the run was interrupted");
+  due = Clock::now() + kInterruptInterval;
 }
 
 Clock::duration RunScope::Patience() {

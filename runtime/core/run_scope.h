@@ -23,6 +23,9 @@ class RunScope {
   // Throws if the time is up, or the work was called off.
   static void CheckCurrent();
 
+  // The same, and now and then it also asks the optional `is_interrupted`, which can be slow.
+  static void CheckBetweenNodes(bool (*is_interrupted)());
+
   // How long to block before checking again.
   static Clock::duration Patience();
 

@@ -51,8 +51,7 @@ def loss(weights: Sequence[ax.TensorLike], batch: Digits) -> ax.Tensor:
 
 
 def accuracy(weights: Sequence[ax.TensorLike], digits: Digits) -> float:
-    is_right = ax.argmax(logits(weights, digits.images), axis=1) == digits.labels
-    return float(ax.mean(ax.astype(is_right, ax.float32)))
+    return float(ax.mean(ax.argmax(logits(weights, digits.images), axis=1) == digits.labels))
 
 
 def queued_batches(digits: Digits, epochs: int) -> Iterator[Digits]:

@@ -42,13 +42,20 @@ cc_library(
     ),
     hdrs = glob(["*.h"]),
     # At -O2 alone, GCC leaves loops of unknown length scalar.
-    copts = COPTS + ["-ftree-vectorize"],
+    copts = COPTS + [
+        "-ftree-vectorize",
+        # Otherwise it also leaves a loop scalar if that chooses between two floating-point results.
+        "-fno-trapping-math",
+        # Or if it takes a square root, which would have to set errno.
+        "-fno-math-errno",
+    ],
     linkstatic = True,
     visibility = ["//runtime/core:__pkg__"],
     deps = [
         ":vector_baseline",
         "//runtime:openblas",
         "//runtime/base",
+        "@pocketfft",
     ] + select({
         "@platforms//cpu:x86_64": [
             ":vector_avx2",

@@ -14,6 +14,9 @@ void LessEqual(const Array& x, const Array& y, Array& out);
 void LogicalAnd(const Array& x, const Array& y, Array& out);
 void LogicalOr(const Array& x, const Array& y, Array& out);
 void LogicalNot(const Array& x, Array& out);
+void IsInf(const Array& x, Array& out);
+void IsFinite(const Array& x, Array& out);
+void SignBit(const Array& x, Array& out);
 void Where(const Array& condition, const Array& x, const Array& y, Array& out);
 
 }  // namespace axletree::kernels

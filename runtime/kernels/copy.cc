@@ -1,8 +1,13 @@
 #include "runtime/kernels/copy.h"
 
+#include <array>
+#include <bit>
 #include <cstddef>
 #include <cstring>
+#include <optional>
+#include <utility>
 
+#include "runtime/kernels/parallel.h"
 #include "runtime/kernels/rows.h"
 
 namespace axletree::kernels {
@@ -34,21 +39,41 @@ Window Whole(const Array& array) {
   return {0, strides};
 }
 
-// `part` has the shape of what the ranges take from `whole`.
-Window Part(const Array& whole, std::span<const Range> ranges, const Array& part) {
+Window Part(const Array& whole, std::span<const Range> ranges) {
   Window window = Whole(whole);
   for (size_t axis = 0; axis < ranges.size(); ++axis) {
     window.offset += ranges[axis].start * window.strides[axis];
-    window.strides[axis] *= part.shape()[axis] > 1 ? ranges[axis].step : 0;
+    window.strides[axis] *= ranges[axis].count > 1 ? ranges[axis].step : 0;
   }
   return window;
+}
+
+// An array without elements, with an axis for each range.
+Array PartShaped(DType dtype, std::span<const Range> ranges) {
+  Shape shape;
+  for (const Range& range : ranges) shape.push_back(range.count);
+  return Array(dtype, std::move(shape));
+}
+
+// The position of the first element of a part, if its elements lie side by side.
+std::optional<int64_t> StartOfRun(ShapeView shape, std::span<const Range> ranges) {
+  int64_t start = 0, size = 1;
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    const auto [first, step, count] = ranges[axis];
+    if ((count > 1 && step != 1) || (size > 1 && count != shape[axis])) return std::nullopt;
+    start = start * shape[axis] + first;
+    size *= count;
+  }
+  return start;
 }
 
 // Copies as many elements as `like` has, and of its type.
 void Copy(const Array& like, const void* source, const Window& from, void* target,
           const Window& to) {
   const size_t size = ElementSize(like.dtype());
-  const auto copy_row = size == 8 ? CopyRow<8> : size == 4 ? CopyRow<4> : CopyRow<1>;
+  static constexpr std::array kBySize = {CopyRow<1>, CopyRow<2>, CopyRow<4>, CopyRow<8>,
+                                         CopyRow<16>};
+  const auto copy_row = kBySize[std::countr_zero(size)];
   Rows(like.shape(), from.strides, to.strides).VisitInParallel(1, [&](const Row& row) {
     copy_row(static_cast<const std::byte*>(source) + from.offset,
              static_cast<std::byte*>(target) + to.offset, row);
@@ -75,13 +100,28 @@ void Permute(const Array& x, std::span<const size_t> order, Array& out) {
   CopyStrided(x.data<void>(), strides, out);
 }
 
+std::vector<Range> AllOf(ShapeView shape) {
+  std::vector<Range> ranges;
+  for (int64_t length : shape) ranges.push_back({0, 1, length});
+  return ranges;
+}
+
 void Slice(const Array& x, std::span<const Range> ranges, Array& out) {
-  Copy(out, x.data<void>(), Part(x, ranges, out), out.Allocate<void>(), Whole(out));
+  void* target = out.Allocate<void>();
+  if (out.size() == 0) return;
+  // For a few elements, setting up the general loop would take longer than the copy.
+  if (const auto start = StartOfRun(x.shape(), ranges); start && out.size() < kLeastCostOfRange) {
+    std::memcpy(target, x.data<std::byte>() + *start * ElementSize(x.dtype()), out.size_in_bytes());
+    return;
+  }
+  const Array part = PartShaped(x.dtype(), ranges);
+  Copy(part, x.data<void>(), Part(x, ranges), target, Whole(part));
 }
 
 void Unslice(const Array& x, std::span<const Range> ranges, Array& out) {
   void* target = std::memset(out.Allocate<void>(), 0, out.size_in_bytes());
-  Copy(x, x.data<void>(), Whole(x), target, Part(out, ranges, x));
+  const Array part = PartShaped(x.dtype(), ranges);
+  Copy(part, x.data<void>(), Whole(part), target, Part(out, ranges));
 }
 
 void Concatenate(std::span<const Array> parts, size_t axis, Array& out) {

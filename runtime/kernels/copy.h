@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "runtime/base/array.h"
 
@@ -23,9 +24,13 @@ void Permute(const Array& x, std::span<const size_t> order, Array& out);
 struct Range {
   int64_t start;
   int64_t step;
+  int64_t count;
 };
 
-// Slice takes a range of each axis of `x`. Unslice puts `x` there, among zeros.
+std::vector<Range> AllOf(ShapeView shape);
+
+// Slice takes a range of each axis of `x`. Unslice puts `x` there, among zeros. Only the size of
+// the part's shape matters.
 void Slice(const Array& x, std::span<const Range> ranges, Array& out);
 void Unslice(const Array& x, std::span<const Range> ranges, Array& out);
 

@@ -15,6 +15,12 @@ namespace axletree::kernels {
 void Take(const Array& x, const Array& indices, size_t axis, Array& out);
 void ScatterAdd(const Array& x, const Array& indices, size_t axis, Array& out);
 
+// `out` is the vector `x`, with each of `values` at its index. Of equal indices, the last counts.
+void Put(const Array& x, const Array& indices, const Array& values, Array& out);
+
+// Replaces `out` with a vector of the positions at which the flattened bools are true.
+void FindTrue(const Array& x, Array& out);
+
 // Refuses a label that is not from 0 to `classes` - 1.
 std::vector<int64_t> CheckedLabels(const Array& labels, int64_t classes);
 

@@ -1,23 +1,22 @@
-// Functions of one floating-point number.
+// Functions of floating-point numbers.
 
 #ifndef AXLETREE_KERNELS_MATHS_H_
 #define AXLETREE_KERNELS_MATHS_H_
 
 #include "runtime/base/array.h"
+#include "runtime/kernels/vector_math.h"
 
 namespace axletree::kernels {
 
-// These use the processor's vectors.
-void Exp(const Array& x, Array& out);
-void Log(const Array& x, Array& out);
-void Sqrt(const Array& x, Array& out);
-void Tanh(const Array& x, Array& out);
-void Erf(const Array& x, Array& out);
-void Sigmoid(const Array& x, Array& out);
-void Gelu(const Array& x, Array& out);
+// All but `kErf`, `kSigmoid`, `kGelu`, `kFloor`, `kCeil` and `kTrunc` also take complex numbers.
+void MapFunction(RealFunction function, const Array& x, Array& out);
 
-// For those that models spend no time in: calls a function of the C library on each element.
-void MapScalar(double (*function)(double), const Array& x, Array& out);
+// The inputs are real, have one type, and broadcast to the shape of `out`.
+void Atan2(const Array& x, const Array& y, Array& out);
+void Hypot(const Array& x, const Array& y, Array& out);
+void LogAddExp(const Array& x, const Array& y, Array& out);
+void CopySign(const Array& x, const Array& y, Array& out);
+void NextAfter(const Array& x, const Array& y, Array& out);
 
 }  // namespace axletree::kernels
 

@@ -56,6 +56,18 @@ void MultiplyByLoops(const Product<T>& product) {
 
 auto Gemm(float) { return scipy_cblas_sgemm; }
 auto Gemm(double) { return scipy_cblas_dgemm; }
+auto Gemm(std::complex<float>) { return scipy_cblas_cgemm; }
+auto Gemm(std::complex<double>) { return scipy_cblas_zgemm; }
+
+// BLAS takes a real factor by value, and a complex one by its address.
+template <class T>
+auto Factor(const T& number) {
+  if constexpr (scalar::Complex<T>) {
+    return &number;
+  } else {
+    return number;
+  }
+}
 
 // On some processors without SSE4.2, such as qemu's default, OpenBLAS picks code that needs it.
 bool CanUseBlas() {
@@ -69,12 +81,13 @@ bool CanUseBlas() {
 // BLAS has no integer matrices, and counts in 32 bits.
 template <class T>
 void Multiply(const Product<T>& product) {
-  if constexpr (std::floating_point<T>) {
+  if constexpr (!std::integral<T>) {
     const auto& [x, y, out, m, k, n] = product;
     if (CanUseBlas() && std::max({m, k, n, x.stride, y.stride, out.stride}) <=
                             std::numeric_limits<blasint>::max()) {
-      return Gemm(T{})(CblasRowMajor, x.layout(), y.layout(), m, n, k, 1, x.data, x.stride, y.data,
-                       y.stride, 0, out.data, out.stride);
+      const T one = 1, zero = 0;
+      return Gemm(T{})(CblasRowMajor, x.layout(), y.layout(), m, n, k, Factor(one), x.data,
+                       x.stride, y.data, y.stride, Factor(zero), out.data, out.stride);
     }
   }
   MultiplyByLoops(product);
@@ -135,8 +148,18 @@ void MultiplyStacks(const T* x, const T* y, T* out, const MatmulShapes& shapes) 
 
 }  // namespace
 
+template <class T>
+void MultiplyMatrices(const T* x, const T* y, T* out, int64_t m, int64_t k, int64_t n,
+                      int64_t out_stride) {
+  Multiply<T>({{x, k}, {y, n}, {out, out_stride}, m, k, n});
+}
+template void MultiplyMatrices(const float*, const float*, float*, int64_t, int64_t, int64_t,
+                               int64_t);
+template void MultiplyMatrices(const double*, const double*, double*, int64_t, int64_t, int64_t,
+                               int64_t);
+
 void Matmul(const Array& x, const Array& y, const MatmulShapes& shapes, Array& out) {
-  VisitNumeric(x.dtype(), [&]<class T> {
+  Visit<kUnsignedTypes | kInexactTypes>(UnsignedOf(x.dtype()), [&]<class T> {
     T* result = out.Allocate<T>();
     if (out.size() > 0 && shapes.k > 0) {
       MultiplyStacks(x.data<T>(), y.data<T>(), result, shapes);

@@ -23,6 +23,11 @@ struct MatmulShapes {
 
 void Matmul(const Array& x, const Array& y, const MatmulShapes& shapes, Array& out);
 
+// Multiplies two dense matrices of floats on the calling thread. No length may be zero.
+template <class T>
+void MultiplyMatrices(const T* x, const T* y, T* out, int64_t m, int64_t k, int64_t n,
+                      int64_t out_stride);
+
 }  // namespace axletree::kernels
 
 #endif  // AXLETREE_KERNELS_MATMUL_H_

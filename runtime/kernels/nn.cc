@@ -27,15 +27,16 @@ void MapRows(const Array& x, Array& out, auto compute) {
 }  // namespace
 
 void Softmax(const Array& x, Array& out) {
-  VisitFloat(x.dtype(), [&]<class T> { MapRows<T>(x, out, BestVectorMath<T>().softmax); });
+  Visit<kFloatTypes>(x.dtype(), [&]<class T> { MapRows<T>(x, out, BestVectorMath<T>().softmax); });
 }
 
 void LogSoftmax(const Array& x, Array& out) {
-  VisitFloat(x.dtype(), [&]<class T> { MapRows<T>(x, out, BestVectorMath<T>().log_softmax); });
+  Visit<kFloatTypes>(x.dtype(),
+                     [&]<class T> { MapRows<T>(x, out, BestVectorMath<T>().log_softmax); });
 }
 
 void LayerNorm(const Array& x, const Array& scale, const Array& bias, double epsilon, Array& out) {
-  VisitFloat(x.dtype(), [&]<class T> {
+  Visit<kFloatTypes>(x.dtype(), [&]<class T> {
     const auto normalise = BestVectorMath<T>().layer_norm;
     MapRows<T>(x, out, [&](const T* row, T* result, int64_t length) {
       normalise(row, scale.data<T>(), bias.data<T>(), epsilon, result, length);
@@ -48,7 +49,7 @@ void CrossEntropy(const Array& logits, const Array& labels, Array& out) {
   const std::vector<int64_t> chosen = CheckedLabels(labels, classes);
   Array logs(logits.dtype(), logits.shape());
   LogSoftmax(logits, logs);
-  VisitFloat(logits.dtype(), [&]<class T> {
+  Visit<kFloatTypes>(logits.dtype(), [&]<class T> {
     T* result = out.Allocate<T>();
     for (int64_t i = 0; i < out.size(); ++i) result[i] = -logs.data<T>()[i * classes + chosen[i]];
   });

@@ -89,7 +89,7 @@ class Pool {
 Pool& SharedPool() {
   static Pool* pool = [] {
     // The threads do not exist in a forked child.
-    os::CallInForkedChild([] { pool = new Pool; });
+    os::CallAroundFork(nullptr, nullptr, [] { pool = new Pool; });
     return new Pool;
   }();
   return *pool;

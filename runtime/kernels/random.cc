@@ -27,11 +27,13 @@ void Fill(const Array& key, Array& out, auto draw) {
 }  // namespace
 
 void RandomUniform(const Array& key, Array& out) {
-  VisitFloat(out.dtype(), [&]<class T> { Fill<T>(key, out, std::uniform_real_distribution<T>()); });
+  Visit<kFloatTypes>(out.dtype(),
+                     [&]<class T> { Fill<T>(key, out, std::uniform_real_distribution<T>()); });
 }
 
 void RandomNormal(const Array& key, Array& out) {
-  VisitFloat(out.dtype(), [&]<class T> { Fill<T>(key, out, std::normal_distribution<T>()); });
+  Visit<kFloatTypes>(out.dtype(),
+                     [&]<class T> { Fill<T>(key, out, std::normal_distribution<T>()); });
 }
 
 void RandomIntegers(const Array& key, int64_t low, int64_t high, Array& out) {

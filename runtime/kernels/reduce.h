@@ -11,6 +11,9 @@ void Prod(const Array& x, ShapeView kept, Array& out);
 void Mean(const Array& x, ShapeView kept, Array& out);
 void Max(const Array& x, ShapeView kept, Array& out);
 void Min(const Array& x, ShapeView kept, Array& out);
+void WideSum(const Array& x, ShapeView kept, Array& out);  // From bools or integers to int64.
+void Any(const Array& x, ShapeView kept, Array& out);
+void All(const Array& x, ShapeView kept, Array& out);
 
 // The first position of the greatest or least element, or of a NaN, along an axis that has one.
 void ArgMax(const Array& x, size_t axis, Array& out);

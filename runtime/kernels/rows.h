@@ -1,4 +1,4 @@
-// The one strided loop that broadcasting, reducing and gathering all run on.
+// The one strided loop that broadcasting and copying run on.
 
 #ifndef AXLETREE_KERNELS_ROWS_H_
 #define AXLETREE_KERNELS_ROWS_H_
@@ -49,6 +49,8 @@ class Rows {
 
 // A dense array as [outer, length, inner] around one of its axes.
 struct AroundAxis {
+  AroundAxis(int64_t outer, int64_t length, int64_t inner)
+      : outer(outer), length(length), inner(inner) {}
   AroundAxis(ShapeView shape, size_t axis)
       : outer(ElementCount(shape.first(axis))),
         length(shape[axis]),

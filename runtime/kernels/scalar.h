@@ -5,6 +5,7 @@
 
 #include <cmath>
 #include <concepts>
+#include <functional>
 #include <limits>
 #include <type_traits>
 
@@ -13,14 +14,27 @@
 
 namespace axletree::kernels::scalar {
 
-// Signed overflow is undefined, so integers are computed unsigned.
+// Signed overflow is undefined, so integers are computed unsigned, and no narrower than an int.
 template <class T>
 auto Wrapping(T x) {
   if constexpr (std::integral<T>) {
-    return static_cast<std::make_unsigned_t<T>>(x);
+    return static_cast<std::make_unsigned_t<decltype(+x)>>(x);
   } else {
     return x;
   }
+}
+
+template <class T>
+concept Complex = kComplexTypes.contains(kDTypeOf<T>);
+
+// Sums and products of floats are kept as doubles: a float32 total stops growing after 2^24 ones.
+template <class T>
+using Wide = std::conditional_t<Complex<T>, std::complex<double>,
+                                std::conditional_t<std::floating_point<T>, double, T>>;
+
+template <class T>
+bool IsNegative(T x) {
+  return std::is_signed_v<T> && std::less<T>()(x, 0);
 }
 
 inline constexpr auto kAdd = []<class T>(T x, T y) -> T { return Wrapping(x) + Wrapping(y); };
@@ -35,7 +49,7 @@ inline constexpr auto kMin = []<class T>(T x, T y) { return ((x < y) | (x != x))
 template <class T>
 T Abs(T x) {
   if constexpr (std::integral<T>) {
-    return x < 0 ? kNegative(x) : x;
+    return IsNegative(x) ? kNegative(x) : x;
   } else {
     return std::abs(x);
   }
@@ -51,16 +65,18 @@ struct Division {
 template <std::integral T>
 Division<T> DivideDown(T x, T y) {
   if (y == 0) throw InvalidArgument("integer division of ", x, " by zero");
-  if (y == -1) return {kNegative(x), 0};  // The processor traps on the lowest integer over -1.
-  const Division<T> truncated = {x / y, x % y};
-  if (truncated.remainder == 0 || (x < 0) == (y < 0)) return truncated;
-  return {truncated.quotient - 1, truncated.remainder + y};
+  // The processor traps on the lowest integer over -1.
+  if (IsNegative(y) && y == T(-1)) return {kNegative(x), 0};
+  const T quotient = x / y, remainder = x % y;
+  // The signs are often random, so this has no branch on them.
+  const T overshoots = (remainder != 0) & (IsNegative(x) != IsNegative(y));
+  return {T(quotient - overshoots), T(remainder + overshoots * y)};
 }
 
 template <std::floating_point T>
 Division<T> DivideDown(T x, T y) {
   const T rest = std::fmod(x, y);
-  if (y == 0) return {x / y, rest};
+  if (y == 0 || std::isinf(x)) return {x / y, rest};
   // floor(x / y) would be one too high where the quotient rounds up to a whole number.
   const bool overshoots = rest != 0 && (rest < 0) != (y < 0);
   const T nearly_whole = (x - rest) / y - (overshoots ? 1 : 0);
@@ -71,7 +87,9 @@ Division<T> DivideDown(T x, T y) {
 
 template <std::integral T>
 T Power(T base, T exponent) {
-  if (exponent < 0) throw InvalidArgument("integer ", base, " to the negative power ", exponent);
+  if (IsNegative(exponent)) {
+    throw InvalidArgument("integer ", base, " to the negative power ", exponent);
+  }
   T result = 1;
   for (; exponent != 0; exponent /= 2, base = kMultiply(base, base)) {
     if (exponent % 2 != 0) result = kMultiply(result, base);
@@ -84,25 +102,18 @@ T Power(T base, T exponent) {
   return std::pow(base, exponent);
 }
 
-// C++ leaves a float outside the integer's range undefined. Here it saturates, and NaN gives 0.
-template <std::integral To, std::floating_point From>
-To Saturate(From x) {
-  using Limits = std::numeric_limits<To>;
-  if (std::isnan(x)) return 0;
-  if (x <= static_cast<From>(Limits::min())) return Limits::min();
-  if (x >= static_cast<From>(Limits::max())) return Limits::max();
-  return static_cast<To>(x);
-}
-
-template <class To, class From>
-To Convert(From x) {
-  if constexpr (std::same_as<To, Bool> || std::same_as<From, Bool>) {
-    return static_cast<To>(static_cast<bool>(x));
-  } else if constexpr (std::integral<To> && std::floating_point<From>) {
-    return Saturate<To>(x);
-  } else {
-    return static_cast<To>(x);
+// The library goes through a logarithm, which is inexact even for a square and is NaN at zero.
+template <Complex T>
+T Power(T base, T exponent) {
+  const auto count = exponent.real();
+  if (exponent.imag() != 0 || !(std::abs(count) < 100) || count != std::trunc(count)) {
+    return base == T{0} && count > 0 ? T{0} : std::pow(base, exponent);
   }
+  T result = 1;
+  for (int rest = std::abs(count); rest != 0; rest /= 2, base *= base) {
+    if (rest % 2 != 0) result *= base;
+  }
+  return count < 0 ? T{1} / result : result;
 }
 
 }  // namespace axletree::kernels::scalar

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <limits>
 #include <numbers>
+#include <utility>
 #include <xsimd/xsimd.hpp>
 
 namespace axletree::kernels {
@@ -43,24 +44,101 @@ void Store(Batch<T> batch, T* out, int64_t rest) {
   std::memcpy(out, lanes, rest * sizeof(T));
 }
 
-constexpr auto kExp = [](auto x) { return xsimd::exp(x); };
-constexpr auto kSqrt = [](auto x) { return xsimd::sqrt(x); };
-constexpr auto kTanh = [](auto x) { return xsimd::tanh(x); };
-// xsimd gets subnormal doubles wrong, so they are scaled up first.
-constexpr auto kLog = []<class T>(Batch<T> x) {
-  const auto is_subnormal = x < Batch<T>(std::numeric_limits<T>::min());
-  return xsimd::log(xsimd::select(is_subnormal, x * T{0x1p64}, x)) -
-         xsimd::select(is_subnormal, Batch<T>(64 * std::numbers::ln2_v<T>), Batch<T>(0));
-};
-constexpr auto kErf = [](auto x) { return xsimd::erf(x); };
-constexpr auto kSigmoid = []<class T>(Batch<T> x) { return T{1} / (T{1} + xsimd::exp(-x)); };
-constexpr auto kGelu = []<class T>(Batch<T> x) {
-  return T{0.5} * x * (T{1} + xsimd::erf(x * (std::numbers::sqrt2_v<T> / 2)));
-};
+// xsimd's gives up a little before the ends of the range, so there it is taken of a half and
+// squared.
+template <class T>
+Batch<T> Exp(Batch<T> x) {
+  const auto is_far = xsimd::abs(x) > T{sizeof(T) == 4 ? 80 : 700};
+  const Batch<T> power = xsimd::exp(xsimd::select(is_far, x * T{0.5}, x));
+  return xsimd::select(is_far, power * power, power);
+}
 
-template <class T, auto f>
+// Computes some lanes of a result again, with the C library.
+template <class T>
+Batch<T> Mended(Batch<T> x, Batch<T> result, xsimd::batch_bool<T> is_bad, double (*exact)(double)) {
+  T inputs[kWidth<T>], outputs[kWidth<T>];
+  x.store_unaligned(inputs);
+  result.store_unaligned(outputs);
+  const uint64_t lanes = is_bad.mask();
+  for (int64_t i = 0; i < kWidth<T>; ++i) {
+    if ((lanes >> i & 1) != 0) outputs[i] = exact(inputs[i]);
+  }
+  return Batch<T>::load_unaligned(outputs);
+}
+
+// Uses `fast` for lanes from `least` to `most`, where it is accurate, and the C library elsewhere.
+template <class T>
+Batch<T> Guarded(Batch<T> x, T least, T most, auto fast, double (*exact)(double)) {
+  const auto is_safe = (x >= least) & (x <= most);
+  const Batch<T> result = fast(xsimd::select(is_safe, x, Batch<T>(1)));
+  if (xsimd::all(is_safe)) [[likely]] {
+    return result;
+  }
+  return Mended(x, result, !is_safe, exact);
+}
+
+// Very near a zero or a pole, xsimd has not kept enough digits of pi for a small relative error.
+template <class T>
+Batch<T> Periodic(Batch<T> x, auto fast, double (*exact)(double)) {
+  const Batch<T> result = Guarded<T>(x, -60, 60, fast, exact), size = xsimd::abs(result);
+  if constexpr (std::is_same_v<T, double>) {
+    const auto is_near = (size < xsimd::abs(x) * 0x1p-24) | (size > 0x1p24);
+    if (xsimd::any(is_near)) [[unlikely]] {
+      return Mended(x, result, is_near, exact);
+    }
+  }
+  return result;
+}
+
+template <RealFunction kFunction, class T>
+Batch<T> Compute(Batch<T> x) {
+  using Limits = std::numeric_limits<T>;
+  // Some of xsimd's functions lose the sign of a zero.
+  const auto odd = [x](Batch<T> y) { return xsimd::select(x == T{0}, x, y); };
+#define AXLETREE_GUARDED(name, least, most) \
+  Guarded<T>(x, least, most, [](Batch<T> safe) { return xsimd::name(safe); }, ::name)
+  if constexpr (kFunction == kExp) return Exp(x);
+  if constexpr (kFunction == kExpm1) return odd(AXLETREE_GUARDED(expm1, -80, 80));
+  if constexpr (kFunction == kLog) return AXLETREE_GUARDED(log, Limits::min(), Limits::max());
+  if constexpr (kFunction == kLog1p) return odd(AXLETREE_GUARDED(log1p, -0.999, 1e30));
+  if constexpr (kFunction == kLog2) return AXLETREE_GUARDED(log2, Limits::min(), Limits::max());
+  if constexpr (kFunction == kLog10) return AXLETREE_GUARDED(log10, Limits::min(), Limits::max());
+  if constexpr (kFunction == kSqrt) return xsimd::sqrt(x);
+  if constexpr (kFunction == kSin)
+    return odd(Periodic(x, [](auto a) { return xsimd::sin(a); }, ::sin));
+  if constexpr (kFunction == kCos) return Periodic(x, [](auto a) { return xsimd::cos(a); }, ::cos);
+  if constexpr (kFunction == kTan)
+    return odd(Periodic(x, [](auto a) { return xsimd::tan(a); }, ::tan));
+  if constexpr (kFunction == kAsin) return odd(AXLETREE_GUARDED(asin, -1, 1));
+  if constexpr (kFunction == kAcos) return AXLETREE_GUARDED(acos, -1, 1);
+  if constexpr (kFunction == kAtan) return odd(xsimd::atan(x));
+  if constexpr (kFunction == kSinh) return odd(AXLETREE_GUARDED(sinh, -80, 80));
+  if constexpr (kFunction == kCosh) return AXLETREE_GUARDED(cosh, -80, 80);
+  if constexpr (kFunction == kTanh) return odd(xsimd::tanh(x));
+  if constexpr (kFunction == kAsinh) return odd(AXLETREE_GUARDED(asinh, -1e6, 1e6));
+  if constexpr (kFunction == kAcosh) return AXLETREE_GUARDED(acosh, 1, 1e6);
+  if constexpr (kFunction == kAtanh) return odd(AXLETREE_GUARDED(atanh, -0.999, 0.999));
+#undef AXLETREE_GUARDED
+  if constexpr (kFunction == kErf) return odd(xsimd::erf(x));
+  if constexpr (kFunction == kSigmoid) {
+    const Batch<T> small = Exp(-xsimd::abs(x));
+    return xsimd::select(x < T{0}, small, Batch<T>(1)) / (T{1} + small);
+  }
+  if constexpr (kFunction == kGelu) {
+    return T{0.5} * x * (T{1} + xsimd::erf(x * (std::numbers::sqrt2_v<T> / 2)));
+  }
+  // Without SSE4.1 these go through integers, which have no negative zero.
+  if constexpr (kFunction == kFloor) return xsimd::copysign(xsimd::floor(x), x);
+  if constexpr (kFunction == kCeil) return xsimd::copysign(xsimd::ceil(x), x);
+  if constexpr (kFunction == kTrunc) return xsimd::copysign(xsimd::trunc(x), x);
+  if constexpr (kFunction == kRound) return xsimd::copysign(xsimd::nearbyint(x), x);
+}
+
+template <class T, RealFunction kFunction>
 [[gnu::flatten]] void Map(const T* x, T* out, int64_t n) {
-  for (int64_t i = 0; i < n; i += kWidth<T>) Store(f(Load(x + i, n - i)), out + i, n - i);
+  for (int64_t i = 0; i < n; i += kWidth<T>) {
+    Store(Compute<kFunction>(Load(x + i, n - i, T{1})), out + i, n - i);
+  }
 }
 
 template <class T>
@@ -88,7 +166,7 @@ T Total(int64_t n, auto term) {
 template <class T>
 T Exponentiate(const T* x, T shift, T* out, int64_t n) {
   return Total<T>(n, [&](int64_t i) {
-    const Batch<T> power = xsimd::exp(Load(x + i, n - i, -kInfinity<T>) - shift);
+    const Batch<T> power = Exp(Load(x + i, n - i, -kInfinity<T>) - shift);
     Store(power, out + i, n - i);
     return power;
   });
@@ -121,22 +199,16 @@ template <class T>
   }
 }
 
-template <class T>
-constexpr VectorMath<T> kLoops = {
-    .exp = Map<T, kExp>,
-    .log = Map<T, kLog>,
-    .sqrt = Map<T, kSqrt>,
-    .tanh = Map<T, kTanh>,
-    .erf = Map<T, kErf>,
-    .sigmoid = Map<T, kSigmoid>,
-    .gelu = Map<T, kGelu>,
-    .softmax = Softmax<T>,
-    .log_softmax = LogSoftmax<T>,
-    .layer_norm = LayerNorm<T>,
-};
+constexpr auto kFunctions = std::make_integer_sequence<int, kRealFunctionCount>();
+
+template <class T, int... kEach>
+constexpr VectorMath<T> Loops(std::integer_sequence<int, kEach...>) {
+  return {{Map<T, RealFunction(kEach)>...}, Softmax<T>, LogSoftmax<T>, LayerNorm<T>};
+}
 
 }  // namespace
 
-constinit const VectorKernels AXLETREE_VECTOR_KERNELS = {kLoops<float>, kLoops<double>};
+constinit const VectorKernels AXLETREE_VECTOR_KERNELS = {Loops<float>(kFunctions),
+                                                         Loops<double>(kFunctions)};
 
 }  // namespace axletree::kernels

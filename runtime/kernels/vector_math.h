@@ -8,11 +8,42 @@
 
 namespace axletree::kernels {
 
+// The functions of one real number.
+enum RealFunction {
+  kExp,
+  kExpm1,
+  kLog,
+  kLog1p,
+  kLog2,
+  kLog10,
+  kSqrt,
+  kSin,
+  kCos,
+  kTan,
+  kAsin,
+  kAcos,
+  kAtan,
+  kSinh,
+  kCosh,
+  kTanh,
+  kAsinh,
+  kAcosh,
+  kAtanh,
+  kErf,
+  kSigmoid,
+  kGelu,
+  kFloor,
+  kCeil,
+  kTrunc,
+  kRound,
+  kRealFunctionCount,
+};
+
 template <class T>
 struct VectorMath {
   using Loop = void (*)(const T* x, T* out, int64_t length);
 
-  Loop exp, log, sqrt, tanh, erf, sigmoid, gelu;
+  Loop functions[kRealFunctionCount];
 
   // These take one row, which is not empty.
   Loop softmax, log_softmax;

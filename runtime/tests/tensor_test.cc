@@ -35,6 +35,29 @@ TEST_CASE("a new tensor gathers strided, unaligned memory") {
   ax_tensor_release(tensor);
 }
 
+TEST_CASE("a type describes itself") {
+  const char* name = nullptr;
+  ax_dtype_kind kind = 0;
+  size_t size = 0;
+  int32_t digits = 0;
+  REQUIRE_OK(ax_dtype_describe(AX_BFLOAT16, &name, &kind, &size, &digits));
+  CHECK(std::string(name) == "bfloat16");
+  CHECK(Ints{kind, int64_t(size), digits} == Ints{AX_KIND_FLOAT, 2, 8});
+  CHECK_FAILS(ax_dtype_describe(0, &name, &kind, &size, &digits), AX_INVALID_ARGUMENT, "0 is not");
+}
+
+TEST_CASE("merged shapes keep what either knows") {
+  const int64_t first[] = {-1, 0, 1}, second[] = {1, -1, 1};
+  int64_t room[AX_MAX_RANK];
+  ax_partial_shape merged = {};
+  REQUIRE_OK(ax_partial_shape_merge({3, first}, {3, second}, room, &merged));
+  CHECK(Ints(merged.lengths, merged.lengths + merged.rank) == Ints{1, 0, 1});
+  REQUIRE_OK(ax_partial_shape_merge({-1, nullptr}, {-1, nullptr}, room, &merged));
+  CHECK(merged.rank < 0);
+  CHECK_FAILS(ax_partial_shape_merge({3, first}, {2, second}, room, &merged), AX_INVALID_ARGUMENT,
+              "[1, ?]");
+}
+
 TEST_CASE("an empty tensor needs no data") {
   CHECK(Values(NewTensor(AX_FLOAT32, {3, 0}, nullptr)).empty());
 }

@@ -14,7 +14,10 @@ build_pip_package(
     },
     graft = ["//runtime:openblas"],
     pyproject = "//runtime:pyproject.toml",
-    third_party_licenses = {"//runtime:robin_map_license": "@nanobind"},
+    third_party_licenses = {
+        "//runtime:pocketfft_license": "@pocketfft",
+        "//runtime:robin_map_license": "@nanobind",
+    },
     visibility = ["//runtime/plugins:__subpackages__"],
     deps = ["//runtime/python:axletree"],
 )

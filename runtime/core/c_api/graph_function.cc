@@ -2,6 +2,7 @@
 
 #include "runtime/core/c_api/boundary.h"
 #include "runtime/core/extraction.h"
+#include "runtime/core/optimizers/passes.h"
 #include "runtime/core/wire/function.h"
 
 using namespace axletree;
@@ -118,6 +119,21 @@ ax_status* ax_function_effects(const ax_function* function, const size_t** nodes
   return Guard([&] {
     *NonNull(nodes, "nodes") = BodyOf(function).effects.data();
     *NonNull(count, "count") = BodyOf(function).effects.size();
+  });
+}
+
+ax_status* ax_function_prune(const ax_function* function, const size_t* outputs, size_t count,
+                             ax_function** pruned) {
+  return Produce(pruned, "pruned", [&] {
+    const FunctionBody& whole = BodyOf(function);
+    FunctionDefinition part = whole;
+    part.outputs.clear();
+    part.output_names.clear();
+    for (size_t index : Span(outputs, count, "outputs")) {
+      part.outputs.push_back(At(whole.outputs, index, "output"));
+    }
+    Prune(part);
+    return new ax_function{MakeFunction(std::move(part))};
   });
 }
 

@@ -25,15 +25,37 @@ void CopyElements(const void* data, const int64_t* byte_strides, Array& array) {
 }
 
 void CheckAligned(const void* data, DType dtype) {
-  if (reinterpret_cast<uintptr_t>(data) % ElementSize(dtype) != 0) {
-    throw InvalidArgument("cannot wrap ", dtype, " data that is not aligned to ",
-                          ElementSize(dtype), " bytes");
+  const size_t size = ElementSize(RealOf(dtype));
+  if (reinterpret_cast<uintptr_t>(data) % size != 0) {
+    throw InvalidArgument("cannot wrap ", dtype, " data that is not aligned to ", size, " bytes");
   }
 }
 
 ax_tensor* NewHandle(Array array) { return ToHandle(Tensor::Of(std::move(array)).Detach()); }
 
 }  // namespace
+
+ax_status* ax_dtype_describe(ax_dtype dtype, const char** name, ax_dtype_kind* kind, size_t* size,
+                             int32_t* digits) {
+  return Guard([&] {
+    const TypeInfo& info = InfoOf(ParseDType(dtype));
+    *NonNull(name, "name") = info.name;
+    *NonNull(kind, "kind") = info.kind;
+    *NonNull(size, "size") = info.size;
+    *NonNull(digits, "digits") = info.digits;
+  });
+}
+
+ax_status* ax_partial_shape_merge(ax_partial_shape first, ax_partial_shape second, int64_t* room,
+                                  ax_partial_shape* merged) {
+  return Produce(merged, "merged", [&] {
+    const PartialShape a = ReadShape(first), b = ReadShape(second);
+    a.CheckAdmits(b, "the second shape");
+    const PartialShape both = Merge(a, b);
+    std::ranges::copy(both.lengths(), NonNull(room, "room"));
+    return ax_partial_shape{ViewOf(both).rank, room};
+  });
+}
 
 ax_status* ax_tensor_new(ax_dtype dtype, const int64_t* shape, size_t rank, const void* data,
                          const int64_t* byte_strides, ax_tensor** tensor) {
@@ -55,7 +77,7 @@ ax_status* ax_tensor_wrap(ax_dtype dtype, const int64_t* shape, size_t rank, con
       array.Allocate<void>();  // `data` may be null, which no reader should have to expect.
     } else {
       CheckAligned(data, array.dtype());
-      array = Array(array.dtype(), array.shape(), {owner, data});
+      array.Borrow({owner, data});
     }
     result = NewHandle(std::move(array));
   });

@@ -7,6 +7,7 @@
 #include "runtime/core/extraction.h"
 #include "runtime/core/operation.h"
 #include "runtime/core/ops/primitives.h"
+#include "runtime/kernels/cast.h"
 
 namespace axletree {
 namespace {
@@ -24,6 +25,17 @@ PartialShape RankOnly(const PartialShape& shape) {
   return shape.has_rank() ? PartialShape(Shape(shape.lengths().size(), kUnknown)) : shape;
 }
 
+Values ApplyWidened(const OpDef& def, const Backward& narrow) {
+  Backward wide = narrow;
+  for (Values* values : {&wide.inputs, &wide.gradients}) {
+    for (Value& value : *values) value = Cast(value, WidenedType(value.dtype()));
+  }
+  Values results = def.gradient(wide);
+  for (size_t i = 0; i < results.size(); ++i)
+    results[i] = Cast(results[i], narrow.inputs[i].dtype());
+  return results;
+}
+
 }  // namespace
 
 size_t Value::rank() const {
@@ -34,8 +46,9 @@ size_t Value::rank() const {
 }
 
 Value Value::Scalar(double number) const {
-  Array value(dtype(), {});
-  VisitFloat(dtype(), [&]<class T> { *value.Allocate<T>() = number; });
+  Array exact(DType::kFloat64, {});
+  *exact.Allocate<double>() = number;
+  const Array value = kernels::AsType(exact, dtype());
   return Trace(*graph_, "constant", {}, {{"dtype", dtype()}, {"value", value}}).front();
 }
 
@@ -51,8 +64,26 @@ Value Apply(std::string_view op, std::initializer_list<Value> inputs, AttrList a
   return ApplyToList(op, inputs, attrs).front();
 }
 
-Value Cast(const Value& x, DType dtype) { return Apply("astype", {x}, {{"dtype", dtype}}); }
+Value Cast(const Value& x, DType dtype) {
+  return x.dtype() == dtype ? x : Apply("astype", {x}, {{"dtype", dtype}});
+}
+
 Value SumLike(const Value& x, const Value& like) { return Apply("sum_like", {x, like}); }
+
+Value ExpandDims(const Value& x, int64_t axis) {
+  return Apply("expand_dims", {x}, {{"axes", IntList{axis}}});
+}
+
+Value Conj(const Value& x) { return kComplexTypes.contains(x.dtype()) ? Apply("conj", {x}) : x; }
+Value RealPart(const Value& x) { return Cast(Cast(x, RealOf(x.dtype())), x.dtype()); }
+
+Value Chain(const Value& gradient, const Value& slope) {
+  return Apply("chain", {gradient, Conj(slope)});
+}
+
+Value Only(const Value& condition, const Value& x) {
+  return Apply("where", {condition, x, x.Scalar(0)});
+}
 
 Value operator-(const Value& x) { return Apply("negative", {x}); }
 Value operator+(const Value& x, const Value& y) { return Apply("add", {x, y}); }
@@ -76,10 +107,11 @@ OpDefRef GradientOfPrimitive(const OpDef& def, const Call& call) {
     backward.inputs.push_back(parameter(input->dtype(), RankOnly(input->shape())));
   }
   for (DType type : def.CheckTypes(call)) {
-    if (kFloatTypes.contains(type)) backward.gradients.push_back(parameter(type, {}));
+    if (kInexactTypes.contains(type)) backward.gradients.push_back(parameter(type, {}));
   }
   if (def.gradient != nullptr && !backward.gradients.empty()) {
-    for (const Value& result : def.gradient(backward)) {
+    for (const Value& result :
+         def.widens_halves ? ApplyWidened(def, backward) : def.gradient(backward)) {
       cut.outputs.push_back(graph.Source(*result.tensor()));
     }
   }

@@ -34,7 +34,8 @@ class Value {
 using Values = std::vector<Value>;
 using AttrList = std::initializer_list<NamedAttr>;
 
-// The inputs of the op, and the gradients of its floating-point outputs. Only ranks are known.
+// The inputs of the op, and the gradients of its outputs that can have one. Only ranks are known.
+// A complex gradient holds the derivatives by the real and the imaginary part, as its own parts.
 struct Backward {
   const Attrs& attrs;
   Values inputs;
@@ -54,6 +55,18 @@ Value Apply(std::string_view op, std::initializer_list<Value> inputs, AttrList a
 
 Value Cast(const Value& x, DType dtype);
 Value SumLike(const Value& x, const Value& like);
+Value ExpandDims(const Value& x, int64_t axis);
+
+// These leave real numbers as they are. The real part keeps the type of `x`.
+Value Conj(const Value& x);
+Value RealPart(const Value& x);
+
+// Takes a gradient back through a slope. A zero gradient stays zero even if the slope is not
+// finite, so that a branch that was not taken cannot spoil the result.
+Value Chain(const Value& gradient, const Value& slope);
+
+// `x` where the condition holds, and zero elsewhere.
+Value Only(const Value& condition, const Value& x);
 
 Value operator-(const Value& x);
 Value operator+(const Value& x, const Value& y);

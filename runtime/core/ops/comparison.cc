@@ -5,16 +5,14 @@
 namespace axletree {
 namespace {
 
-constexpr DTypeSet kBool = {DType::kBool};
-
 template <BinaryKernel kKernel>
 void Swapped(const Array& x, const Array& y, Array& out) {
   kKernel(y, x, out);
 }
 
 OpDef Comparison(const char* name, DTypeSet types, BinaryKernel kernel) {
-  OpDef def = Binary(name, types, kernel);
-  def.outputs = {FixedArg("out", DType::kBool)};
+  OpDef def = Giving(DType::kBool, Binary(name, types, kernel));
+  def.widens_halves = true;
   return def;
 }
 
@@ -24,7 +22,7 @@ void Choose(const Call& call, Outputs out) {
 
 Values WhereGradient(const Backward& op) {
   const Value &condition = op.inputs[0], zero = op.g().Scalar(0);
-  return {condition, SumLike(Apply("where", {condition, op.g(), zero}), op.inputs[1]),
+  return {condition, SumLike(Only(condition, op.g()), op.inputs[1]),
           SumLike(Apply("where", {condition, zero, op.g()}), op.inputs[2])};
 }
 
@@ -39,14 +37,17 @@ OpDef Where() {
 void AddComparisonOps(OpDefs& ops) {
   ops.push_back(Comparison("equal", kAllTypes, kernels::Equal));
   ops.push_back(Comparison("not_equal", kAllTypes, kernels::NotEqual));
-  ops.push_back(Comparison("less", kNumericTypes, kernels::Less));
-  ops.push_back(Comparison("less_equal", kNumericTypes, kernels::LessEqual));
-  ops.push_back(Comparison("greater", kNumericTypes, Swapped<kernels::Less>));
-  ops.push_back(Comparison("greater_equal", kNumericTypes, Swapped<kernels::LessEqual>));
-  ops.push_back(Binary("logical_and", kBool, kernels::LogicalAnd));
-  ops.push_back(Binary("logical_or", kBool, kernels::LogicalOr));
-  ops.push_back(Binary("logical_xor", kBool, kernels::NotEqual));
-  ops.push_back(Unary("logical_not", kBool, kernels::LogicalNot));
+  ops.push_back(Comparison("less", kRealTypes, kernels::Less));
+  ops.push_back(Comparison("less_equal", kRealTypes, kernels::LessEqual));
+  ops.push_back(Comparison("greater", kRealTypes, Swapped<kernels::Less>));
+  ops.push_back(Comparison("greater_equal", kRealTypes, Swapped<kernels::LessEqual>));
+  ops.push_back(Binary("logical_and", kBoolType, kernels::LogicalAnd));
+  ops.push_back(Binary("logical_or", kBoolType, kernels::LogicalOr));
+  ops.push_back(Binary("logical_xor", kBoolType, kernels::NotEqual));
+  ops.push_back(Unary("logical_not", kBoolType, kernels::LogicalNot));
+  ops.push_back(Giving(DType::kBool, Unary("isinf", kFloatTypes, kernels::IsInf)));
+  ops.push_back(Giving(DType::kBool, Unary("isfinite", kFloatTypes, kernels::IsFinite)));
+  ops.push_back(Giving(DType::kBool, Unary("signbit", kFloatTypes, kernels::SignBit)));
   ops.push_back(Where());
 }
 

@@ -10,6 +10,12 @@ AttrDef TypeAttr(DTypeSet allowed, const char* name) {
 
 ArgDef FixedArg(const char* name, DType dtype) { return {.name = name, .fixed_type = dtype}; }
 
+ArgDef RealArg(const char* name) { return {.name = name, .type_attr = "T", .derive_type = RealOf}; }
+
+size_t AxisOf(const Call& call, size_t input) {
+  return AxisIndex(call.attrs.Get<int64_t>("axis"), call.shape(input));
+}
+
 Shapes One(PartialShape shape) {
   Shapes shapes;
   shapes.push_back(std::move(shape));
@@ -45,6 +51,7 @@ OpDef Transform(const char* name, DTypeSet types, std::vector<AttrDef> attrs, Sh
       .shape_rule = shape_rule,
       .kernel = std::move(kernel),
       .gradient = gradient,
+      .widens_halves = !types.contains(DType::kBool),
   };
 }
 
@@ -59,6 +66,16 @@ OpDef Binary(const char* name, DTypeSet types, BinaryKernel kernel, GradientRule
   };
   OpDef def = Transform(name, types, {}, BroadcastShape, zip, gradient);
   def.inputs = {{"x1", "T"}, {"x2", "T"}};
+  return def;
+}
+
+OpDef Giving(DType dtype, OpDef def) {
+  def.outputs = {FixedArg("out", dtype)};
+  return def;
+}
+
+OpDef AnyRank(OpDef def) {
+  def.shape_rule_takes_any_rank = true;
   return def;
 }
 

@@ -9,12 +9,6 @@
 namespace axletree {
 namespace {
 
-struct Selection {
-  std::vector<kernels::Range> ranges;
-  Shape lengths;  // One for each axis of the whole.
-  Shape shape;    // Without the axes that an index removes.
-};
-
 // As Python clips a slice.
 int64_t Clip(int64_t position, int64_t length, int64_t step) {
   if (position < 0) position += length;
@@ -27,54 +21,62 @@ int64_t CountSteps(int64_t start, int64_t stop, int64_t step) {
   return stop < start ? (stop - start + 1) / step + 1 : 0;
 }
 
-// The attributes cover the leading axes. A step of 0 makes the start an index.
-Selection Select(const Attrs& attrs, ShapeView whole) {
-  const IntList &starts = attrs.Get<IntList>("starts"), &stops = attrs.Get<IntList>("stops"),
-                &steps = attrs.Get<IntList>("steps");
-  if (stops.size() != starts.size() || steps.size() != starts.size()) {
-    throw InvalidArgument("'starts', 'stops' and 'steps' differ in length");
-  }
-  if (starts.size() > whole.size()) {
-    throw OutOfRange(starts.size(), " indices are too many for shape ", FormatShape(whole));
-  }
-  Selection selection;
-  for (size_t axis = 0; axis < whole.size(); ++axis) {
-    const int64_t length = whole[axis], step = axis < steps.size() ? steps[axis] : 1;
-    int64_t start = 0, count = length;
-    if (axis < starts.size() && length != kUnknown) {
-      if (step == 0 && (starts[axis] < -length || starts[axis] >= length)) {
-        throw OutOfRange("index ", starts[axis], " is outside axis ", axis, " of shape ",
-                         FormatShape(whole));
-      }
-      start = Clip(starts[axis], length, step);
-      count = step == 0 ? 1 : CountSteps(start, Clip(stops[axis], length, step), step);
+// What the attributes take from a shape. They cover its leading axes, and a step of 0 is an index.
+class Selection {
+ public:
+  Selection(const Attrs& attrs, ShapeView whole) : rank_(whole.size()) {
+    const IntList &starts = attrs.Get<IntList>("starts"), &stops = attrs.Get<IntList>("stops"),
+                  &steps = attrs.Get<IntList>("steps");
+    if (stops.size() != starts.size() || steps.size() != starts.size()) {
+      throw InvalidArgument("'starts', 'stops' and 'steps' differ in length");
     }
-    selection.ranges.push_back({count == 0 ? 0 : start, step});
-    selection.lengths.push_back(count);
-    if (step != 0) selection.shape.push_back(count);
+    if (starts.size() > whole.size()) {
+      throw OutOfRange(starts.size(), " indices are too many for shape ", FormatShape(whole));
+    }
+    for (size_t axis = 0; axis < whole.size(); ++axis) {
+      const int64_t length = whole[axis], step = axis < steps.size() ? steps[axis] : 1;
+      int64_t start = 0, count = length;
+      if (axis < starts.size() && length != kUnknown) {
+        if (step == 0 && (starts[axis] < -length || starts[axis] >= length)) {
+          throw OutOfRange("index ", starts[axis], " is outside axis ", axis, " of shape ",
+                           FormatShape(whole));
+        }
+        start = Clip(starts[axis], length, step);
+        count = step == 0 ? 1 : CountSteps(start, Clip(stops[axis], length, step), step);
+      }
+      ranges_[axis] = {count == 0 ? 0 : start, step, count};
+    }
   }
-  return selection;
-}
 
-Shapes Sliced(const Call& call) { return One(Select(call.attrs, call.shape(0)).shape); }
+  std::span<const kernels::Range> ranges() const { return {ranges_, rank_}; }
+
+  // It lacks the axes that an index removes.
+  Shape shape() const {
+    Shape shape;
+    for (const kernels::Range& range : ranges()) {
+      if (range.step != 0) shape.push_back(range.count);
+    }
+    return shape;
+  }
+
+ private:
+  size_t rank_;
+  kernels::Range ranges_[AX_MAX_RANK];
+};
+
+Shapes Sliced(const Call& call) { return One(Selection(call.attrs, call.shape(0)).shape()); }
 
 Shapes Unsliced(const Call& call) {
-  PartialShape(Select(call.attrs, call.shape(1)).shape).CheckAdmits(call.shape(0), "the part");
+  PartialShape(Selection(call.attrs, call.shape(1)).shape()).CheckAdmits(call.shape(0), "the part");
   return ShapeOfLast(call);
 }
 
 void Slice(const Call& call, Outputs out) {
-  const Selection selection = Select(call.attrs, call.shape(0));
-  Array part(out[0].dtype(), selection.lengths);
-  kernels::Slice(call.input(0), selection.ranges, part);
-  out[0].ShareElements(part);
+  kernels::Slice(call.input(0), Selection(call.attrs, call.shape(0)).ranges(), out[0]);
 }
 
 void Unslice(const Call& call, Outputs out) {
-  const Selection selection = Select(call.attrs, call.shape(1));
-  Array part(out[0].dtype(), selection.lengths);
-  part.ShareElements(call.input(0));
-  kernels::Unslice(part, selection.ranges, out[0]);
+  kernels::Unslice(call.input(0), Selection(call.attrs, call.shape(1)).ranges(), out[0]);
 }
 
 Values WithSameSlice(const Backward& op, const char* name, std::initializer_list<Value> inputs) {
@@ -84,10 +86,6 @@ Values SliceGradient(const Backward& op) {
   return WithSameSlice(op, "unslice_like", {op.g(), op.x()});
 }
 Values UnsliceGradient(const Backward& op) { return WithSameSlice(op, "slice", {op.g()}); }
-
-size_t AxisOf(const Call& call, size_t input) {
-  return AxisIndex(call.attrs.Get<int64_t>("axis"), call.shape(input));
-}
 
 // The indices are input 1, and take the place of one axis of the input `whole`.
 Shape TakenShape(const Call& call, size_t whole) {
@@ -116,6 +114,33 @@ Values TakeGradient(const Backward& op) {
 }
 Values ScatterGradient(const Backward& op) {
   return {Apply("take", {op.g(), op.y()}, {op.attr("axis")})};
+}
+
+Shapes PutShape(const Call& call) {
+  PartialShape(Shape{kUnknown}).CheckAdmits(call.shape(0), "input 'x'");
+  PartialShape(call.shape(1)).CheckAdmits(call.shape(2), "input 'values'");
+  return ShapeOfFirst(call);
+}
+
+void Put(const Call& call, Outputs out) {
+  kernels::Put(call.input(0), call.input(1), call.input(2), out[0]);
+}
+
+// A value that a later one overwrote has no part in the result.
+Values PutGradient(const Backward& op) {
+  const Value& indices = op.y();
+  const auto take = [&](const Value& x) {
+    return Apply("take", {x, indices}, {{"axis", int64_t{0}}});
+  };
+  const auto count = [](const Value& x) {
+    const Value flat = Apply("reshape", {x}, {{"shape", IntList{-1}}});
+    return Apply("reshape_like", {Apply("positions", {flat}, {{"axis", int64_t{0}}}), x});
+  };
+  const Value turns = count(indices),
+              last_turns = take(Apply("put", {count(op.x()), indices, turns}));
+  const Value zeros = Apply("broadcast_like", {op.g().Scalar(0), indices});
+  return {Apply("put", {op.g(), indices, zeros}), indices,
+          Only(Apply("equal", {turns, last_turns}), take(op.g()))};
 }
 
 OpDef WithIndices(OpDef def) {
@@ -160,8 +185,9 @@ void Concatenate(const Call& call, Outputs out) {
 
 void Split(const Call& call, Outputs out) {
   const size_t axis = AxisOf(call, 0);
-  std::vector<kernels::Range> ranges(call.shape(0).size(), {0, 1});
+  std::vector<kernels::Range> ranges = kernels::AllOf(call.shape(0));
   for (Array& part : out) {
+    ranges[axis].count = part.shape()[axis];
     kernels::Slice(call.input(0), ranges, part);
     ranges[axis].start += part.shape()[axis];
   }
@@ -190,7 +216,9 @@ void AddIndexingOps(OpDefs& ops) {
   const std::vector<AttrDef> axis = {{"axis", AX_ATTR_INT}};
   ops.push_back(WithIndices(Transform("take", kAllTypes, axis, Taken, Take, TakeGradient)));
   ops.push_back(WithLike(WithIndices(
-      Transform("scatter_add_like", kFloatTypes, axis, Scattered, Scatter, ScatterGradient))));
+      Transform("scatter_add_like", kInexactTypes, axis, Scattered, Scatter, ScatterGradient))));
+  ops.push_back(WithIndices(Transform("put", kAllTypes, {}, PutShape, Put, PutGradient)));
+  ops.back().inputs.push_back({"values", "T"});
 
   const std::vector<AttrDef> parts = {{"N", AX_ATTR_INT}, {"axis", AX_ATTR_INT}};
   ops.push_back(Transform("concat", kAllTypes, parts, Joined, Concatenate, ConcatGradient));

@@ -48,14 +48,15 @@ Value Product(const Value& x, bool flips_x, const Value& y, bool flips_y) {
 }
 
 Value ExpandIf(bool condition, const Value& x, int64_t axis) {
-  return condition ? Apply("expand_dims", {x}, {{"axes", IntList{axis}}}) : x;
+  return condition ? ExpandDims(x, axis) : x;
 }
 
 Values ProductGradient(const Backward& op) {
   const bool x_is_vector = op.x().rank() == 1, y_is_vector = op.y().rank() == 1;
   const bool flips_x = !x_is_vector && op.attrs.Get<bool>("transpose_x1");
   const bool flips_y = !y_is_vector && op.attrs.Get<bool>("transpose_x2");
-  const Value x = ExpandIf(x_is_vector, op.x(), -2), y = ExpandIf(y_is_vector, op.y(), -1);
+  const Value x = ExpandIf(x_is_vector, Conj(op.x()), -2);
+  const Value y = ExpandIf(y_is_vector, Conj(op.y()), -1);
   const Value g = ExpandIf(x_is_vector, ExpandIf(y_is_vector, op.g(), -1), -2);
   const Value dx = flips_x ? Product(y, flips_y, g, true) : Product(g, false, y, !flips_y);
   // Transposed, a column becomes a row, which sums to the vector's shape.
@@ -77,6 +78,7 @@ void AddLinalgOps(OpDefs& ops) {
       .shape_rule = ProductShape,
       .kernel = Multiply,
       .gradient = ProductGradient,
+      .widens_halves = true,
   });
 }
 

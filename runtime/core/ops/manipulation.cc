@@ -55,7 +55,7 @@ Shapes ReshapedLike(const Call& call) {
 
 Shapes Expanded(const Call& call) {
   Shape shape(call.shape(0).size() + AxesOf(call).size(), kUnknown);
-  const std::vector<bool> is_new = AxisMask(AxesOf(call), shape);
+  const Axes is_new = AxisMask(AxesOf(call), shape);
   auto next = call.shape(0).begin();
   for (size_t axis = 0; axis < shape.size(); ++axis) shape[axis] = is_new[axis] ? 1 : *next++;
   return One(shape);
@@ -63,7 +63,7 @@ Shapes Expanded(const Call& call) {
 
 Shapes Squeezed(const Call& call) {
   const Shape& x = call.shape(0);
-  const std::vector<bool> is_dropped = AxisMask(AxesOf(call), x);
+  const Axes is_dropped = AxisMask(AxesOf(call), x);
   Shape shape;
   for (size_t axis = 0; axis < x.size(); ++axis) {
     if (!is_dropped[axis]) {
@@ -155,7 +155,7 @@ Values ForwardGradient(const Backward& op) {
   auto next = op.gradients.begin();
   for (const Value& input : op.inputs) {
     if (input.dtype() == DType::kResource) break;
-    results.push_back(kFloatTypes.contains(input.dtype()) ? *next++ : input);
+    results.push_back(kInexactTypes.contains(input.dtype()) ? *next++ : input);
   }
   return results;
 }
@@ -172,11 +172,6 @@ OpDef PassThrough(const char* name, ShapeRule shape_rule, std::vector<AttrDef> a
       .kernel = Forward,
       .gradient = ForwardGradient,
   };
-}
-
-OpDef AnyRank(OpDef def) {
-  def.shape_rule_takes_any_rank = true;
-  return def;
 }
 
 }  // namespace

@@ -1,6 +1,5 @@
 #include "runtime/kernels/maths.h"
 
-#include <cmath>
 #include <numbers>
 
 #include "runtime/core/ops/declare.h"
@@ -22,18 +21,23 @@ Value SqrtSlope(const Value& x) { return Inverse(2 * Of("sqrt", x)); }
 Value SinSlope(const Value& x) { return Of("cos", x); }
 Value CosSlope(const Value& x) { return -Of("sin", x); }
 Value TanSlope(const Value& x) { return 1 + Square(Of("tan", x)); }
-Value AsinSlope(const Value& x) { return Inverse(Of("sqrt", 1 - Square(x))); }
+Value AsinSlope(const Value& x) { return Inverse(Of("sqrt", (1 - x) * (1 + x))); }
 Value AcosSlope(const Value& x) { return -AsinSlope(x); }
 Value AtanSlope(const Value& x) { return Inverse(1 + Square(x)); }
 Value SinhSlope(const Value& x) { return Of("cosh", x); }
 Value CoshSlope(const Value& x) { return Of("sinh", x); }
 Value TanhSlope(const Value& x) { return 1 - Square(Of("tanh", x)); }
+Value AcoshSlope(const Value& x) { return Inverse(Of("sqrt", -1 + x) * Of("sqrt", 1 + x)); }
+Value AtanhSlope(const Value& x) { return Inverse((1 - x) * (1 + x)); }
 Value ErfSlope(const Value& x) { return 2 * std::numbers::inv_sqrtpi * Of("exp", -Square(x)); }
 
-Value SigmoidSlope(const Value& x) {
-  const Value y = Of("sigmoid", x);
-  return y * (1 - y);
+// The square of a large number would overflow.
+Value AsinhSlope(const Value& x) {
+  if (kComplexTypes.contains(x.dtype())) return Inverse(Of("sqrt", 1 + Square(x)));
+  return Inverse(Apply("hypot", {x, x.Scalar(1)}));
 }
+
+Value SigmoidSlope(const Value& x) { return Of("sigmoid", x) * Of("sigmoid", -x); }
 
 Value GeluSlope(const Value& x) {
   const Value scaled = std::numbers::sqrt2 / 2 * x;
@@ -41,52 +45,56 @@ Value GeluSlope(const Value& x) {
 }
 
 template <Slope kSlope>
-Values Chain(const Backward& op) {
-  return {op.g() * kSlope(op.x())};
-}
-
-template <double (*kFunction)(double)>
-void Scalar(const Array& x, Array& out) {
-  kernels::MapScalar(kFunction, x, out);
+Values BySlope(const Backward& op) {
+  return {Chain(op.g(), kSlope(op.x()))};
 }
 
 struct Entry {
   const char* name;
-  UnaryKernel kernel;
+  kernels::RealFunction function;
+  DTypeSet types;
   GradientRule gradient = nullptr;
 };
 
+using enum kernels::RealFunction;
+
 constexpr Entry kEntries[] = {
-    {"exp", kernels::Exp, Chain<ExpSlope>},
-    {"expm1", Scalar<::expm1>, Chain<ExpSlope>},
-    {"log", kernels::Log, Chain<Inverse>},
-    {"log1p", Scalar<::log1p>, Chain<Log1pSlope>},
-    {"log2", Scalar<::log2>, Chain<Log2Slope>},
-    {"log10", Scalar<::log10>, Chain<Log10Slope>},
-    {"sqrt", kernels::Sqrt, Chain<SqrtSlope>},
-    {"sin", Scalar<::sin>, Chain<SinSlope>},
-    {"cos", Scalar<::cos>, Chain<CosSlope>},
-    {"tan", Scalar<::tan>, Chain<TanSlope>},
-    {"asin", Scalar<::asin>, Chain<AsinSlope>},
-    {"acos", Scalar<::acos>, Chain<AcosSlope>},
-    {"atan", Scalar<::atan>, Chain<AtanSlope>},
-    {"sinh", Scalar<::sinh>, Chain<SinhSlope>},
-    {"cosh", Scalar<::cosh>, Chain<CoshSlope>},
-    {"tanh", kernels::Tanh, Chain<TanhSlope>},
-    {"erf", kernels::Erf, Chain<ErfSlope>},
-    {"sigmoid", kernels::Sigmoid, Chain<SigmoidSlope>},
-    {"gelu", kernels::Gelu, Chain<GeluSlope>},
-    {"floor", Scalar<::floor>},
-    {"ceil", Scalar<::ceil>},
-    {"trunc", Scalar<::trunc>},
-    {"round", Scalar<::nearbyint>},
+    {"exp", kExp, kInexactTypes, BySlope<ExpSlope>},
+    {"expm1", kExpm1, kInexactTypes, BySlope<ExpSlope>},
+    {"log", kLog, kInexactTypes, BySlope<Inverse>},
+    {"log1p", kLog1p, kInexactTypes, BySlope<Log1pSlope>},
+    {"log2", kLog2, kInexactTypes, BySlope<Log2Slope>},
+    {"log10", kLog10, kInexactTypes, BySlope<Log10Slope>},
+    {"sqrt", kSqrt, kInexactTypes, BySlope<SqrtSlope>},
+    {"sin", kSin, kInexactTypes, BySlope<SinSlope>},
+    {"cos", kCos, kInexactTypes, BySlope<CosSlope>},
+    {"tan", kTan, kInexactTypes, BySlope<TanSlope>},
+    {"asin", kAsin, kInexactTypes, BySlope<AsinSlope>},
+    {"acos", kAcos, kInexactTypes, BySlope<AcosSlope>},
+    {"atan", kAtan, kInexactTypes, BySlope<AtanSlope>},
+    {"sinh", kSinh, kInexactTypes, BySlope<SinhSlope>},
+    {"cosh", kCosh, kInexactTypes, BySlope<CoshSlope>},
+    {"tanh", kTanh, kInexactTypes, BySlope<TanhSlope>},
+    {"asinh", kAsinh, kInexactTypes, BySlope<AsinhSlope>},
+    {"acosh", kAcosh, kInexactTypes, BySlope<AcoshSlope>},
+    {"atanh", kAtanh, kInexactTypes, BySlope<AtanhSlope>},
+    {"erf", kErf, kFloatTypes, BySlope<ErfSlope>},
+    {"sigmoid", kSigmoid, kFloatTypes, BySlope<SigmoidSlope>},
+    {"gelu", kGelu, kFloatTypes, BySlope<GeluSlope>},
+    {"floor", kFloor, kFloatTypes},
+    {"ceil", kCeil, kFloatTypes},
+    {"trunc", kTrunc, kFloatTypes},
+    {"round", kRound, kInexactTypes},
 };
 
 }  // namespace
 
 void AddMathsOps(OpDefs& ops) {
-  for (const auto& [name, kernel, gradient] : kEntries) {
-    ops.push_back(Unary(name, kFloatTypes, kernel, gradient));
+  for (const Entry& entry : kEntries) {
+    const auto map = [&entry](const Call& call, Outputs out) {
+      kernels::MapFunction(entry.function, call.input(0), out[0]);
+    };
+    ops.push_back(Transform(entry.name, entry.types, {}, ShapeOfFirst, map, entry.gradient));
   }
 }
 

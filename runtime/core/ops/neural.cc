@@ -79,7 +79,7 @@ void OneHot(const Call& call, Outputs out) { kernels::OneHot(call.input(1), out[
 
 Values CrossEntropyGradient(const Backward& op) {
   const Value miss = Apply("softmax", {op.x()}) - Apply("one_hot_like", {op.x(), op.y()});
-  return {miss * Apply("expand_dims", {op.g()}, {{"axes", IntList{-1}}})};
+  return {Chain(ExpandDims(op.g(), -1), miss)};
 }
 
 OpDef Labelled(const char* name, ShapeRule shape_rule, Kernel kernel, GradientRule gradient) {

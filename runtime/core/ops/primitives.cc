@@ -12,8 +12,9 @@ using Table = std::unordered_map<std::string_view, const OpDef*>;
 const Table& MakeTable() {
   static auto& ops = *new OpDefs;
   for (auto add :
-       {AddArithmeticOps, AddComparisonOps, AddIndexingOps, AddLinalgOps, AddManipulationOps,
-        AddMathsOps, AddNeuralOps, AddQueueOps, AddReductionOps, AddSourceOps, AddVariableOps}) {
+       {AddArithmeticOps, AddComparisonOps, AddComplexOps, AddControlFlowOps, AddFactorizationOps,
+        AddIndexingOps, AddLinalgOps, AddManipulationOps, AddMathsOps, AddNeuralOps, AddQueueOps,
+        AddReductionOps, AddScanOps, AddSearchOps, AddSourceOps, AddVariableOps, AddWindowOps}) {
     add(ops);
   }
   auto& table = *new Table;

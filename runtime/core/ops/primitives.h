@@ -17,6 +17,9 @@ OpDefRef FindPrimitive(std::string_view name);
 using OpDefs = std::vector<OpDef>;
 void AddArithmeticOps(OpDefs& ops);
 void AddComparisonOps(OpDefs& ops);
+void AddComplexOps(OpDefs& ops);
+void AddControlFlowOps(OpDefs& ops);
+void AddFactorizationOps(OpDefs& ops);
 void AddIndexingOps(OpDefs& ops);
 void AddLinalgOps(OpDefs& ops);
 void AddManipulationOps(OpDefs& ops);
@@ -24,8 +27,11 @@ void AddMathsOps(OpDefs& ops);
 void AddNeuralOps(OpDefs& ops);
 void AddQueueOps(OpDefs& ops);
 void AddReductionOps(OpDefs& ops);
+void AddScanOps(OpDefs& ops);
+void AddSearchOps(OpDefs& ops);
 void AddSourceOps(OpDefs& ops);
 void AddVariableOps(OpDefs& ops);
+void AddWindowOps(OpDefs& ops);
 
 }  // namespace axletree
 

@@ -35,12 +35,10 @@ void PutMany(const Call& call, Outputs out) {
   const Array& batch = call.input(1);
   Shape one_row = batch.shape();
   const int64_t count = std::exchange(one_row[AxisIndex(0, one_row)], 1);
-  std::vector<kernels::Range> ranges(one_row.size(), {0, 1});
+  std::vector<kernels::Range> ranges = kernels::AllOf(one_row);
   std::vector<Array> elements(count, Array(batch.dtype(), {one_row.begin() + 1, one_row.end()}));
   for (Array& element : elements) {
-    Array row(batch.dtype(), one_row);
-    kernels::Slice(batch, ranges, row);
-    element.ShareElements(row);
+    kernels::Slice(batch, ranges, element);
     ++ranges[0].start;
   }
   PutAll(call, elements, out);

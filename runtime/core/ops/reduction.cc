@@ -6,14 +6,15 @@ namespace {
 
 using ReductionKernel = void (*)(const Array&, ShapeView, Array&);
 
-std::vector<bool> ReducedAxes(const Call& call) {
+Axes ReducedAxes(const Call& call) {
   return AxisMask(call.attrs.Get<IntList>("axes"), call.shape(0));
 }
 
 Shape ShapeAfter(const Call& call, bool keepdims) {
-  const std::vector<bool> reduced = ReducedAxes(call);
+  const Axes reduced = ReducedAxes(call);
   Shape shape;
-  for (size_t axis = 0; axis < reduced.size(); ++axis) {
+  shape.reserve(keepdims ? call.shape(0).size() : 0);
+  for (size_t axis = 0; axis < call.shape(0).size(); ++axis) {
     if (!reduced[axis] || keepdims) shape.push_back(reduced[axis] ? 1 : call.shape(0)[axis]);
   }
   return shape;
@@ -31,8 +32,8 @@ void CheckNotEmpty(ShapeView shape, size_t axis) {
 }
 
 Shapes NonEmptyReducedShape(const Call& call) {
-  const std::vector<bool> reduced = ReducedAxes(call);
-  for (size_t axis = 0; axis < reduced.size(); ++axis) {
+  const Axes reduced = ReducedAxes(call);
+  for (size_t axis = 0; axis < call.shape(0).size(); ++axis) {
     if (reduced[axis]) CheckNotEmpty(call.shape(0), axis);
   }
   return ReducedShape(call);
@@ -56,26 +57,28 @@ Values MeanGradient(const Backward& op) {
   return {Apply("broadcast_like", {KeptGradient(op) / count, op.x()})};
 }
 
-// Ties share evenly.
+// Ties share evenly. Where the extreme is NaN, the NaNs are what ties.
 Values ExtremeGradient(const Backward& op, const char* extreme) {
-  const Value wins = Cast(Apply("equal", {op.x(), Reduced(op, extreme, op.x())}), op.x().dtype());
-  return {KeptGradient(op) * (wins / Reduced(op, "sum", wins))};
+  const Value& x = op.x();
+  const Value wins = Apply(
+      "logical_or", {Apply("equal", {x, Reduced(op, extreme, x)}), Apply("not_equal", {x, x})});
+  return {Only(wins, KeptGradient(op) / Reduced(op, "sum", Cast(wins, x.dtype())))};
 }
 Values MaxGradient(const Backward& op) { return ExtremeGradient(op, "max"); }
 Values MinGradient(const Backward& op) { return ExtremeGradient(op, "min"); }
 
-// The product of the other elements, without dividing by zero. A single zero among them is kept as
-// a factor, so that the second derivative is right too.
+// An element's slope is the product of those before it and those after it. Dividing the whole
+// product by the element instead would fail where that is zero, infinite or out of range.
 Values ProdGradient(const Backward& op) {
-  const Value &x = op.x(), zero = x.Scalar(0), one = x.Scalar(1);
-  const auto of_others = [&](const Value& terms) { return Reduced(op, "sum", terms) - terms; };
-  const Value is_zero = Apply("equal", {x, zero});
-  const Value nonzero = Apply("where", {is_zero, one, x});
-  const Value other_zeros = of_others(Cast(is_zero, x.dtype()));
-  const Value factor = Apply(
-      "where", {Apply("equal", {other_zeros, one}), of_others(Apply("where", {is_zero, x, zero})),
-                Cast(Apply("equal", {other_zeros, zero}), x.dtype())});
-  return {KeptGradient(op) * factor * (Reduced(op, "prod", nonzero) / nonzero)};
+  Value rest = op.x(), slope = Apply("broadcast_like", {rest.Scalar(1), rest});
+  for (int64_t axis : op.attrs.Get<IntList>("axes")) {
+    for (bool reverse : {false, true}) {
+      slope = slope * Apply("cumulative_prod", {rest},
+                            {{"axis", axis}, {"reverse", reverse}, {"exclusive", true}});
+    }
+    rest = Apply("prod", {rest}, {{"axes", IntList{axis}}, {"keepdims", true}});
+  }
+  return {Chain(KeptGradient(op), slope)};
 }
 
 OpDef Reduction(const char* name, DTypeSet types, ShapeRule shape_rule, ReductionKernel kernel,
@@ -87,25 +90,19 @@ OpDef Reduction(const char* name, DTypeSet types, ShapeRule shape_rule, Reductio
                    shape_rule, reduce, gradient);
 }
 
-size_t SearchedAxis(const Call& call) {
-  return AxisIndex(call.attrs.Get<int64_t>("axis"), call.shape(0));
-}
-
 Shapes SearchedShape(const Call& call) {
   Shape shape = call.shape(0);
-  CheckNotEmpty(shape, SearchedAxis(call));
-  shape.erase(shape.begin() + SearchedAxis(call));
+  CheckNotEmpty(shape, AxisOf(call));
+  shape.erase(shape.begin() + AxisOf(call));
   return One(shape);
 }
 
 OpDef Search(const char* name, void (*kernel)(const Array&, size_t, Array&)) {
   const auto search = [kernel](const Call& call, Outputs out) {
-    kernel(call.input(0), SearchedAxis(call), out[0]);
+    kernel(call.input(0), AxisOf(call), out[0]);
   };
-  OpDef def =
-      Transform(name, kNumericTypes, {{"axis", AX_ATTR_INT}}, SearchedShape, search, nullptr);
-  def.outputs = {FixedArg("out", DType::kInt64)};
-  return def;
+  return Giving(DType::kInt64, Transform(name, kRealTypes, {{"axis", AX_ATTR_INT}}, SearchedShape,
+                                         search, nullptr));
 }
 
 Shapes UnbroadcastShape(const Call& call) {
@@ -127,8 +124,7 @@ OpDef SumLikeOp() {
   OpDef def = Transform(
       "sum_like", kNumericTypes, {}, UnbroadcastShape, Unbroadcast,
       [](const Backward& op) -> Values { return {Apply("broadcast_like", {op.g(), op.x()})}; });
-  def.shape_rule_takes_any_rank = true;
-  return WithLike(def);
+  return AnyRank(WithLike(def));
 }
 
 // How many elements each result of a reduction comes from.
@@ -143,9 +139,8 @@ OpDef Size() {
       size *= call.shape(0)[AxisIndex(axis, call.shape(0))];
     }
   };
-  OpDef def = Transform("size", kAllTypes, {{"axes", AX_ATTR_INT_LIST}}, scalar, count, nullptr);
-  def.outputs = {FixedArg("out", DType::kInt64)};
-  return def;
+  return Giving(DType::kInt64,
+                Transform("size", kAllTypes, {{"axes", AX_ATTR_INT_LIST}}, scalar, count, nullptr));
 }
 
 }  // namespace
@@ -153,9 +148,13 @@ OpDef Size() {
 void AddReductionOps(OpDefs& ops) {
   ops.push_back(Reduction("sum", kNumericTypes, ReducedShape, kernels::Sum, SumGradient));
   ops.push_back(Reduction("prod", kNumericTypes, ReducedShape, kernels::Prod, ProdGradient));
-  ops.push_back(Reduction("mean", kFloatTypes, ReducedShape, kernels::Mean, MeanGradient));
-  ops.push_back(Reduction("max", kNumericTypes, NonEmptyReducedShape, kernels::Max, MaxGradient));
-  ops.push_back(Reduction("min", kNumericTypes, NonEmptyReducedShape, kernels::Min, MinGradient));
+  ops.push_back(Reduction("mean", kInexactTypes, ReducedShape, kernels::Mean, MeanGradient));
+  ops.push_back(Reduction("max", kRealTypes, NonEmptyReducedShape, kernels::Max, MaxGradient));
+  ops.push_back(Reduction("min", kRealTypes, NonEmptyReducedShape, kernels::Min, MinGradient));
+  ops.push_back(Giving(DType::kInt64, Reduction("wide_sum", kBoolType | kIntegerTypes, ReducedShape,
+                                                kernels::WideSum, nullptr)));
+  ops.push_back(Reduction("any", kBoolType, ReducedShape, kernels::Any, nullptr));
+  ops.push_back(Reduction("all", kBoolType, ReducedShape, kernels::All, nullptr));
   ops.push_back(Search("argmax", kernels::ArgMax));
   ops.push_back(Search("argmin", kernels::ArgMin));
   ops.push_back(SumLikeOp());

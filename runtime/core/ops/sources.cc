@@ -50,6 +50,8 @@ void Count(const Call&, Outputs out) {
   std::iota(numbers, numbers + out[0].size(), int64_t{0});
 }
 
+Shapes AxisShape(const Call& call) { return One(Shape{call.shape(0)[AxisOf(call)]}); }
+
 // The numbers depend only on the key, so these ops have no state.
 OpDef Random(const char* name, DTypeSet types, Kernel kernel) {
   OpDef def = Filled(name, types, std::move(kernel));
@@ -71,13 +73,15 @@ void DrawIntegers(const Call& call, Outputs out) {
 }  // namespace
 
 void AddSourceOps(OpDefs& ops) {
-  constexpr DTypeSet kInt64 = {DType::kInt64};
+  constexpr DTypeSet kInt64 = {DType::kInt64}, kWideFloats = kFloatTypes - kHalfTypes;
   ops.push_back(Source("placeholder", kAllTypesAndResource,
                        {"shape", AX_ATTR_SHAPE, PartialShape()}, PlaceholderShape, nullptr));
   ops.push_back(Source("constant", kAllTypes, {"value", AX_ATTR_TENSOR}, ConstantShape, Constant));
   ops.push_back(Filled("iota", kInt64, Count));
-  ops.push_back(Random("random_uniform", kFloatTypes, Draw<kernels::RandomUniform>));
-  ops.push_back(Random("random_normal", kFloatTypes, Draw<kernels::RandomNormal>));
+  ops.push_back(Giving(DType::kInt64, Transform("positions", kAllTypes, {{"axis", AX_ATTR_INT}},
+                                                AxisShape, Count, nullptr)));
+  ops.push_back(Random("random_uniform", kWideFloats, Draw<kernels::RandomUniform>));
+  ops.push_back(Random("random_normal", kWideFloats, Draw<kernels::RandomNormal>));
   ops.push_back(Random("random_permutation", kInt64, Draw<kernels::RandomPermutation>));
   ops.push_back(Random("random_integers", kInt64, DrawIntegers));
   ops.back().attrs.insert(ops.back().attrs.end(), {{"low", AX_ATTR_INT}, {"high", AX_ATTR_INT}});

@@ -18,7 +18,7 @@ void Read(const Call& call, Outputs out) {
 }
 
 void Assign(const Call& call, Outputs out) {
-  ResourceIn<Variable>(call.input(0)).Assign(out[0] = call.input(1));
+  ResourceIn<Variable>(call.input(0)).Assign(out[0] = call.input(1).Frozen());
 }
 
 void AssignAdd(const Call& call, Outputs out) {

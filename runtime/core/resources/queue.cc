@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <memory>
 
 #include "runtime/core/run_scope.h"
 
@@ -34,11 +35,15 @@ void Queue::Wait(Lock& lock, InterruptCheck is_interrupted, FunctionRef<bool()> 
 }
 
 void Queue::Put(std::span<const Array> elements, InterruptCheck is_interrupted) {
-  for (const Array& element : elements) CheckAdmits(element.dtype(), element.shape(), "an element");
+  std::vector<Array> frozen;
+  for (const Array& element : elements) {
+    CheckAdmits(element.dtype(), element.shape(), "an element");
+    frozen.push_back(element.Frozen());
+  }
   Lock lock(mutex_);
   if (is_closed_) throw Error(AX_CANCELLED, "the queue is closed");
   const Turn turn(*this, putters_);
-  for (const Array& element : elements) {
+  for (const Array& element : frozen) {
     Wait(lock, is_interrupted, [&] { return turn.has_come() && elements_.size() < capacity_; });
     elements_.push_back(element);
     changed_.notify_all();
@@ -69,6 +74,13 @@ std::vector<Array> Queue::Take(size_t count, size_t least, InterruptCheck is_int
   }
 }
 
+void Queue::ForgetOtherThreads() {
+  // These are made anew without being destroyed, since that would wait for the threads in them.
+  std::construct_at(&changed_);
+  std::construct_at(&putters_);
+  std::construct_at(&takers_);
+}
+
 void Queue::Close() {
   const std::lock_guard lock(mutex_);
   is_closed_ = true;
@@ -77,7 +89,7 @@ void Queue::Close() {
 
 size_t Queue::size() const {
   const std::lock_guard lock(mutex_);
-  return elements_.size();
+  return std::min(elements_.size(), capacity_);
 }
 
 }  // namespace axletree

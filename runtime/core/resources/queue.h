@@ -37,11 +37,13 @@ class Queue : public Resource {
   using Lock = std::unique_lock<std::mutex>;
 
   void Wait(Lock& lock, InterruptCheck is_interrupted, FunctionRef<bool()> is_done);
+  void ForgetOtherThreads() override;
   bool has_ended() const { return is_closed_ && putters_.empty(); }
 
   const size_t capacity_;
-  mutable std::mutex mutex_;
   std::condition_variable changed_;
+  // A batch that fails puts back what it had gathered, and that can be more than there is room for.
+  // The surplus waits at the end, as a blocked put would, and does not count towards the size.
   std::deque<Array> elements_;
   std::list<Turn*> putters_, takers_;
   bool is_closed_ = false;

@@ -17,15 +17,24 @@ namespace axletree {
 // Holds arrays of one type and of a partial shape.
 class Resource {
  public:
-  Resource(DType dtype, PartialShape shape) : dtype_(dtype), shape_(std::move(shape)) {}
-  virtual ~Resource() = default;
+  Resource(DType dtype, PartialShape shape);
+  virtual ~Resource();
 
   const PartialShape& shape() const { return shape_; }
 
   // Refuses a type or shape that this cannot hold. `subject` is what has them.
   void CheckAdmits(DType dtype, const PartialShape& shape, std::string_view subject) const;
 
+ protected:
+  // Called under the lock in the child of a fork, where no other thread exists any more.
+  virtual void ForgetOtherThreads() {}
+
+  // A fork waits for it, so that the child finds the contents whole. Its holder must not call back.
+  mutable std::mutex mutex_;
+
  private:
+  struct Registry;
+
   const DType dtype_;
   const PartialShape shape_;
 };

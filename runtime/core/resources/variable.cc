@@ -1,5 +1,6 @@
 #include "runtime/core/resources/variable.h"
 
+#include "runtime/kernels/cast.h"
 #include "runtime/kernels/elementwise.h"
 
 namespace axletree {
@@ -16,19 +17,18 @@ Array Variable::Read() const {
 
 void Variable::Assign(const Array& value) {
   CheckAdmits(value.dtype(), value.shape(), "the value");
-  std::optional<Array> replaced = value;  // Outlives the lock, since freeing it can call back.
+  std::optional<Array> replaced = value.Frozen();
   const std::lock_guard lock(mutex_);
   value_.swap(replaced);
 }
 
 Array Variable::Add(const Array& delta) {
   CheckAdmits(delta.dtype(), {}, "the value");
-  std::optional<Array> replaced(std::in_place, delta.dtype(), delta.shape());
+  Array sum(WidenedType(delta.dtype()), delta.shape());
   const std::lock_guard lock(mutex_);
   PartialShape(value().shape()).CheckAdmits(delta.shape(), "the value");
-  kernels::Add(value(), delta, *replaced);
-  value_.swap(replaced);
-  return *value_;
+  kernels::Add(kernels::Widened(value()), kernels::Widened(delta), sum);
+  return *(value_ = kernels::AsType(sum, delta.dtype()));
 }
 
 }  // namespace axletree

@@ -1,7 +1,6 @@
 #ifndef AXLETREE_CORE_RESOURCES_VARIABLE_H_
 #define AXLETREE_CORE_RESOURCES_VARIABLE_H_
 
-#include <mutex>
 #include <optional>
 
 #include "runtime/core/resources/resource.h"
@@ -24,7 +23,6 @@ class Variable : public Resource {
  private:
   const Array& value() const;
 
-  mutable std::mutex mutex_;
   std::optional<Array> value_;
 };
 

@@ -26,8 +26,9 @@ AX_EXPORT ax_status* ax_context_options_set_async(ax_context_options* options, b
 /* Makes CPU devices 0 to `count` - 1 available. The default is 1 and the limit 1024. */
 AX_EXPORT ax_status* ax_context_options_set_cpu_devices(ax_context_options* options, int64_t count);
 
-/* An op that waits on a queue calls `is_interrupted` on its thread about 50 times a second, and
- * fails with AX_CANCELLED once that returns true. Null, the default, turns this off. */
+/* An op that waits on a queue calls `is_interrupted` on its thread about 50 times a second. So
+ * does a function between its nodes, about 20 times a second. Either fails with AX_CANCELLED once
+ * that returns true. Null, the default, turns this off. */
 AX_EXPORT ax_status* ax_context_options_set_interrupt_check(ax_context_options* options,
                                                             bool (*is_interrupted)(void));
 

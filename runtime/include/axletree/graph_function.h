@@ -86,6 +86,11 @@ AX_EXPORT ax_status* ax_function_output_source(const ax_function* function, size
 AX_EXPORT ax_status* ax_function_effects(const ax_function* function, const size_t** nodes,
                                          size_t* count);
 
+/* Makes a function with the same inputs and effects, the outputs of the given indices, and only the
+ * nodes that those need. */
+AX_EXPORT ax_status* ax_function_prune(const ax_function* function, const size_t* outputs,
+                                       size_t count, ax_function** pruned);
+
 /* Writes the function, those that it calls and their gradients as a versioned protobuf message. */
 AX_EXPORT ax_status* ax_function_serialize(const ax_function* function, ax_buffer* buffer);
 

@@ -21,9 +21,37 @@ enum {
   AX_FLOAT64 = 2,
   AX_INT32 = 3,
   AX_INT64 = 4,
-  AX_BOOL = 5,    /* One byte. Anything but zero is true. */
-  AX_RESOURCE = 6 /* Refers to a variable or a queue. Only ops make one, and it has no data. */
+  AX_BOOL = 5,     /* One byte. Anything but zero is true. */
+  AX_RESOURCE = 6, /* Refers to a variable or a queue. Only ops make one, and it has no data. */
+  AX_INT8 = 7,
+  AX_INT16 = 8,
+  AX_UINT8 = 9,
+  AX_UINT16 = 10,
+  AX_UINT32 = 11,
+  AX_UINT64 = 12,
+  AX_FLOAT16 = 13,
+  AX_BFLOAT16 = 14,  /* The upper half of a float32. */
+  AX_COMPLEX64 = 15, /* Two float32s, of which the real part is first. */
+  AX_COMPLEX128 = 16
 };
+
+typedef int32_t ax_dtype_kind;
+enum {
+  AX_KIND_RESOURCE = 0,
+  AX_KIND_BOOL = 1,
+  AX_KIND_SIGNED = 2,
+  AX_KIND_UNSIGNED = 3,
+  AX_KIND_FLOAT = 4,
+  AX_KIND_COMPLEX = 5
+};
+
+/* Types are numbered from 1 without gaps, and a number past the last is AX_INVALID_ARGUMENT.
+ *
+ * `size` is that of an element in bytes. `digits` is how many binary digits of a number the type
+ * keeps, without the sign. The name is borrowed, and lasts for ever.
+ */
+AX_EXPORT ax_status* ax_dtype_describe(ax_dtype dtype, const char** name, ax_dtype_kind* kind,
+                                       size_t* size, int32_t* digits);
 
 /* A shape that may be known only in part. A negative rank is unknown, and `lengths` is then not
  * read. A length of -1 is unknown. */
@@ -31,6 +59,11 @@ typedef struct ax_partial_shape {
   int64_t rank;
   const int64_t* lengths;
 } ax_partial_shape;
+
+/* Gives all that either shape knows. Shapes that conflict are AX_INVALID_ARGUMENT. The result
+ * points into `room`, which must have space for AX_MAX_RANK lengths. */
+AX_EXPORT ax_status* ax_partial_shape_merge(ax_partial_shape first, ax_partial_shape second,
+                                            int64_t* room, ax_partial_shape* merged);
 
 typedef struct ax_tensor ax_tensor;
 
@@ -47,6 +80,7 @@ AX_EXPORT ax_status* ax_tensor_new(ax_dtype dtype, const int64_t* shape, size_t 
                                    ax_tensor** tensor);
 
 /* Makes a tensor that uses dense row-major host memory, aligned to its element size, in place.
+ * Complex numbers need only the alignment of their parts. Variables and queues keep a copy instead.
  *
  * The runtime never writes to `data`. It calls the optional `release(state)` exactly once: when it
  * has no more use for the memory, or before returning an error.

@@ -11,7 +11,7 @@ extern "C" {
 #endif
 
 /* Raised by every release that adds to the interface. Nothing is ever removed or changed. */
-#define AX_ABI_VERSION 3
+#define AX_ABI_VERSION 4
 
 /* The size of a record up to the end of a field, without the padding after it. */
 #define AX_SIZE_THROUGH(type, field) (offsetof(type, field) + sizeof(((type*)0)->field))

@@ -1,8 +1,49 @@
-"""A compact machine-learning runtime, with the names of the array API standard."""
+"""A compact machine-learning runtime that implements the array API standard."""
 
-from axletree import devices, errors, io, nn, optimizers, plugins, random, tracing
-from axletree._accumulator import ForwardAccumulator
-from axletree._comparisons import (
+from math import e, inf, nan, pi
+
+from axletree import _pickling as _pickling
+from axletree import devices, errors, fft, io, linalg, nn, optimizers, plugins, random, tracing
+from axletree._autodiff.accumulator import ForwardAccumulator
+from axletree._autodiff.custom_gradient import custom_gradient, stop_gradient
+from axletree._autodiff.tape import GradientTape
+from axletree._base.paths import get_include, get_library_dir
+from axletree._base.shapes import PartialShape, TensorSpec
+from axletree._core import DType
+from axletree._graph.context import Context
+from axletree._graph.control_flow import cond, while_loop
+from axletree._graph.function import Function
+from axletree._graph.graph import Graph
+from axletree._graph.session import RunMetadata, Session
+from axletree._graph.traced_function import function
+from axletree._ops.arithmetic import (
+    abs,
+    add,
+    clip,
+    conj,
+    divide,
+    floor_divide,
+    imag,
+    maximum,
+    minimum,
+    multiply,
+    negative,
+    positive,
+    pow,
+    real,
+    reciprocal,
+    remainder,
+    sign,
+    square,
+    subtract,
+)
+from axletree._ops.comparisons import (
+    bitwise_and,
+    bitwise_invert,
+    bitwise_left_shift,
+    bitwise_or,
+    bitwise_right_shift,
+    bitwise_xor,
     equal,
     greater,
     greater_equal,
@@ -16,67 +57,64 @@ from axletree._comparisons import (
     logical_or,
     logical_xor,
     not_equal,
+    signbit,
 )
-from axletree._context import Context
-from axletree._core import DType
-from axletree._creation import (
+from axletree._ops.creation import (
     arange,
     asarray,
     astype,
+    empty,
+    empty_like,
+    eye,
     from_dlpack,
     full,
     full_like,
+    linspace,
+    meshgrid,
     ones,
     ones_like,
     zeros,
     zeros_like,
 )
-from axletree._custom_gradient import custom_gradient, stop_gradient
-from axletree._devices import DeviceInfo, device, list_devices
-from axletree._elementwise import (
-    abs,
-    add,
-    clip,
-    divide,
-    floor_divide,
-    maximum,
-    minimum,
-    multiply,
-    negative,
-    pow,
-    remainder,
-    sign,
-    square,
-    subtract,
-)
-from axletree._function import Function
-from axletree._graph import Graph
-from axletree._linalg import matmul, matrix_transpose, tril, triu
-from axletree._manipulation import (
+from axletree._ops.inspection import NamespaceInfo as _NamespaceInfo
+from axletree._ops.inspection import can_cast, finfo, iinfo, isdtype, result_type
+from axletree._ops.manipulation import (
+    broadcast_arrays,
+    broadcast_shapes,
     broadcast_to,
     concat,
     expand_dims,
+    moveaxis,
     permute_dims,
     reshape,
     squeeze,
     stack,
     take,
+    unstack,
 )
-from axletree._maths import (
+from axletree._ops.maths import (
     acos,
+    acosh,
     asin,
+    asinh,
     atan,
+    atan2,
+    atanh,
     ceil,
+    copysign,
     cos,
     cosh,
     erf,
     exp,
     expm1,
     floor,
+    hypot,
     log,
     log1p,
     log2,
     log10,
+    logaddexp,
+    nextafter,
     round,
     sin,
     sinh,
@@ -85,24 +123,52 @@ from axletree._maths import (
     tanh,
     trunc,
 )
-from axletree._paths import get_include, get_library_dir
-from axletree._queue import FifoQueue
-from axletree._reductions import all, any, max, mean, min, prod, std, sum, var
-from axletree._saving import load_function, load_weights, save_function, save_weights
-from axletree._searching import argmax, argmin, where
-from axletree._session import RunMetadata, Session
-from axletree._shapes import PartialShape, TensorSpec
-from axletree._tape import GradientTape
-from axletree._tensor import Tensor, TensorLike
-from axletree._traced_function import function
-from axletree._variable import Variable
+from axletree._ops.matrices import matmul, matrix_transpose, tensordot, tril, triu, vecdot
+from axletree._ops.rearranging import flip, repeat, roll, take_along_axis, tile
+from axletree._ops.reductions import (
+    all,
+    any,
+    count_nonzero,
+    cumulative_prod,
+    cumulative_sum,
+    diff,
+    max,
+    mean,
+    min,
+    prod,
+    std,
+    sum,
+    var,
+)
+from axletree._ops.searching import argmax, argmin, argsort, nonzero, searchsorted, sort, where
+from axletree._ops.sets import isin, unique_all, unique_counts, unique_inverse, unique_values
+from axletree._state.queue import FifoQueue
+from axletree._state.variable import Variable
+from axletree._tensors.placement import DeviceInfo, device, list_devices
+from axletree._tensors.tensor import Tensor, TensorLike
 from axletree._version import __version__
+from axletree.io._saving import load_function, load_weights, save_function, save_weights
+
+__array_api_version__ = "2025.12"
+__array_namespace_info__ = _NamespaceInfo
+
+newaxis = None
 
 bool = DType.bool
-float32 = DType.float32
-float64 = DType.float64
+int8 = DType.int8
+int16 = DType.int16
 int32 = DType.int32
 int64 = DType.int64
+uint8 = DType.uint8
+uint16 = DType.uint16
+uint32 = DType.uint32
+uint64 = DType.uint64
+float16 = DType.float16
+bfloat16 = DType.bfloat16
+float32 = DType.float32
+float64 = DType.float64
+complex64 = DType.complex64
+complex128 = DType.complex128
 
 __all__ = [
     "Context",
@@ -120,36 +186,70 @@ __all__ = [
     "TensorLike",
     "TensorSpec",
     "Variable",
+    "__array_api_version__",
+    "__array_namespace_info__",
     "__version__",
     "abs",
     "acos",
+    "acosh",
     "add",
     "all",
     "any",
     "arange",
     "argmax",
     "argmin",
+    "argsort",
     "asarray",
     "asin",
+    "asinh",
     "astype",
     "atan",
+    "atan2",
+    "atanh",
+    "bfloat16",
+    "bitwise_and",
+    "bitwise_invert",
+    "bitwise_left_shift",
+    "bitwise_or",
+    "bitwise_right_shift",
+    "bitwise_xor",
     "bool",
+    "broadcast_arrays",
+    "broadcast_shapes",
     "broadcast_to",
+    "can_cast",
     "ceil",
     "clip",
+    "complex64",
+    "complex128",
     "concat",
+    "cond",
+    "conj",
+    "copysign",
     "cos",
     "cosh",
+    "count_nonzero",
+    "cumulative_prod",
+    "cumulative_sum",
     "custom_gradient",
     "device",
     "devices",
+    "diff",
     "divide",
+    "e",
+    "empty",
+    "empty_like",
     "equal",
     "erf",
     "errors",
     "exp",
     "expand_dims",
     "expm1",
+    "eye",
+    "fft",
+    "finfo",
+    "flip",
+    "float16",
     "float32",
     "float64",
     "floor",
@@ -162,14 +262,24 @@ __all__ = [
     "get_library_dir",
     "greater",
     "greater_equal",
+    "hypot",
+    "iinfo",
+    "imag",
+    "inf",
+    "int8",
+    "int16",
     "int32",
     "int64",
     "io",
+    "isdtype",
     "isfinite",
+    "isin",
     "isinf",
     "isnan",
     "less",
     "less_equal",
+    "linalg",
+    "linspace",
     "list_devices",
     "load_function",
     "load_weights",
@@ -177,6 +287,7 @@ __all__ = [
     "log1p",
     "log2",
     "log10",
+    "logaddexp",
     "logical_and",
     "logical_not",
     "logical_or",
@@ -186,28 +297,44 @@ __all__ = [
     "max",
     "maximum",
     "mean",
+    "meshgrid",
     "min",
     "minimum",
+    "moveaxis",
     "multiply",
+    "nan",
     "negative",
+    "newaxis",
+    "nextafter",
     "nn",
+    "nonzero",
     "not_equal",
     "ones",
     "ones_like",
     "optimizers",
     "permute_dims",
+    "pi",
     "plugins",
+    "positive",
     "pow",
     "prod",
     "random",
+    "real",
+    "reciprocal",
     "remainder",
+    "repeat",
     "reshape",
+    "result_type",
+    "roll",
     "round",
     "save_function",
     "save_weights",
+    "searchsorted",
     "sign",
+    "signbit",
     "sin",
     "sinh",
+    "sort",
     "sqrt",
     "square",
     "squeeze",
@@ -217,14 +344,28 @@ __all__ = [
     "subtract",
     "sum",
     "take",
+    "take_along_axis",
     "tan",
     "tanh",
+    "tensordot",
+    "tile",
     "tracing",
     "tril",
     "triu",
     "trunc",
+    "uint8",
+    "uint16",
+    "uint32",
+    "uint64",
+    "unique_all",
+    "unique_counts",
+    "unique_inverse",
+    "unique_values",
+    "unstack",
     "var",
+    "vecdot",
     "where",
+    "while_loop",
     "zeros",
     "zeros_like",
 ]

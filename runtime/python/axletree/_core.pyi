@@ -1,10 +1,12 @@
 import enum
-from collections.abc import Callable
-from typing import Any, Final, TypeAlias, final
+from collections.abc import Callable, Sequence
+from typing import Any, Final, TypeAlias, TypeVar, final
 
 _Attrs: TypeAlias = tuple[tuple[str, Any], ...]
 _Devices: TypeAlias = list[tuple[str, str, int, int]]
 _Edge: TypeAlias = tuple[int, int]
+_Lengths: TypeAlias = tuple[int | None, ...] | None
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 MAX_RANK: Final[int]
 DLPACK_VERSION: Final[tuple[int, int]]
@@ -15,6 +17,16 @@ class DType(enum.Enum):
     int32 = 3
     int64 = 4
     bool = 5
+    int8 = 7
+    int16 = 8
+    uint8 = 9
+    uint16 = 10
+    uint32 = 11
+    uint64 = 12
+    float16 = 13
+    bfloat16 = 14
+    complex64 = 15
+    complex128 = 16
 
 class ResourceType(enum.Enum):
     resource = 6
@@ -22,7 +34,7 @@ class ResourceType(enum.Enum):
 @final
 class Handle:
     @staticmethod
-    def from_bytes(dtype: DType, shape: tuple[int, ...], data: bytes, /) -> Handle: ...
+    def from_bytes(dtype: DType, shape: tuple[int, ...], data: object, /) -> Handle: ...
     def to_bytes(self) -> bytes: ...
     def some_bytes(self, start: int, most: int, /) -> bytes: ...
     @property
@@ -32,6 +44,9 @@ class Handle:
     def dtype(self) -> DType: ...
     @property
     def shape(self) -> tuple[Any, ...] | None: ...
+    # It is negative if it is unknown.
+    @property
+    def rank(self) -> int: ...
     @property
     def device(self) -> str: ...
     @property
@@ -95,6 +110,21 @@ class BlockCache:
     def drop(self, file: str | None, /) -> None: ...
 
 @final
+class Shortcuts:
+    def __init__(
+        self,
+        context: Context,
+        tensor_type: type,
+        current_scope: Callable[[], object],
+        plain: object,
+        /,
+    ) -> None: ...
+    def apply(self, full: _Function, /) -> _Function: ...
+    def binary(self, full: _Function, /) -> _Function: ...
+    def operator(self, op: str, full: _Function, /) -> _Function: ...
+    def get_item(self, full: _Function, /) -> _Function: ...
+
+@final
 class Op:
     device: str
     node_name: str
@@ -124,11 +154,11 @@ class Function:
     inputs: Final[list[tuple[str, DType]]]
     outputs: Final[list[tuple[str, DType]]]
     output_sources: Final[list[_Edge]]
-    effects: Final[list[int]]
     @staticmethod
     def parse(data: bytes, /) -> Function: ...
     def serialize(self) -> bytes: ...
     def optimize(self) -> Function: ...
+    def prune(self, outputs: Sequence[int], /) -> Function: ...
     def fingerprint(self) -> int: ...
     def attribute(self, name: str, /) -> str: ...
     def graph(self) -> Context: ...
@@ -151,6 +181,8 @@ class Session:
     def close(self) -> None: ...
     def devices(self) -> _Devices: ...
 
+def describe(dtype: DType, /) -> tuple[int, int, int]: ...
+def merge_shapes(first: _Lengths, second: _Lengths, /) -> _Lengths: ...
 def set_error_translation(
     to_exception: Callable[[int, str], BaseException],
     to_status: Callable[[BaseException], tuple[int, str]],

@@ -1,16 +1,25 @@
 """The pieces of neural networks."""
 
-from axletree._manipulation import permute_dims
-from axletree._shapes import as_int
-from axletree._tensor import Tensor, TensorLike, apply, as_indices, promote, tensor_of, unary
+from axletree._base.shapes import as_int
+from axletree._ops.manipulation import permute_dims
+from axletree._ops.windows import avg_pool1d, avg_pool2d, conv1d, conv2d, max_pool1d, max_pool2d
+from axletree._tensors.dispatch import apply
+from axletree._tensors.operands import as_indices, promote, unary
+from axletree._tensors.tensor import Tensor, TensorLike, tensor_of
 from axletree.errors import InvalidArgumentError
 
 __all__ = [
+    "avg_pool1d",
+    "avg_pool2d",
+    "conv1d",
+    "conv2d",
     "cross_entropy",
     "gelu",
     "layer_norm",
     "linear",
     "log_softmax",
+    "max_pool1d",
+    "max_pool2d",
     "relu",
     "sigmoid",
     "softmax",

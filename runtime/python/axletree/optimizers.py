@@ -2,12 +2,15 @@
 
 from collections.abc import Iterable, Sequence
 
-from axletree._creation import zeros_like
-from axletree._devices import list_devices, on_device
-from axletree._maths import sqrt
-from axletree._scope import unrecorded
-from axletree._tensor import Operand, Tensor, cast, tensor_of
-from axletree._variable import Variable
+from axletree._base.dtypes import COMPLEXES, widened_dtype
+from axletree._ops.arithmetic import conj
+from axletree._ops.creation import zeros_like
+from axletree._ops.maths import sqrt
+from axletree._state.variable import Variable, source_of
+from axletree._tensors.dispatch import cast
+from axletree._tensors.placement import list_devices, on_device
+from axletree._tensors.scope import unrecorded
+from axletree._tensors.tensor import Operand, Tensor, check_like, handle_of, tensor_of
 from axletree.errors import InvalidArgumentError
 
 __all__ = ["SGD", "Adam"]
@@ -25,6 +28,17 @@ class _Optimizer:
     def _name(self) -> str:
         return type(self).__name__
 
+    @property
+    def state(self) -> dict[str, Variable]:
+        """The variables in which it remembers earlier steps. Save and assign them to resume."""
+        kinds = self._memory().items()
+        return {
+            f"{kind}.{index}": each for kind, slots in kinds for index, each in enumerate(slots)
+        }
+
+    def _memory(self) -> dict[str, list[Variable]]:
+        raise NotImplementedError
+
     def apply(self, gradients: Sequence[Tensor | None], /) -> list[Tensor]:
         """Take one step, and return the new values. A variable whose gradient is None stays."""
         self._check(gradients)
@@ -38,9 +52,9 @@ class _Optimizer:
         raise NotImplementedError
 
     def _move(self, index: int, gradient: Tensor) -> Tensor:
-        rate = -self._learning_rate
-        scale = cast(rate, gradient.dtype) if isinstance(rate, Tensor) else rate
-        return self._direction(index, gradient) * scale
+        rate, wide = -self._learning_rate, cast(gradient, widened_dtype(gradient.dtype))
+        scale = cast(rate, wide.dtype) if isinstance(rate, Tensor) else rate
+        return cast(self._direction(index, wide) * scale, gradient.dtype)
 
     def _check(self, gradients: Sequence[Tensor | None]) -> None:
         """Refuse a step before any variable has moved."""
@@ -50,10 +64,13 @@ class _Optimizer:
             )
         for variable, gradient in zip(self.variables, gradients, strict=True):
             if gradient is not None:
-                tensor_of(self._name, gradient)._check_like(variable, f"{self._name}: a gradient")
+                check_like(tensor_of(self._name, gradient), variable, f"{self._name}: a gradient")
 
     def _zeros(self) -> list[Variable]:
-        return [Variable(zeros_like(variable), trainable=False) for variable in self.variables]
+        return [
+            Variable(zeros_like(x, dtype=widened_dtype(x.dtype)), trainable=False)
+            for x in self.variables
+        ]
 
 
 class SGD(_Optimizer):
@@ -65,6 +82,9 @@ class SGD(_Optimizer):
         super().__init__(variables, learning_rate)
         self._momentum = momentum
         self._velocities = self._zeros() if momentum else []
+
+    def _memory(self) -> dict[str, list[Variable]]:
+        return {"velocity": self._velocities}
 
     def _direction(self, index: int, gradient: Tensor) -> Tensor:
         if not self._momentum:
@@ -89,6 +109,9 @@ class Adam(_Optimizer):
         self._moments = self._zeros(), self._zeros()
         self._steps = list(map(_counter_beside, self.variables))
 
+    def _memory(self) -> dict[str, list[Variable]]:
+        return {"mean": self._moments[0], "square": self._moments[1], "step": self._steps}
+
     def _direction(self, index: int, gradient: Tensor) -> Tensor:
         step = self._steps[index].assign_add(1.0)
 
@@ -97,12 +120,13 @@ class Adam(_Optimizer):
             biased = moment.assign(moment * beta + sample * (1 - beta))
             return biased / cast(1 - beta**step, sample.dtype)
 
-        return average(0, gradient) / (sqrt(average(1, gradient * gradient)) + self._epsilon)
+        square = gradient * (conj(gradient) if gradient.dtype in COMPLEXES else gradient)
+        return average(0, gradient) / (sqrt(average(1, square)) + self._epsilon)
 
 
 def _counter_beside(variable: Variable) -> Variable:
     """On another device than the host, a step could not otherwise run there whole."""
-    is_away = not variable._resource._handle.is_on_host
+    is_away = not handle_of(source_of("Adam", variable)).is_on_host
     follows = is_away and any(device.name == variable.device for device in list_devices())
     with on_device(variable.device if follows else None):
         return Variable(0.0, trainable=False)

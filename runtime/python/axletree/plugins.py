@@ -1,7 +1,7 @@
 """Plugins by path, and the passes that optimise functions. Installed plugins load by themselves."""
 
 from axletree import _core
-from axletree._discovery import load_installed_optimizers, load_optimizer
+from axletree._base.discovery import load_installed_optimizers, load_optimizer
 from axletree.io._registry import load_filesystem
 
 __all__ = ["load_filesystem", "load_optimizer", "pass_is_on", "remove_optimizer", "set_pass"]

@@ -2,12 +2,14 @@
 
 import os
 
+from axletree._base.dtypes import HALVES, TYPES, check_dtype, widened_dtype
+from axletree._base.native import Attrs
+from axletree._base.shapes import Ints, as_int, as_ints
 from axletree._core import DType
-from axletree._dtypes import check_dtype
-from axletree._native import Attrs
-from axletree._shapes import Ints, as_int, as_ints
-from axletree._tensor import Tensor, apply
-from axletree._variable import Variable
+from axletree._ops.maths import floor
+from axletree._state.variable import Variable
+from axletree._tensors.dispatch import apply, cast
+from axletree._tensors.tensor import Tensor
 
 __all__ = ["Generator"]
 
@@ -20,13 +22,23 @@ class Generator:
             seed = int.from_bytes(os.urandom(7))
         self._key = Variable([as_int("Generator", "seed", seed), 0])
 
+    @property
+    def state(self) -> dict[str, Variable]:
+        """The variable that says where the stream is. Save and assign it to resume."""
+        return {"key": self._key}
+
     def uniform(self, shape: Ints = (), *, dtype: DType = DType.float64) -> Tensor:
         """Return numbers from 0 to below 1."""
-        return self._draw("random_uniform", shape, dtype)
+        numbers = self._draw("random_uniform", shape, widened_dtype(dtype))
+        if dtype not in HALVES:
+            return numbers
+        # Rounding to the nearest could give 1.
+        steps = 2 ** TYPES[dtype].digits
+        return cast(floor(numbers * steps) / steps, dtype)
 
     def normal(self, shape: Ints = (), *, dtype: DType = DType.float64) -> Tensor:
         """Return numbers with a mean of 0 and a variance of 1."""
-        return self._draw("random_normal", shape, dtype)
+        return cast(self._draw("random_normal", shape, widened_dtype(dtype)), dtype)
 
     def integers(self, low: int, high: int, shape: Ints = ()) -> Tensor:
         """Return whole numbers from `low` to below `high`."""

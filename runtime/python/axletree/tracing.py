@@ -6,13 +6,14 @@ from collections.abc import Callable, Sequence
 from typing import Self
 
 from axletree import _core
-from axletree._context import AnyContext
+from axletree._base.shapes import PartialShape
 from axletree._core import Symbol
-from axletree._function import Function
-from axletree._scope import Override, current_scope
-from axletree._shapes import PartialShape
-from axletree._tensor import Tensor, TensorLike, apply_all, tensor_of
-from axletree._trace import Trace, new_trace, register_backend, set_default_backend, spec_of
+from axletree._graph.context import AnyContext
+from axletree._graph.function import Function, call
+from axletree._graph.trace import Trace, new_trace, register_backend, set_default_backend
+from axletree._tensors.dispatch import apply_all
+from axletree._tensors.scope import Override, current_scope
+from axletree._tensors.tensor import Tensor, TensorLike, handle_of, tensor_of
 from axletree.errors import FailedPreconditionError, InvalidArgumentError
 
 __all__ = [
@@ -58,7 +59,7 @@ class Operation:
         """Set an attribute. A `Symbol` leaves it to the caller of the function being traced."""
         self._require(self._is_complete, "it needs a type and a name before attributes")
         if isinstance(value, Tensor):
-            value = value._handle
+            value = handle_of(value)
         self._attrs[name] = value.lengths if isinstance(value, PartialShape) else _frozen(value)
         return self
 
@@ -74,7 +75,7 @@ class Operation:
         with Override(runner=self._runner, node_name=self._name):
             if self._function is None:
                 return apply_all(self._type, inputs, attrs)
-            return self._function._call(inputs, attrs)
+            return call(self._function, inputs, attrs)
 
     @property
     def _is_complete(self) -> bool:
@@ -98,11 +99,11 @@ def run_model(
         if not traced:
             return list(model(*inputs))
         with new_trace(f"model_{next(_numbers)}") as trace:
-            outputs = model(*[trace._parameter(spec_of(x)) for x in inputs])
+            outputs = model(*[trace.parameter(x.partial_shape, x.dtype) for x in inputs])
         context.add_function(trace.finish([y for y in outputs if y is not None]))
         stack.callback(context.remove_function, trace.name)
-        call = Operation().set_type(trace.name).set_name(trace.name).add_inputs(*inputs)
-        results = iter(call.execute())
+        op = Operation().set_type(trace.name).set_name(trace.name).add_inputs(*inputs)
+        results = iter(op.execute())
         return [None if y is None else next(results) for y in outputs]
 
 

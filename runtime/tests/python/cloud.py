@@ -23,7 +23,8 @@ def client_for(port):
 class Front(ThreadingHTTPServer):
     """`fault(kind, path)` gives a status to answer with, "drop", "short" or None.
 
-    `on_answer` is asked likewise once the emulator has acted, and can give "drop".
+    `on_answer` is asked likewise once the emulator has acted, and can give "drop". A request
+    of more than `most_bytes` never gets through, as on a link that is too slow for its time limit.
     """
 
     def __init__(self, emulator_port):
@@ -31,7 +32,7 @@ class Front(ThreadingHTTPServer):
         self.emulator_port = emulator_port
 
     def start_over(self):
-        self.requests = []
+        self.requests, self.most_bytes = [], float("inf")
         self.fault = self.on_answer = lambda kind, path: None
 
     def count(self, kind):
@@ -46,13 +47,14 @@ class Handler(BaseHTTPRequestHandler):
         kind = url.path.split("/")[1] if not url.path.startswith("/storage") else self.command
         self.server.requests.append((kind, self.headers["Range"]))
         fault = self.server.fault(kind, url.path)
-        if fault == "drop":
+        if fault == "drop" or len(body) > self.server.most_bytes:
             return self.connection.shutdown(socket.SHUT_RDWR)
         if fault not in (None, "short"):
-            return self.send(fault, {}, b"{}")
-        if "ifGenerationMatch" in query:
-            status, _, current = self.forward("GET", url.path.removeprefix("/download"), b"")
-            if status == 200 and json.loads(current)["generation"] != query["ifGenerationMatch"]:
+            return self.send(fault, {}, b'{"error": {"message": "the reason of the store"}}')
+        if wanted := query.get("ifGenerationMatch") or query.get("ifSourceGenerationMatch"):
+            source = url.path.removeprefix("/download").partition("/rewriteTo/")[0]
+            status, _, current = self.forward("GET", source, b"")
+            if status == 200 and json.loads(current)["generation"] != wanted:
                 return self.send(412, {}, b"{}")
         status, headers, answer = self.forward(self.command, self.path, body)
         if self.server.on_answer(kind, url.path) == "drop":

@@ -1,5 +1,7 @@
 """Comparing with NumPy."""
 
+import weakref
+
 import numpy as np
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as npst
@@ -10,6 +12,9 @@ FLOATS = ["float32", "float64"]
 INTEGERS = ["int32", "int64"]
 NUMERIC = FLOATS + INTEGERS
 ALL = [*NUMERIC, "bool"]
+COMPLEXES = ["complex64", "complex128"]
+EVERY_INTEGER = [f"{kind}{bits}" for kind in ("int", "uint") for bits in (8, 16, 32, 64)]
+STANDARD = ["bool", *EVERY_INTEGER, *FLOATS, *COMPLEXES]
 
 # The functions of real numbers that NumPy also has.
 REAL = [
@@ -29,6 +34,8 @@ REAL = [
     "sinh",
     "cosh",
     "tanh",
+    "asinh",
+    "atanh",
 ]
 
 shapes = npst.array_shapes(min_dims=0, max_dims=4, min_side=0, max_side=4)
@@ -45,7 +52,7 @@ def assert_matches(tensor, expected, rtol=0):
     assert isinstance(tensor, ax.Tensor)
     actual, expected = np.asarray(tensor), np.asarray(expected)
     assert (tensor.dtype.name, tensor.shape) == (expected.dtype.name, expected.shape)
-    if rtol and expected.dtype.kind == "f":
+    if rtol and expected.dtype.kind in "fc":
         np.testing.assert_allclose(actual, expected, rtol=rtol, atol=np.finfo(actual.dtype).tiny)
     else:
         np.testing.assert_array_equal(actual, expected)
@@ -77,3 +84,8 @@ def finite_differences(function, x, step=1e-6):
         above, below = (function(ax.asarray(np.asarray(x + d))) for d in (nudge, -nudge))
         jacobian[..., *index] = np.asarray(above - below) / (2 * step)
     return jacobian
+
+
+def value_reference(x):
+    """A weak reference that lives as long as the tensor, or a recorder's hold on its value."""
+    return weakref.ref(x._notes)

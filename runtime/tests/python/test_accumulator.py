@@ -1,10 +1,8 @@
 """Forward mode."""
 
-import weakref
-
 import numpy as np
 import pytest
-from oracle import assert_close, normal
+from oracle import assert_close, normal, value_reference
 
 import axletree as ax
 from axletree.errors import FailedPreconditionError, InternalError, InvalidArgumentError
@@ -43,7 +41,7 @@ def test_tangents_are_computed_as_ops_run_with_no_history(x):
     with ax.ForwardAccumulator([x, y], [2.0, 3.0]) as accumulator:
         product = x * y
         assert float(accumulator.jvp(product)) == 22
-        result, product = product * 2, weakref.ref(product)
+        result, product = product * 2, value_reference(product)
     assert (product(), float(accumulator.jvp(result))) == (None, 44)
 
 
@@ -127,7 +125,7 @@ def test_a_tangent_goes_with_its_tensor():
     x = ax.asarray(1.0)
     with ax.ForwardAccumulator(x, 1.0) as accumulator:
         y = x * 2
-    references = [weakref.ref(t) for t in (x, y, accumulator.jvp(x), accumulator.jvp(y))]
+    references = [value_reference(t) for t in (x, y, accumulator.jvp(x), accumulator.jvp(y))]
     del x, y
     assert [reference() for reference in references] == [None] * 4
 

@@ -93,7 +93,7 @@ def test_only_scalars_convert_to_python_numbers():
         (lambda: ax.asarray(nested(65)), "rank limit of 64"),
         (lambda: ax.asarray(nested(100_000)), "rank limit of 64"),
         (lambda: ax.asarray([-(2**63), 2**63]), "9223372036854775808 does not fit in int64"),
-        (lambda: ax.asarray(np.ones(1, "uint8")), "buffer format 'B'"),
+        (lambda: ax.asarray(memoryview(b"a").cast("c")), "buffer format 'c'"),
         (lambda: ax.asarray([1], copy=False), "copy=False"),
         (lambda: ax.asarray(ax.ones(1), dtype=ax.int32, copy=False), "copy=False"),
         (lambda: ax.zeros((2, -1)), r"zeros: shape \[2, -1\] has a negative length"),
@@ -120,7 +120,7 @@ def test_a_list_that_contains_itself(before):
     [
         lambda: ax.asarray("12"),
         lambda: ax.asarray([None]),
-        lambda: ax.asarray(1j),
+        lambda: ax.asarray(1j, dtype=ax.float32),
         lambda: ax.asarray(1, dtype="float32"),
         lambda: ax.zeros(1.5),
         lambda: ax.full(2, [1, 2]),

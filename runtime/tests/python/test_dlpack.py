@@ -154,7 +154,7 @@ def test_unusable_capsules(offset, value, message):
 @pytest.mark.parametrize(
     "exchange",
     [
-        lambda: ax.from_dlpack(np.ones(1, "float16")),
+        lambda: ax.from_dlpack(np.ones(1, "longdouble" if np.longdouble().itemsize > 8 else "S1")),
         lambda: ax.from_dlpack(Fixed(None)),
         lambda: ax.ones(1).__dlpack__(stream=1),
         lambda: ax.ones(1).__dlpack__(dl_device=(2, 0)),

@@ -62,6 +62,9 @@ def test_operands_broadcast(name, data, dtype):
 def test_every_pair_of_edge_values(name, dtype):
     x, y = edge_values(dtype)[:, None], in_domain(name, edge_values(dtype))
     result, expected = OPERATORS[name](ax.asarray(x), ax.asarray(y)), OPERATORS[name](x, y)
+    if name == "floor_divide" and dtype in FLOATS:
+        # NumPy gives NaN for these, where the standard has infinity.
+        expected = np.where(np.isinf(x), x / y, expected)
     assert_matches(result, expected, rtol=1e-6 if name == "pow" else 0)
     zeros = expected == 0
     np.testing.assert_array_equal(
@@ -122,12 +125,10 @@ def test_any_byte_but_zero_is_true():
     ("compute", "message"),
     [
         (lambda: ax.ones((2, 3)) + ax.ones(2), "add: shapes [2, 3] and [2] do not broadcast"),
-        (lambda: ax.ones(1) * ax.asarray(1), "multiply: cannot mix float64 and int64"),
         (lambda: ax.asarray([7]) // 0, "floor_divide: integer division of 7 by zero"),
         (lambda: ax.asarray([7]) % 0, "remainder: integer division of 7 by zero"),
         (lambda: ax.asarray([2]) ** -1, "pow: integer 2 to the negative power -1"),
         (lambda: -ax.asarray(True), "negative: bool is not supported"),
-        (lambda: ax.asarray(True) + 1, "add: cannot mix bool and int"),
         (lambda: ax.ones(1, dtype=ax.int32) + 2**31, "add: 2147483648 does not fit in int32"),
         (lambda: ax.ones(1) + 10**5000, "add: an integer of 16610 bits does not fit in float64"),
     ],

@@ -34,6 +34,10 @@ def test_digits_are_learnt_and_a_c_program_runs_the_saved_model(tmp_path):
     assert "input 'images' has shape [1, 2]" in refused.stderr
 
 
+def test_a_convolutional_network_learns_the_digits():
+    assert float(run_example("train_convolutions.py").split()[-1]) >= 0.95
+
+
 def reference_embeddings(folder):
     """From ONNX Runtime, with the export of the same model."""
     tokenizer = Tokenizer.from_file(f"{folder}/tokenizer.json")

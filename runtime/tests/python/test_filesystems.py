@@ -260,3 +260,27 @@ def test_local_links_and_permissions_survive(tmp_path):
 def test_an_unknown_scheme_is_refused():
     with pytest.raises(InvalidArgumentError, match=r"s3://b/k: no filesystem.*gs, mem"):
         fs.stat("s3://b/k")
+
+
+@pytest.mark.parametrize("ending", ["/", "/."])
+def test_a_path_that_ends_in_a_slash_is_never_a_file(root, ending):
+    file, new = f"{root}/file{ending}", f"{root}/new{ending}"
+    for call in [
+        *(
+            lambda act=act: act(file)
+            for act in (fs.remove, fs.remove_tree, fs.read_bytes, fs.stat, fs.open)
+        ),
+        lambda: fs.write_bytes(file, b""),
+        lambda: fs.open(new, "w"),
+        lambda: fs.rename(file, f"{root}/moved"),
+        lambda: fs.rename(f"{root}/file", new),
+        lambda: fs.copy(f"{root}/file", new),
+    ]:
+        with pytest.raises(FailedPreconditionError):
+            call()
+    assert (fs.exists(file), fs.exists(new), fs.exists(f"{root}/full{ending}")) == (
+        False,
+        False,
+        True,
+    )
+    assert fs.read_bytes(f"{root}/file") == b"0123456789"

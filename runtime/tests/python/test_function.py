@@ -2,8 +2,12 @@
 
 import collections
 import copy
+import cProfile
+import functools
 import gc
 import inspect
+import operator
+import pstats
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 
@@ -178,3 +182,147 @@ def test_an_export_stands_alone():
     assert exported.inputs[0].shape == VECTOR.shape
     with pytest.raises(FailedPreconditionError, match="changes a variable"):
         ax.function(lambda: weight.assign(1.0)).export()
+
+
+def test_keywords_keep_their_order():
+    def code(**named):
+        return ax.stack(list(named.values()))
+
+    traced, one, two = ax.function(code), ax.asarray(1), ax.asarray(2)
+    assert (traced(b=one, a=two).tolist(), traced(a=two, b=one).tolist()) == ([1, 2], [2, 1])
+
+
+class Layer:
+    __slots__ = ("parent", "scale")
+
+
+class Model:
+    def __init__(self):
+        self.training, self.layers, self.act = True, [Layer()], ax.positive
+        self.layers[0].scale, self.layers[0].parent = ax.asarray(2.0), self
+
+    def __call__(self, x):
+        return self.act(x * self.layers[0].scale + self.training)
+
+    traced = ax.function(__call__)
+
+
+def test_a_change_to_an_object_is_seen():
+    model, x, traces = Model(), ax.asarray(1.0), []
+    as_argument = ax.function(lambda model, x: traces.append(None) or model(x))
+    runs = [
+        lambda: as_argument(model, x),
+        lambda: model.traced(x),
+        functools.partial(ax.function(model), x),
+    ]
+    changes = [
+        (model, "training", True),
+        (model, "training", False),
+        (model.layers[0], "scale", x * 5),
+        (model, "act", ax.negative),
+    ]
+    for change in changes:
+        setattr(*change)
+        assert [run().item() for run in runs * 2] == [model(x).item()] * 6
+    assert len(traces) == len(changes)
+
+
+@pytest.mark.parametrize(
+    "use", [lambda tape, x, y: tape.gradient(y, x), lambda tape, x, y: tape.watch(x)]
+)
+def test_an_outer_tape_is_refused_inside_a_trace(use):
+    x = ax.asarray(1.0)
+    with ax.GradientTape() as tape:
+        tape.watch(x)
+        with pytest.raises(ax.errors.FailedPreconditionError, match="make a tape inside it"):
+            ax.function(lambda x: use(tape, x, x * x))(x)
+
+
+def test_under_a_tape_the_python_work_does_not_grow_with_the_function():
+    def ops_started_by_python(length):
+        weight = ax.Variable(1.0)
+        traced = ax.function(lambda: functools.reduce(operator.mul, [weight] * length))
+        for _ in range(2):
+            profile = cProfile.Profile()
+            with profile, ax.GradientTape() as tape:
+                gradient = tape.gradient(traced(), weight)
+        assert gradient.item() == length
+        calls = pstats.Stats(profile).stats.items()
+        return sum(count for (_, _, name), (count, *_) in calls if name in ("_run", "apply"))
+
+    assert 0 < ops_started_by_python(2) == ops_started_by_python(30)
+
+
+def test_under_a_tape_the_effects_of_a_function_happen_once():
+    counter, random, x = ax.Variable(0), ax.random.Generator(0), ax.asarray(1.0)
+    noisy = ax.function(lambda x: (counter.assign_add(1), x * random.normal())[1])
+    with ax.GradientTape() as tape:
+        tape.watch(x)
+        y = noisy(x)
+    assert (tape.gradient(y, x).item(), counter.item()) == (y.item(), 1)
+
+
+def test_a_change_is_seen_through_methods_partials_and_classes():
+    class Scaled(Model):
+        factor = 1
+
+        def __call__(self, x):
+            return super().__call__(x) * self.factor
+
+    model, x = Scaled(), ax.asarray(1.0)
+    apply, bound = (
+        ax.function(lambda method: method(x)),
+        ax.function(functools.partial(Scaled.__call__, model)),
+    )
+    inner = ax.function(model)
+    for change in [(model, "training", True), (model, "training", False), (Scaled, "factor", 5)]:
+        setattr(*change)
+        found = apply(model.__call__), bound(x), apply(inner)
+        assert [y.item() for y in found] == [model(x).item()] * 3
+
+
+def test_code_that_changes_its_object_stays_right_and_warns():
+    @ax.function
+    def count(model):
+        model.training += 1
+        return ax.asarray(model.training)
+
+    model = Model()
+    with pytest.warns(RuntimeWarning, match="traced on every call"):
+        found = [count(model).item() for _ in range(10)]
+    model.training = 1
+    assert [*found, count(model).item()] == [*range(2, 12), 2]
+
+
+@pytest.mark.parametrize("use", [lambda acc, x: acc.jvp(x * x), lambda acc, x: acc.watch(x, 1.0)])
+def test_an_outer_accumulator_is_refused_inside_a_trace(use):
+    x = ax.asarray(1.0)
+    with ax.ForwardAccumulator(x, 1.0) as outer, pytest.raises(ax.errors.FailedPreconditionError):
+        ax.function(lambda x: use(outer, x))(x)
+
+
+def test_a_tape_does_not_answer_outside_the_trace_that_it_recorded():
+    tape, weight = ax.GradientTape(), ax.Variable(3.0)
+
+    @ax.function
+    def square():
+        with tape:
+            return weight * weight
+
+    with pytest.raises(ax.errors.FailedPreconditionError, match="make a tape inside it"):
+        tape.gradient(square(), weight)
+
+
+def test_a_custom_gradient_with_a_tape_of_its_own_is_traced():
+    @ax.custom_gradient
+    def doubled_slope(x):
+        with ax.GradientTape(persistent=True) as inner:
+            inner.watch(x)
+            y = x * x
+        return y, lambda g: 2 * inner.gradient(y, x, g)
+
+    x = ax.asarray(3.0)
+    with ax.GradientTape() as tape:
+        tape.watch(x)
+        y = ax.function(doubled_slope)(x)
+    assert tape.gradient(y, x).item() == 12

@@ -1,10 +1,15 @@
 """What gs:// does beyond the conformance suite."""
 
+import functools
+import gzip
 import multiprocessing
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import google.auth
 import pytest
+from google.auth.credentials import AnonymousCredentials
+from google.cloud import storage
 
 import axletree as ax
 from axletree.errors import (
@@ -13,6 +18,7 @@ from axletree.errors import (
     InvalidArgumentError,
     NotFoundError,
     UnavailableError,
+    UnimplementedError,
 )
 
 fs = ax.io
@@ -34,7 +40,7 @@ def failing(wanted, *faults):
 
 
 def test_paths(store):
-    for path in ("gs://", "gs:///key", store.root, f"{store.root}/", f"{store.root}/.."):
+    for path in ("gs://", "gs:///key", store.root, f"{store.root}/.."):
         with pytest.raises(InvalidArgumentError):
             fs.open(path)
     assert fs.stat(f"{store.root}/") == (0, True)
@@ -254,3 +260,70 @@ def test_recursive_deletion_counts_what_it_left(store):
     assert keys(store) == ["d/x/stuck"]
     with pytest.raises(PermissionError, match=r"1 file\(s\) and 2 folder\(s\) left"):
         fs.remove_tree(f"{store.root}/d")
+
+
+def test_a_large_save_gets_through_a_slow_link(store):
+    data = bytes(range(256)) * 4000
+    store.configure(retry_time=0.2)
+    store.most_bytes = 300_000
+    fs.write_bytes(f"{store.root}/large", data)
+    assert store.bucket.blob("large").download_as_bytes() == data
+
+
+def test_an_encoded_object_is_neither_read_nor_appended_to(store):
+    blob, packed = store.bucket.blob("packed"), gzip.compress(b"text")
+    blob.content_encoding = "gzip"
+    blob.upload_from_string(packed)
+    for call in (fs.read_bytes, lambda path: fs.open(path).read(), lambda path: fs.open(path, "a")):
+        with pytest.raises(UnimplementedError, match="Content-Encoding gzip"):
+            call(f"{store.root}/packed")
+    assert fs.size(f"{store.root}/packed") == len(packed)
+
+
+def test_an_append_keeps_the_metadata(store):
+    blob = store.bucket.blob("log")
+    blob.metadata, blob.cache_control = {"owner": "training"}, "no-store"
+    blob.upload_from_string(b"a", "text/csv")
+    with fs.open(f"{store.root}/log", "a") as file:
+        file.write("b")
+    blob = store.bucket.get_blob("log")
+    assert (blob.size, blob.metadata, blob.cache_control, blob.content_type) == (
+        2,
+        {"owner": "training"},
+        "no-store",
+        "text/csv",
+    )
+
+
+def test_a_rename_never_deletes_what_another_writer_put_there(store):
+    old = put(store, "old", b"first")
+    store.on_answer = lambda kind, path: "/rewriteTo/" in path and put(store, "old", b"second")
+    fs.rename(old, f"{store.root}/new")
+    assert (fs.read_bytes(old), fs.read_bytes(f"{store.root}/new")) == (b"second", b"first")
+
+
+@pytest.mark.parametrize(
+    ("kind", "call"),
+    [
+        ("download", fs.read_bytes),
+        ("DELETE", fs.remove),
+        ("upload", lambda path: fs.write_bytes(path, b"")),
+    ],
+)
+def test_a_policys_refusal_has_the_stores_reason_and_is_not_retried(store, kind, call):
+    path = put(store, "key", b"data")
+    store.fault = lambda seen, path: 412 if seen == kind else None
+    with pytest.raises(FailedPreconditionError, match="the reason of the store"):
+        call(path)
+    assert store.count(kind) == 1
+
+
+def test_credentials_need_no_default_project(store, monkeypatch):
+    path = put(store, "key", b"data")
+    address = {"api_endpoint": f"http://127.0.0.1:{store.server_port}"}
+    monkeypatch.setattr(
+        storage, "Client", functools.partial(storage.Client, client_options=address)
+    )
+    monkeypatch.setattr(google.auth, "default", lambda **options: (AnonymousCredentials(), None))
+    fs.configure_gcs()
+    assert fs.read_bytes(path) == b"data"

@@ -140,8 +140,7 @@ def test_arange(arguments):
 @pytest.mark.parametrize(
     ("compute", "message"),
     [
-        (lambda: ax.exp(ax.asarray([True])), "exp: bool is not supported"),
-        (lambda: ax.ones(2) & ax.ones(2), "logical_and: .*float64"),
+        (lambda: ax.ones(2) & ax.ones(2), "bitwise_and: .*float64"),
         (lambda: ax.where(ax.ones(2), 1, 2), "where: input 'condition' is float64"),
         (lambda: ax.argmax(ax.ones((2, 0)), axis=1), r"argmax: .*\[2, 0\]"),
         (lambda: ax.arange(0, 1, 0), "arange: cannot count from 0 to 1 by 0"),
@@ -151,3 +150,34 @@ def test_arange(arguments):
 def test_errors_name_the_op_and_the_values(compute, message):
     with pytest.raises(ax.errors.InvalidArgumentError, match=message):
         compute()
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("name", [*REAL, "acosh", "floor", "ceil", "trunc", "round"])
+@np.errstate(all="ignore")
+def test_every_function_holds_to_the_ends_of_its_range(name, dtype):
+    info = np.finfo(dtype)
+    sizes = np.exp2(np.linspace(np.log2(info.smallest_subnormal), info.maxexp - 1e-3, 3001))
+    edges = [
+        np.log(float(end)) for end in (info.max, info.smallest_normal, info.smallest_subnormal)
+    ]
+    near = [edge + np.linspace(-2, 2, 81) for edge in edges]
+    ones = 1 + np.outer([-1, 1], np.geomspace(info.eps, 0.5, 60)).ravel()
+    x = np.concatenate([sizes, *near, ones, np.arange(64) * np.pi / 2, [0, np.inf, np.nan]]).astype(
+        dtype
+    )
+    x = np.concatenate([x, -x])
+    found, expected = (
+        np.asarray(getattr(ax, name)(ax.asarray(x))),
+        getattr(np, name)(x.astype("float64")).astype(dtype),
+    )
+    np.testing.assert_allclose(found, expected, rtol=8 * info.eps, atol=2 * info.smallest_subnormal)
+    np.testing.assert_array_equal(
+        np.signbit(found[expected == 0]), np.signbit(expected[expected == 0])
+    )
+
+
+def test_sigmoid_and_softmax_reach_the_subnormal_numbers():
+    x = ax.asarray([-100, 0], dtype=ax.float32)
+    for found in (ax.nn.sigmoid(x), ax.nn.softmax(x)):
+        assert found[0].item() == pytest.approx(np.exp(-100), rel=0.05, abs=0)

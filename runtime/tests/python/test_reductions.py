@@ -80,3 +80,16 @@ def test_bad_axes(axis, message):
 def test_an_empty_input_can_ask_for_too_large_a_result():
     with pytest.raises(ResourceExhaustedError, match="sum: cannot allocate"):
         ax.sum(ax.ones((0, 2**58)), axis=0)
+
+
+@pytest.mark.parametrize("shape", [(70_000,), (3, 20_000), (300, 300), (9000, 3), (5, 70, 3, 130)])
+@pytest.mark.parametrize("dtype", ["float32", "int8", "int64"])
+def test_long_axes_are_reduced_in_pieces(shape, dtype):
+    array = np.random.default_rng(0).integers(-99, 100, shape).astype(dtype)
+    array.flat[[-2, -1]] = (np.nan, 120) if dtype == "float32" else (120, -120)
+    x = ax.asarray(array)
+    for axis in (None, 0, -1):
+        for name in ("sum", "max", "min", "argmax", "argmin", "all", "count_nonzero"):
+            assert_matches(getattr(ax, name)(x, axis=axis), getattr(np, name)(array, axis=axis))
+    every_other = tuple(range(len(shape)))[::2]
+    assert_matches(ax.sum(x, axis=every_other), array.sum(axis=every_other))

@@ -1,8 +1,11 @@
 """Saved functions and weights."""
 
 import json
+import os
 import pickle
+import subprocess
 import sys
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +13,8 @@ import pytest
 import safetensors.numpy
 from hypothesis import given
 from hypothesis import strategies as st
-from oracle import ALL, assert_matches, normal
+from oracle import ALL, STANDARD, assert_matches, normal
+from programs import until
 
 import axletree as ax
 from axletree.errors import FailedPreconditionError, InvalidArgumentError, UnimplementedError
@@ -33,6 +37,12 @@ def test_weights_of_version_1_still_load():
     assert {name: (x.dtype.name, x.tolist()) for name, x in weights.items()} == {
         name: (name, [[0, 1]]) for name in ALL
     }
+
+
+def test_a_pickle_of_version_1_still_loads():
+    tensor, variable = pickle.loads((STORED / "tensors-1.pickle").read_bytes())
+    assert (tensor.dtype, tensor.tolist()) == (ax.bfloat16, [[1.5, -2]])
+    assert (variable.tolist(), variable.trainable) == ([3.0], False)
 
 
 def test_a_function_is_saved_and_loaded(tmp_path):
@@ -66,7 +76,7 @@ def test_another_kind_of_file_is_refused_by_name(tmp_path, load, content):
 
 
 def test_weights_go_both_ways_with_the_safetensors_library(tmp_path):
-    arrays = {f"{name} é": np.abs(normal((2, 3))).astype(name) for name in ALL}
+    arrays = {f"{name} é": np.abs(normal((2, 3))).astype(name) for name in STANDARD[:-1]}
     arrays |= {"scalar": np.array(1.5), "empty": np.zeros((0, 2))}
     ax.save_weights({name: ax.Variable(x) for name, x in arrays.items()}, tmp_path / "ours")
     np.testing.assert_equal(safetensors.numpy.load_file(tmp_path / "ours"), arrays)
@@ -93,8 +103,8 @@ def test_half_floats_are_widened(tmp_path):
 
 
 def test_what_this_release_cannot_read(tmp_path):
-    with pytest.raises(UnimplementedError, match="'x' is U8"):
-        ax.load_weights(one_tensor_file(tmp_path, "U8", b"a", 1))
+    with pytest.raises(UnimplementedError, match="'x' is F8_E4M3"):
+        ax.load_weights(one_tensor_file(tmp_path, "F8_E4M3", b"a", 1))
     with pytest.raises(UnimplementedError, match="version 2"):
         ax.load_weights(one_tensor_file(tmp_path, "F32", b"", 0, {"axletree_format": "2"}))
 
@@ -102,4 +112,68 @@ def test_what_this_release_cannot_read(tmp_path):
 def test_a_missing_extra_is_named(monkeypatch, tmp_path):
     monkeypatch.setitem(sys.modules, "safetensors", None)
     with pytest.raises(FailedPreconditionError, match=r"\[weights\]"):
-        ax.save_weights({}, tmp_path / "file")
+        ax.load_weights(tmp_path / "file")
+
+
+def test_halves_keep_their_type_on_request_and_in_our_own_files(tmp_path):
+    foreign = one_tensor_file(tmp_path, "BF16", b"\xc0\x3f\x20\xc1", 2)
+    weights = ax.load_weights(foreign, keep_halves=True) | {"y": ax.ones(1, dtype=ax.float16)}
+    ax.save_weights(weights, tmp_path / "ours")
+    found = [(x.dtype, x.tolist()) for x in ax.load_weights(tmp_path / "ours").values()]
+    assert found == [(ax.bfloat16, [1.5, -10]), (ax.float16, [1])]
+    with pytest.raises(UnimplementedError, match="'z' is complex128"):
+        ax.save_weights({"z": ax.asarray(1j)}, tmp_path / "ours")
+
+
+@pytest.mark.parametrize(
+    "make", [ax.optimizers.Adam, lambda weights: ax.optimizers.SGD(weights, 0.1, momentum=0.9)]
+)
+def test_training_resumes_as_if_unbroken(tmp_path, make):
+    def start(seed):
+        weight, random = ax.Variable(ax.ones(3)), ax.random.Generator(seed)
+        optimizer = make([weight])
+        state = {"weight": weight, **optimizer.state, **random.state}
+        return state, lambda: optimizer.apply([weight * random.normal(3)])[0].tolist()
+
+    state, step = start(1)
+    step(), step()
+    ax.save_weights(state, tmp_path / "checkpoint")
+    later_state, later_step = start(2)
+    for name, value in ax.load_weights(tmp_path / "checkpoint").items():
+        later_state[name].assign(value)
+    assert [later_step(), later_step()] == [step(), step()]
+
+
+def test_weights_are_written_in_pieces(tmp_path):
+    weights = {"x": ax.ones(5_000_000)}
+    tracemalloc.start()
+    ax.save_weights(weights, tmp_path / "file")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < (tmp_path / "file").stat().st_size / 3
+
+
+def test_a_save_removes_the_partial_file_of_a_killed_one_but_not_of_a_running_one(tmp_path):
+    program = """
+import os, sys, time, axletree as ax
+os.fsync = lambda descriptor: time.sleep(600)
+ax.save_weights({"x": ax.ones(9)}, sys.argv[1])
+"""
+    with subprocess.Popen([sys.executable, "-c", program, tmp_path / "first"]) as saver:
+        try:
+            until(lambda: any(file.stat().st_size for file in tmp_path.iterdir()))
+            ax.save_weights({}, tmp_path / "second")
+            assert len(os.listdir(tmp_path)) == 2
+        finally:
+            saver.kill()
+    ax.save_weights({}, tmp_path / "second")
+    assert os.listdir(tmp_path) == ["second"]
+
+
+def test_a_partial_file_from_elsewhere_is_removed_only_once_it_is_old(tmp_path):
+    recent, old = (tmp_path / f".partial-{digit * 16}" for digit in "01")
+    for file in (recent, old):
+        file.write_bytes(b"data")
+    os.utime(old, (0, 0))
+    ax.save_weights({}, tmp_path / "file")
+    assert (recent.exists(), old.exists()) == (True, False)

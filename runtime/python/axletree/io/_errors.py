@@ -5,7 +5,7 @@ import os
 from typing import Any
 
 from axletree import errors
-from axletree._native import error_type
+from axletree._base.native import error_type
 
 _KINDS: dict[int | None, type[errors.Error]] = {
     errno.ENOENT: errors.NotFoundError,

@@ -5,7 +5,7 @@ import functools
 import os
 import posixpath
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from axletree.errors import (
     AlreadyExistsError,
@@ -16,6 +16,7 @@ from axletree.errors import (
 from axletree.io._errors import FAILURES, check_not_directory
 
 CHUNK = 1 << 22
+PARTIAL = ".partial-"  # The name of a file starts with this until the file is whole.
 MISSING = (NotFoundError, FileNotFoundError)
 
 
@@ -159,14 +160,30 @@ class Filesystem:
         """Write a whole file, or leave what was there."""
         if not self.has_own_rename:
             return self._replace_in_place(path, chunks)
-        partial = posixpath.join(posixpath.dirname(path), f".partial-{os.urandom(8).hex()}")
+        partial = posixpath.join(
+            posixpath.dirname(path), self.partial_prefix() + os.urandom(8).hex()
+        )
         try:
-            self._write(partial, chunks, replacing=path)
-            return self.rename(partial, path)
+            with contextlib.ExitStack() as claims:
+                with contextlib.closing(self.open_writer(partial, append=False)) as writer:
+                    claims.enter_context(self.claiming(writer))
+                    self.inherit(partial, path)
+                    _fill(writer, chunks)
+                return self.rename(partial, path)
         except BaseException:
             with contextlib.suppress(*FAILURES):
                 self.remove_file(partial)
             raise
+
+    def partial_prefix(self) -> str:
+        return PARTIAL
+
+    def claiming(self, partial: Any) -> contextlib.AbstractContextManager[object]:
+        """Keep `remove_abandoned` away from a writer's file for the length of a `with` block."""
+        return contextlib.nullcontext()
+
+    def remove_abandoned(self, beside: str) -> None:
+        """Remove the partial files that are known to be from killed processes, beside a path."""
 
     def _replace_in_place(self, path: str, chunks: Iterable[memoryview]) -> None:
         """The best that can be done without a rename: put the old content back after a failure."""
@@ -194,13 +211,9 @@ class Filesystem:
     def inherit(self, path: str, replaced: str) -> None:
         """Give a new, still empty file the permissions of the one that it will replace."""
 
-    def _write(self, path: str, chunks: Iterable[memoryview], replacing: str = "") -> None:
+    def _write(self, path: str, chunks: Iterable[memoryview]) -> None:
         with contextlib.closing(self.open_writer(path, append=False)) as writer:
-            if replacing:
-                self.inherit(path, replacing)
-            for chunk in chunks:
-                writer.write(chunk)
-            writer.sync()
+            _fill(writer, chunks)
 
     def copy(self, source: str, target: str) -> None:
         self.size(source)
@@ -214,3 +227,9 @@ class Filesystem:
         with self._restoring(target, after=Exception):
             self.copy(source, target)
             self.remove_file(source)
+
+
+def _fill(writer: Writer, chunks: Iterable[memoryview]) -> None:
+    for chunk in chunks:
+        writer.write(chunk)
+    writer.sync()

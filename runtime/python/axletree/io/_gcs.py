@@ -5,7 +5,7 @@ import importlib
 import io
 import os
 import posixpath
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import IO, Any
 
 from axletree.errors import (
@@ -17,7 +17,7 @@ from axletree.errors import (
 from axletree.io._errors import FAILURES, check_not_directory
 from axletree.io._filesystem import Filesystem, Leftovers, Reader, Stat
 from axletree.io._gcs_cache import CachedReader, CachedStore
-from axletree.io._gcs_store import GcsSettings, Store, split
+from axletree.io._gcs_store import GcsSettings, ReplacedError, Store, Version, split
 
 
 class GcsFilesystem(Filesystem):
@@ -40,8 +40,8 @@ class GcsFilesystem(Filesystem):
 
     def open_writer(self, path: str, *, append: bool) -> "_Writer":
         self._check_can_write(path)
-        exists = append and self._cache.version(path, fresh=True) is not None
-        return _Writer(self, path, self.chunks(path) if exists else (), is_new=not exists)
+        earlier = self._cache.version(path, fresh=True) if append else None
+        return _Writer(self, path, () if earlier is None else self.chunks(path), earlier)
 
     def open_region(self, path: str) -> memoryview:
         data = self.read_all(path)
@@ -59,7 +59,7 @@ class GcsFilesystem(Filesystem):
 
     def replace(self, path: str, chunks: Iterable[memoryview]) -> None:
         self._check_can_write(path)
-        _Writer(self, path, chunks, is_new=True).close()
+        _Writer(self, path, chunks, None).close()
 
     def stat(self, path: str) -> Stat:
         has_key = bool(split(path)[1])
@@ -82,7 +82,7 @@ class GcsFilesystem(Filesystem):
             raise AlreadyExistsError("it exists")
         if not split(path)[1]:
             raise NotFoundError("no such bucket, and axletree makes none")
-        self.upload(f"{path}/", io.BytesIO(), 0)
+        self.upload(f"{path}/", io.BytesIO(), 0, {})
 
     def make_directories(self, path: str) -> None:
         try:
@@ -132,8 +132,15 @@ class GcsFilesystem(Filesystem):
         else:
             self._check_can_write(target)
         for old, new in moves.items():
-            self._copy(old, new)
-            self._discard(old)
+            self._move(old, new)
+
+    def _move(self, old: str, new: str) -> None:
+        """An object that another writer puts at the old name in the meantime stays there."""
+        if (version := self._store.version(old)) is None:
+            raise NotFoundError("no such object")
+        self._copy(old, new, version.generation)
+        with contextlib.suppress(ReplacedError):
+            self._discard(old, version.generation)
 
     def _check_can_merge(self, source: str, target: str, new: Iterable[str]) -> None:
         if target.startswith(f"{source}/") or source.startswith(f"{target}/"):
@@ -146,21 +153,21 @@ class GcsFilesystem(Filesystem):
     def clear_caches(self) -> None:
         self._cache.drop(None)
 
-    def upload(self, path: str, file: IO[bytes], size: int) -> None:
+    def upload(self, path: str, file: IO[bytes], size: int, properties: Mapping[str, Any]) -> None:
         with self._changing(path):
-            self._store.upload(path, file, size)
+            self._store.upload(path, file, size, properties)
 
-    def _copy(self, source: str, target: str) -> None:
+    def _copy(self, source: str, target: str, generation: int | None = None) -> None:
         with self._changing(target):
-            self._store.copy(source, target)
+            self._store.copy(source, target, generation)
 
-    def _delete(self, path: str) -> None:
+    def _delete(self, path: str, generation: int | None = None) -> None:
         with self._changing(path):
-            self._store.delete(path)
+            self._store.delete(path, generation)
 
-    def _discard(self, path: str) -> None:
+    def _discard(self, path: str, generation: int | None = None) -> None:
         with contextlib.suppress(NotFoundError):  # An attempt whose answer was lost removed it.
-            self._delete(path)
+            self._delete(path, generation)
 
     @contextlib.contextmanager
     def _changing(self, path: str) -> Iterator[None]:
@@ -227,9 +234,14 @@ class _Writer:
     """Collects the whole object in a temporary file."""
 
     def __init__(
-        self, filesystem: GcsFilesystem, path: str, start: Iterable[memoryview], *, is_new: bool
+        self,
+        filesystem: GcsFilesystem,
+        path: str,
+        start: Iterable[memoryview],
+        earlier: Version | None,
     ) -> None:
-        self._filesystem, self._path, self._has_news = filesystem, path, is_new
+        self._filesystem, self._path, self._has_news = filesystem, path, earlier is None
+        self._properties = {} if earlier is None else earlier.properties
         self._file = importlib.import_module("tempfile").TemporaryFile()
         self._file.writelines(start)
 
@@ -242,7 +254,7 @@ class _Writer:
     def flush(self) -> None:
         if self._has_news:
             try:
-                self._filesystem.upload(self._path, self._file, self.tell())
+                self._filesystem.upload(self._path, self._file, self.tell(), self._properties)
             finally:
                 self._file.seek(0, os.SEEK_END)
             self._has_news = False

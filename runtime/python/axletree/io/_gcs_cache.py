@@ -10,7 +10,7 @@ import weakref
 from collections.abc import Callable, Iterator
 
 from axletree import _core
-from axletree.errors import InvalidArgumentError, NotFoundError
+from axletree.errors import InvalidArgumentError, NotFoundError, UnimplementedError
 from axletree.io._filesystem import CHUNK
 from axletree.io._gcs_store import GcsSettings, ReplacedError, Store, Version
 
@@ -50,7 +50,7 @@ class CachedStore:
         with self._lock:
             self._versions.pop(path, None)
             # An answer that overlapped a write may already be out of date.
-            if version is not None and drops == self._drops:
+            if version is not None and not _is_encoded(version) and drops == self._drops:
                 expiry = time.monotonic() + self._settings.metadata_age
                 self._versions[path] = version, _name_of(path, version), expiry
             if len(self._versions) > self._settings.metadata_entries:
@@ -60,6 +60,11 @@ class CachedStore:
     def existing_version(self, path: str, *, fresh: bool = False) -> Version:
         if (version := self.version(path, fresh=fresh)) is None:
             raise NotFoundError("no such object")
+        if _is_encoded(version):
+            raise UnimplementedError(
+                f"the object has the Content-Encoding {version.encoding}, so its bytes are not "
+                "its content; store it without one"
+            )
         return version
 
     def read_into(self, path: str, buffer: memoryview, offset: int, *, fresh: bool) -> int:
@@ -99,6 +104,10 @@ class CachedStore:
             if path is None:
                 self._versions.clear()
             self._blocks.drop(path and self._versions.pop(path, _UNKNOWN)[1])
+
+
+def _is_encoded(version: Version) -> bool:
+    return version.encoding not in (None, "", "identity")
 
 
 def _name_of(path: str, version: Version) -> str:

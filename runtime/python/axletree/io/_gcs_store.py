@@ -3,11 +3,23 @@
 import contextlib
 import errno
 import functools
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import IO, Any, NamedTuple
 
 from axletree import errors
-from axletree._extras import import_extra
+from axletree._base.extras import import_extra
+
+_KEPT_PROPERTIES = (
+    "cache_control",
+    "content_disposition",
+    "content_language",
+    "content_type",
+    "metadata",
+)
+
+# One time limit covers the sending of a whole chunk. If the large ones fail, the smallest that the
+# store takes are tried.
+_CHUNK_SIZES = (16 << 20, 256 << 10)
 
 
 class GcsSettings(NamedTuple):
@@ -25,6 +37,8 @@ class GcsSettings(NamedTuple):
 class Version(NamedTuple):
     size: int
     generation: int
+    encoding: str | None = None
+    properties: Mapping[str, Any] = {}  # Those that an append keeps, by their names on a blob.
 
 
 class ReplacedError(errors.UnavailableError):
@@ -42,7 +56,10 @@ class Store:
 
     @functools.cached_property
     def _client(self) -> Any:
-        return self._given_client or import_extra("google.cloud.storage", "gcs").Client()
+        # No request here needs a project, and without None the client insists on finding one.
+        return self._given_client or import_extra("google.cloud.storage", "gcs").Client(
+            project=None
+        )
 
     def forget_default_client(self) -> None:
         """A forked child must not share its connections."""
@@ -64,7 +81,8 @@ class Store:
         with contextlib.suppress(errors.NotFoundError), _translated():
             blob = self._blob(path)
             blob.reload(**self._options)
-            return Version(blob.size, blob.generation)
+            properties = {name: getattr(blob, name) for name in _KEPT_PROPERTIES}
+            return Version(blob.size, blob.generation, blob.content_encoding, properties)
         return None
 
     def keys(self, prefix: str, *, delimiter: str | None = None) -> Iterator[str]:
@@ -86,7 +104,8 @@ class Store:
         size = min(size, version.size - offset)
         if size <= 0:
             return b""
-        with _translated(gone=ReplacedError("the object was removed while it was read")):
+        gone = ReplacedError("the object was removed while it was read")
+        with self._expecting(path, version.generation), _translated(gone):
             data: bytes = self._blob(path).download_as_bytes(
                 start=offset,
                 end=offset + size - 1,
@@ -99,19 +118,42 @@ class Store:
             raise errors.InternalError(f"the store gave {len(data)} of {size} bytes at {offset}")
         return data
 
-    def upload(self, path: str, file: IO[bytes], size: int) -> None:
-        with _translated():
-            self._blob(path).upload_from_file(file, rewind=True, size=size, **self._options)
+    def upload(self, path: str, file: IO[bytes], size: int, properties: Mapping[str, Any]) -> None:
+        for chunk_size in _CHUNK_SIZES:
+            try:
+                with _translated():
+                    blob = self._blob(path)
+                    for name, value in {**properties, "chunk_size": chunk_size}.items():
+                        if value is not None:
+                            setattr(blob, name, value)
+                    # Given the size, the client would send up to 8 MiB in one request.
+                    known = size if chunk_size != _CHUNK_SIZES[-1] else None
+                    blob.upload_from_file(file, rewind=True, size=known, **self._options)
+                return
+            except errors.UnavailableError:
+                if size <= _CHUNK_SIZES[-1] or chunk_size == _CHUNK_SIZES[-1]:
+                    raise
 
-    def copy(self, source: str, target: str) -> None:
-        with _translated():
+    def copy(self, source: str, target: str, generation: int | None = None) -> None:
+        with self._expecting(source, generation), _translated():
             old, new, token = self._blob(source), self._blob(target), None
-            while (token := new.rewrite(old, token, **self._options)[0]) is not None:
+            options = {"if_source_generation_match": generation, **self._options}
+            while (token := new.rewrite(old, token, **options)[0]) is not None:
                 pass
 
-    def delete(self, path: str) -> None:
-        with _translated():
-            self._blob(path).delete(**self._options)
+    def delete(self, path: str, generation: int | None = None) -> None:
+        with self._expecting(path, generation), _translated():
+            self._blob(path).delete(if_generation_match=generation, **self._options)
+
+    @contextlib.contextmanager
+    def _expecting(self, path: str, generation: int | None) -> Iterator[None]:
+        """A policy refuses with the same status as a wrong generation, so look at the object."""
+        try:
+            yield
+        except errors.FailedPreconditionError:
+            if generation is None or getattr(self.version(path), "generation", 0) == generation:
+                raise
+            raise ReplacedError("the object was replaced while it was read") from None
 
 
 @contextlib.contextmanager
@@ -131,7 +173,7 @@ def _error_for(error: Exception, gone: Exception | None) -> Exception:
     if status == 404:
         return gone or errors.NotFoundError("no such object or bucket")
     if status == 412:
-        return ReplacedError("the object was replaced while it was read")
+        return errors.FailedPreconditionError(f"the store refused: {error}")
     if status in (401, 403) or type(error).__module__.startswith("google.auth"):
         return PermissionError(errno.EACCES, f"{error}; see axletree.io.configure_gcs")
     if status == 400 or isinstance(error, ValueError):

@@ -4,14 +4,23 @@ import contextlib
 import io
 import mmap
 import os
+import re
 import stat
 import sys
 import threading
-from collections.abc import Iterable
+import time
+import zlib
+from collections.abc import Iterable, Iterator
 
 from axletree.errors import InvalidArgumentError
 from axletree.io._errors import check_not_directory
-from axletree.io._filesystem import Filesystem, Stat
+from axletree.io._filesystem import PARTIAL, Filesystem, Stat
+
+if sys.platform != "win32":
+    import fcntl
+
+# A lock may be unseen from another machine, so only age shows that such a file is abandoned.
+_SECONDS_UNTIL_OLD = 24 * 3600
 
 
 class _Reader:
@@ -93,6 +102,42 @@ class LocalFilesystem(Filesystem):
     def inherit(self, path: str, replaced: str) -> None:
         with contextlib.suppress(FileNotFoundError):
             os.chmod(path, stat.S_IMODE(os.stat(replaced).st_mode))
+
+    def partial_prefix(self) -> str:
+        """It names this machine, where the writers of partial files lock them."""
+        if sys.platform == "win32":
+            return PARTIAL
+        return f"{PARTIAL}{zlib.crc32(os.fsencode(os.uname().nodename)):08x}-"
+
+    @contextlib.contextmanager
+    def claiming(self, partial: _Writer) -> Iterator[None]:
+        """A second descriptor keeps the lock after the writer is closed, until the process ends."""
+        with contextlib.ExitStack() as stack:
+            if sys.platform != "win32":
+                stack.callback(os.close, descriptor := os.dup(partial.fileno()))
+                with contextlib.suppress(OSError):  # Where locks do not work, nothing is removed.
+                    fcntl.flock(descriptor, fcntl.LOCK_EX)
+            yield
+
+    def remove_abandoned(self, beside: str) -> None:
+        with contextlib.suppress(OSError):
+            folder = os.path.dirname(os.path.realpath(beside))
+            for name in os.listdir(folder):
+                if re.fullmatch(re.escape(PARTIAL) + "([0-9a-f]{8}-)?[0-9a-f]{16}", name):
+                    with contextlib.suppress(OSError):
+                        self._remove_if_abandoned(os.path.join(folder, name))
+
+    def _remove_if_abandoned(self, path: str) -> None:
+        status = os.lstat(path)
+        is_old = time.time() - status.st_mtime > _SECONDS_UNTIL_OLD
+        # An empty file may be so new that its writer has yet to lock it.
+        is_lockable = sys.platform != "win32" and status.st_size > 0
+        is_ours = is_lockable and os.path.basename(path).startswith(self.partial_prefix())
+        if stat.S_ISREG(status.st_mode) and (is_ours or is_old):
+            if sys.platform != "win32":
+                with open(path, "rb") as file:
+                    fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            os.unlink(path)
 
     def replace(self, path: str, chunks: Iterable[memoryview]) -> None:
         """Links are followed, and a pipe or a device is written to rather than replaced."""

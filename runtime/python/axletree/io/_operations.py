@@ -4,10 +4,10 @@ import contextlib
 import io
 import itertools
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from axletree._discovery import Path
+from axletree._base.discovery import Path
 from axletree.errors import FailedPreconditionError, InvalidArgumentError, UnimplementedError
 from axletree.io._errors import FAILURES, file_error
 from axletree.io._filesystem import MISSING, Filesystem, Leftovers, Stat
@@ -28,10 +28,32 @@ def _about(*paths: Path) -> Iterator[None]:
         raise file_error(names[0], error, " to ".join(names)) from None
 
 
+def _names_directory(path: Path) -> bool:
+    """Normalising a path drops such an ending, so it has to be seen before."""
+    return os.fsdecode(path).endswith(("/", "/.", os.sep))
+
+
+def _resolve_file(path: Path) -> tuple[Filesystem, str]:
+    filesystem, inner = resolve(path)
+    if _names_directory(path):
+        raise FailedPreconditionError("a path that ends in a slash is a directory, not a file")
+    return filesystem, inner
+
+
+def _resolve_entry(path: Path) -> tuple[Filesystem, str]:
+    filesystem, inner = resolve(path)
+    if _names_directory(path):
+        with contextlib.suppress(*MISSING):
+            filesystem.check_directory(inner)
+    return filesystem, inner
+
+
 @contextlib.contextmanager
-def _at(path: Path) -> Iterator[tuple[Filesystem, str]]:
+def _at(
+    path: Path, find: Callable[[Path], tuple[Filesystem, str]] = resolve
+) -> Iterator[tuple[Filesystem, str]]:
     with _about(path):
-        yield resolve(path)
+        yield find(path)
 
 
 def open(
@@ -40,7 +62,7 @@ def open(
     """Open a file to read ("r"), write ("w") or append to ("a"), as text or with "b" as bytes."""
     name = os.fsdecode(path)
     file: Any
-    with _at(path) as (filesystem, inner):
+    with _at(path, _resolve_file) as (filesystem, inner):
         if mode not in _MODES:
             raise InvalidArgumentError(f"mode {mode!r} is not one of {', '.join(_MODES)}")
         io.TextIOWrapper(io.BytesIO(), encoding, newline=newline)  # Refuse before truncating.
@@ -54,31 +76,38 @@ def open(
 
 def read_bytes(path: Path, /) -> bytes:
     """Return a whole file."""
-    with _at(path) as (filesystem, inner):
+    with _at(path, _resolve_file) as (filesystem, inner):
         return filesystem.read_all(inner)
 
 
 def write_bytes(path: Path, data: bytes, /) -> None:
     """Replace a whole file, or on failure leave the old one."""
-    with _at(path) as (filesystem, inner):
+    with _at(path, _resolve_file) as (filesystem, inner):
         filesystem.replace(inner, [bytes_of(data)])
+
+
+def write_checkpoint(path: Path, pieces: Iterable[bytes]) -> None:
+    """Do the same piece by piece, after clearing up what killed saves left."""
+    with _at(path, _resolve_file) as (filesystem, inner):
+        filesystem.remove_abandoned(inner)
+        filesystem.replace(inner, map(memoryview, pieces))
 
 
 def map_file(path: Path, /) -> memoryview:
     """Return a file, which cannot be empty, as read-only memory."""
-    with _at(path) as (filesystem, inner):
+    with _at(path, _resolve_file) as (filesystem, inner):
         return filesystem.open_region(inner)
 
 
 def stat(path: Path, /) -> Stat:
     """Return an entry's size, and whether it is a directory."""
-    with _at(path) as (filesystem, inner):
+    with _at(path, _resolve_entry) as (filesystem, inner):
         return filesystem.stat(inner)
 
 
 def size(path: Path, /) -> int:
     """Return the size of a file. A directory is an error."""
-    with _at(path) as (filesystem, inner):
+    with _at(path, _resolve_file) as (filesystem, inner):
         return filesystem.size(inner)
 
 
@@ -99,8 +128,19 @@ def check_paths(paths: Iterable[Path], /) -> list[Exception | None]:
         _, inners, names = zip(*group, strict=True)
         with _about(names[0]):
             pairs = zip(names, filesystem.check_paths(inners), strict=True)
-        results += [None if error is None else file_error(name, error) for name, error in pairs]
+        results += [
+            _entry_error(name) if error is None else file_error(name, error)
+            for name, error in pairs
+        ]
     return results
+
+
+def _entry_error(name: str) -> Exception | None:
+    try:
+        _resolve_entry(name)
+    except FAILURES as error:
+        return file_error(name, error)
+    return None
 
 
 def exists(*paths: Path) -> bool:
@@ -134,7 +174,7 @@ def makedirs(path: Path, /) -> None:
 
 def remove(path: Path, /) -> None:
     """Remove a file."""
-    with _at(path) as (filesystem, inner):
+    with _at(path, _resolve_file) as (filesystem, inner):
         filesystem.remove_file(inner)
 
 
@@ -146,7 +186,7 @@ def rmdir(path: Path, /) -> None:
 
 def remove_tree(path: Path, /, *, check: bool = True) -> Leftovers:
     """Remove as much as possible, following no link. Then, with `check`, raise the first error."""
-    with _at(path) as (filesystem, inner):
+    with _at(path, _resolve_entry) as (filesystem, inner):
         left = filesystem.remove_tree(inner)
     if left.error is None:
         return left
@@ -161,16 +201,18 @@ def remove_tree(path: Path, /, *, check: bool = True) -> Leftovers:
 def copy(source: Path, target: Path, /) -> None:
     """Copy a file, also between schemes, replacing any other. A failure changes nothing."""
     with _about(source, target):
-        (first, old), (second, new) = resolve(source), resolve(target)
+        (first, old), (second, new) = _resolve_file(source), _resolve_file(target)
         first.copy(old, new) if first is second else second.replace(new, first.chunks(old))
 
 
 def rename(source: Path, target: Path, /) -> None:
     """Rename a file, replacing any other. Only `gs://` also moves directories, key by key."""
     with _about(source, target):
-        (first, old), (second, new) = resolve(source), resolve(target)
+        (first, old), (second, new) = _resolve_entry(source), resolve(target)
         if first is not second:
             raise UnimplementedError("the schemes differ; copy it, and then remove it")
+        if _names_directory(target) and not first.stat(old).is_directory:
+            _resolve_file(target)
         first.rename(old, new)
 
 

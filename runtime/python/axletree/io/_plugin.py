@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 from ctypes import byref, c_bool, c_char_p, c_int32, c_size_t, c_uint64, c_void_p
 from typing import Any
 
-from axletree._native import error_type
+from axletree._base.native import error_type
 from axletree.errors import (
     FailedPreconditionError,
     InternalError,

@@ -6,8 +6,8 @@ import sys
 from ctypes import POINTER, c_bool, c_char_p, c_int32, c_size_t, c_uint64, c_void_p
 from typing import Any, NamedTuple
 
-from axletree._native import error_type
-from axletree._paths import get_library_dir
+from axletree._base.native import error_type
+from axletree._base.paths import get_library_dir
 from axletree.errors import Error
 
 _STATUS = c_void_p

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
-from axletree._discovery import Path
+from axletree._base.discovery import Path
 from axletree.errors import Error, FailedPreconditionError, InvalidArgumentError, NotFoundError
 from axletree.io import _plugin_abi as abi
 from axletree.io._filesystem import Filesystem

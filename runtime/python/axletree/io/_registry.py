@@ -4,7 +4,7 @@ import importlib
 import os
 import re
 
-from axletree._discovery import Path, load_installed
+from axletree._base.discovery import Path, load_installed
 from axletree.errors import AlreadyExistsError, InvalidArgumentError
 from axletree.io._filesystem import Filesystem
 from axletree.io._gcs import GcsFilesystem

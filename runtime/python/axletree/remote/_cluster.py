@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Self, TypeAlias
 
 from axletree import _core
-from axletree._scope import Override, current_scope
+from axletree._tensors.scope import Override, current_scope
 from axletree.errors import AlreadyExistsError, FailedPreconditionError, InvalidArgumentError
 from axletree.remote._connection import Access, Connection
 from axletree.remote._device import RemoteDevice

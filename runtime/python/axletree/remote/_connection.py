@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from axletree import errors
-from axletree._scope import current_scope
+from axletree._tensors.scope import current_scope
 from axletree.remote import _protocol as protocol
 from axletree.remote._protocol import Message, grpc
 

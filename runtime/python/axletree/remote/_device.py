@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from axletree import _core
+from axletree._base.dtypes import RESOURCE
+from axletree._base.native import default_context
 from axletree._core import DType, Handle
-from axletree._custom_device import CustomDevice, DeviceOp
-from axletree._dtypes import RESOURCE
-from axletree._function import Function
-from axletree._native import default_context
-from axletree._tensor import Tensor
+from axletree._graph.function import Function, native_of
+from axletree._tensors.tensor import Tensor, handle_of
+from axletree.devices._custom import CustomDevice, DeviceOp, callee_of
 from axletree.errors import InvalidArgumentError, UnavailableError
 from axletree.remote import _protocol as protocol
 from axletree.remote._connection import Connection, Held
@@ -29,7 +29,7 @@ class RemoteDevice(CustomDevice):
 
     def copy_in(self, tensor: Tensor, /) -> Tensor:
         self._check_movable(tensor)
-        chunks = protocol.chunks_of(tensor._handle)
+        chunks = protocol.chunks_of(handle_of(tensor))
         held = self.connection.upload(chunks, dtype=tensor.dtype.name, shape=tensor.shape)
         return self._tensor(held, tensor.dtype, tensor.shape)
 
@@ -42,7 +42,7 @@ class RemoteDevice(CustomDevice):
     def execute(self, op: DeviceOp, /) -> Sequence[Tensor]:
         if op.callee == "constant":  # Its value may be too large for one message.
             return [self.copy_in(Tensor(dict(op.attrs)["value"]))]
-        attrs = _core.Op(default_context, op._native_callee, (), op.attrs).serialize_attrs()
+        attrs = _core.Op(default_context, callee_of(op), (), op.attrs).serialize_attrs()
         function = self._function(op.callee) if isinstance(op.callee, Function) else None
         callee: dict[str, Any] = {"function": function.number} if function else {"op": op.callee}
         inputs = [self.unwrap(x).number for x in op.inputs]
@@ -63,7 +63,7 @@ class RemoteDevice(CustomDevice):
         return self.wrap(held, dtype, shape)
 
     def _function(self, function: Function) -> Held:
-        key = function._native.fingerprint()
+        key = native_of(function).fingerprint()
         with self._lock:
             if key in self._functions:
                 self._functions[key] = self._functions.pop(key)

@@ -14,9 +14,10 @@ import re
 from collections.abc import Iterator
 from typing import Any, TypeVar
 
+from axletree._base.dtypes import TYPES
+from axletree._base.extras import import_extra
+from axletree._base.native import error_type
 from axletree._core import DType, Handle
-from axletree._extras import import_extra
-from axletree._native import error_type
 from axletree.errors import Error, InvalidArgumentError
 
 grpc = import_extra("grpc", "remote")
@@ -29,8 +30,6 @@ CHUNK = 1 << 20
 IDS_PER_CALL = 1 << 20
 MOST_MESSAGE = 4 * CHUNK
 OPTIONS = [("grpc.max_receive_message_length", MOST_MESSAGE)]
-
-_ITEM_SIZES = {DType.bool: 1, DType.float32: 4, DType.int32: 4, DType.float64: 8, DType.int64: 8}
 
 
 def encode(payload: bytes = b"", /, **header: object) -> bytes:
@@ -78,7 +77,7 @@ class Message:
 
 
 def byte_size(dtype: DType, shape: tuple[int, ...]) -> int:
-    return math.prod(shape) * _ITEM_SIZES[dtype]
+    return math.prod(shape) * TYPES[dtype].size
 
 
 def chunks_of(tensor: Handle) -> Iterator[bytes]:

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
 from axletree import _core
+from axletree._base.dtypes import RESOURCE
+from axletree._base.native import default_context
 from axletree._core import DType, Handle
-from axletree._dtypes import RESOURCE
-from axletree._native import default_context
 from axletree.errors import (
     CancelledError,
     Error,

@@ -1,0 +1,1 @@
+"""What needs no tensor: the bindings' set-up, element types, shapes and nested containers."""

@@ -1,0 +1,1 @@
+"""Contexts, graphs, functions and tracing."""

@@ -1,0 +1,1 @@
+"""The functions of the array API standard, and the operators of tensors."""

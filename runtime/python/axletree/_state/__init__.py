@@ -1,0 +1,1 @@
+"""What changes over time: variables and queues."""

@@ -1,0 +1,1 @@
+"""The tensor class, and the one path from a call to the core."""
