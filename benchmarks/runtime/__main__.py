@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Callable, Iterable
 
-from benchmarks.runtime import computing, reading, remoting
+from benchmarks.runtime import agreeing, computing, large_arrays, reading, remoting
 from benchmarks.runtime.pairing import Pair
 from benchmarks.tables import print_table
 
@@ -18,10 +18,37 @@ def _report(pairs: Iterable[Pair]) -> list[str]:
         times = map(_duration, (pair.peer_seconds, pair.our_seconds))
         target = "" if pair.most_ratio is None else f"{pair.most_ratio:.2f}"
         rows.append([pair.task, pair.peer, *times, f"{pair.ratio:.2f}", target])
-        if pair.most_ratio is not None and pair.ratio > pair.most_ratio:
-            misses.append(f"{pair.task} takes {pair.ratio:.2f} times as long as with {pair.peer}")
+        misses += _misses(pair)
     print_table(rows)
     return misses
+
+
+def _misses(pair: Pair) -> list[str]:
+    is_met = pair.most_ratio is None or pair.ratio <= pair.most_ratio
+    return (
+        [] if is_met else [f"{pair.task} takes {pair.ratio:.2f} times as long as with {pair.peer}"]
+    )
+
+
+def _large_arrays() -> list[str]:
+    rows, misses = [["Type", "Time of each call, as a ratio to NumPy's"]], []
+    for dtype in large_arrays.CALLS:
+        pairs = list(large_arrays.compare(dtype))
+        rows.append([dtype, ", ".join(f"`{pair.task}` {pair.ratio:.2f}" for pair in pairs)])
+        misses += [f"{dtype} {miss}" for pair in pairs for miss in _misses(pair)]
+    print_table(rows)
+    return misses
+
+
+def _models() -> list[str]:
+    results = list(agreeing.compare())
+    print_table(
+        [
+            ["Result", "PyTorch", "axletree"],
+            *([each.subject, each.theirs, each.ours] for each in results),
+        ]
+    )
+    return [f"{each.subject} differs from PyTorch's" for each in results if not each.holds]
 
 
 def _duration(seconds: float) -> str:
@@ -43,6 +70,8 @@ def _memory() -> list[str]:
 def main() -> None:
     parts: dict[str, Callable[[], list[str]]] = {
         "compute": lambda: _report(computing.compare()),
+        "arrays": _large_arrays,
+        "models": _models,
         "memory": _memory,
         "files": lambda: _report(reading.compare()),
         "remote": lambda: _report(remoting.compare()),

@@ -7,7 +7,6 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 _ROUNDS = 15
-_SECONDS_PER_TURN = 0.2
 # This pause lets the other side's threads stop spinning and go to sleep.
 _REST_SECONDS = 0.15
 
@@ -24,19 +23,27 @@ class Pair(NamedTuple):
         return self.our_seconds / self.peer_seconds
 
 
-def in_turns(peer: Callable[[], object], ours: Callable[[], object]) -> tuple[float, float]:
+def in_turns(
+    peer: Callable[[], object],
+    ours: Callable[[], object],
+    *,
+    seconds: float = 0.2,
+    rest: float = _REST_SECONDS,
+) -> tuple[float, float]:
     """Returns the median time of a call of each. They alternate, so that noise hits both alike."""
     timers = [timeit.Timer(call) for call in (peer, ours)]
-    counts = [_calls_per_turn(timer) for timer in timers]
+    counts = [_calls_per_turn(timer, seconds) for timer in timers]
     times: tuple[list[float], list[float]] = [], []
     for _ in range(_ROUNDS):
         for timer, count, samples in zip(timers, counts, times, strict=True):
-            time.sleep(_REST_SECONDS)
+            time.sleep(rest)
             samples.append(timer.timeit(count) / count)
     return statistics.median(times[0]), statistics.median(times[1])
 
 
-def _calls_per_turn(timer: timeit.Timer) -> int:
+def _calls_per_turn(timer: timeit.Timer, seconds: float) -> int:
     timer.timeit(1)
-    count, seconds = timer.autorange()
-    return max(1, round(count * _SECONDS_PER_TURN / seconds))
+    count = 1
+    while (taken := timer.timeit(count)) < seconds / 2:
+        count *= 4
+    return max(1, round(count * seconds / taken))
