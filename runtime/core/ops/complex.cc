@@ -13,11 +13,6 @@ Values ComplexGradient(const Backward& op) {
   return {SumLike(Cast(op.g(), op.x().dtype()), op.x()), SumLike(Apply("imag", {op.g()}), op.y())};
 }
 
-Shapes TransformedShape(const Call& call) {
-  AxisOf(call);
-  return ShapeOfFirst(call);
-}
-
 void Fourier(const Call& call, Outputs out) {
   kernels::Fourier(call.input(0), AxisOf(call), call.attrs.Get<bool>("inverse"), out[0]);
 }
@@ -36,8 +31,8 @@ void AddComplexOps(OpDefs& ops) {
   ops.push_back(Binary("complex", kFloatTypes - kHalfTypes, kernels::MakeComplex, ComplexGradient));
   ops.back().outputs.front().derive_type = ComplexOf;
   ops.push_back(Transform("fft", kComplexTypes,
-                          {{"axis", AX_ATTR_INT}, {"inverse", AX_ATTR_BOOL, false}},
-                          TransformedShape, Fourier, FourierGradient));
+                          {{"axis", AX_ATTR_INT}, {"inverse", AX_ATTR_BOOL, false}}, ShapeWithAxis,
+                          Fourier, FourierGradient));
 }
 
 }  // namespace axletree

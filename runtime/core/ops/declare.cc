@@ -24,6 +24,11 @@ Shapes One(PartialShape shape) {
 
 Shapes ShapeOfFirst(const Call& call) { return One(call.inputs.front()->shape()); }
 
+Shapes ShapeWithAxis(const Call& call) {
+  AxisOf(call);
+  return ShapeOfFirst(call);
+}
+
 Shapes ShapeOfLast(const Call& call) { return One(call.inputs.back()->shape()); }
 
 Shapes BroadcastShape(const Call& call) {

@@ -31,6 +31,7 @@ Shapes One(PartialShape shape);
 Shapes ShapeOfFirst(const Call& call);
 Shapes ShapeOfLast(const Call& call);
 Shapes BroadcastShape(const Call& call);
+Shapes ShapeWithAxis(const Call& call);  // That of the first input, which must have the "axis".
 Shapes DeclaredShape(const Call& call);  // By the attribute "shape".
 
 // From "x" to "out", both of type "T", with further attributes. An op that takes bools is one that

@@ -7,11 +7,6 @@
 namespace axletree {
 namespace {
 
-Shapes SortedShape(const Call& call) {
-  AxisOf(call);
-  return ShapeOfFirst(call);
-}
-
 void ArgSort(const Call& call, Outputs out) {
   kernels::ArgSort(call.input(0), AxisOf(call), call.attrs.Get<bool>("descending"), out[0]);
 }
@@ -38,7 +33,7 @@ OpDef Search(const char* name, DTypeSet types, std::vector<AttrDef> attrs, Shape
 
 void AddSearchOps(OpDefs& ops) {
   ops.push_back(Search("argsort", kRealTypes,
-                       {{"axis", AX_ATTR_INT}, {"descending", AX_ATTR_BOOL, false}}, SortedShape,
+                       {{"axis", AX_ATTR_INT}, {"descending", AX_ATTR_BOOL, false}}, ShapeWithAxis,
                        ArgSort));
   ops.push_back(Search("searchsorted", kRealTypes, {{"right", AX_ATTR_BOOL, false}}, SearchedShape,
                        SearchSorted));

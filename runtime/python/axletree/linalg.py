@@ -7,7 +7,7 @@ import math
 import operator
 from typing import Literal, NamedTuple
 
-from axletree._base.dtypes import COMPLEXES, common_dtype, real_dtype, widened_dtype
+from axletree._base.dtypes import COMPLEXES, common_dtype, real_dtype
 from axletree._base.native import Attrs
 from axletree._base.shapes import Ints, PartialShape, as_int
 from axletree._core import DType
@@ -28,7 +28,7 @@ from axletree._ops.matrices import (
 from axletree._ops.reductions import count_nonzero
 from axletree._ops.searching import where
 from axletree._tensors.dispatch import apply, apply_all, cast, identity
-from axletree._tensors.operands import inexact, promote, unary
+from axletree._tensors.operands import inexact, promote, unary, widened
 from axletree._tensors.tensor import Operand, Tensor, TensorLike, tensor_of
 from axletree.errors import InvalidArgumentError
 
@@ -176,7 +176,7 @@ def inv(x: TensorLike, /) -> Tensor:
 def pinv(x: TensorLike, /, *, rtol: "Operand | None" = None) -> Tensor:
     """Return the pseudo-inverse. Singular values up to `rtol` times the greatest count as zero."""
     matrices = _inexact("pinv", x)
-    wide = cast(matrices, widened_dtype(matrices.dtype))
+    wide = widened(matrices)
     u, s, vh = svd(wide, full_matrices=False)
     inverses = where(_is_significant(wide, s, rtol), 1 / s, 0)
     return cast(_adjoint(vh) @ (inverses[..., None] * _adjoint(u)), matrices.dtype)
@@ -185,7 +185,7 @@ def pinv(x: TensorLike, /, *, rtol: "Operand | None" = None) -> Tensor:
 def matrix_rank(x: TensorLike, /, *, rtol: "Operand | None" = None) -> Tensor:
     """Count the singular values that are above `rtol` times the greatest."""
     matrices = _inexact("matrix_rank", x)
-    wide = cast(matrices, widened_dtype(matrices.dtype))
+    wide = widened(matrices)
     return count_nonzero(_is_significant(wide, svdvals(wide), rtol), axis=-1)
 
 
@@ -241,9 +241,7 @@ def vector_norm(
         return (reductions.max if ord > 0 else reductions.min)(sizes, axis=axis, keepdims=keepdims)
     if ord == 0:
         return cast(count_nonzero(sizes, axis=axis, keepdims=keepdims), sizes.dtype)
-    total = reductions.sum(
-        cast(sizes, widened_dtype(sizes.dtype)) ** ord, axis=axis, keepdims=keepdims
-    )
+    total = reductions.sum(widened(sizes) ** ord, axis=axis, keepdims=keepdims)
     norm = total ** (1 / ord)
     return cast(where(total == 0, 0, norm) if ord > 0 else norm, sizes.dtype)
 

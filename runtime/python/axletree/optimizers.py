@@ -8,6 +8,7 @@ from axletree._ops.creation import zeros_like
 from axletree._ops.maths import sqrt
 from axletree._state.variable import Variable, source_of
 from axletree._tensors.dispatch import cast
+from axletree._tensors.operands import widened
 from axletree._tensors.placement import list_devices, on_device
 from axletree._tensors.scope import unrecorded
 from axletree._tensors.tensor import Operand, Tensor, check_like, handle_of, tensor_of
@@ -52,7 +53,7 @@ class _Optimizer:
         raise NotImplementedError
 
     def _move(self, index: int, gradient: Tensor) -> Tensor:
-        rate, wide = -self._learning_rate, cast(gradient, widened_dtype(gradient.dtype))
+        rate, wide = -self._learning_rate, widened(gradient)
         scale = cast(rate, wide.dtype) if isinstance(rate, Tensor) else rate
         return cast(self._direction(index, wide) * scale, gradient.dtype)
 

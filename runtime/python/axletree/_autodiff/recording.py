@@ -9,9 +9,9 @@ from typing import Any, TypeAlias
 from axletree._autodiff.backward import PYTHON_RULES, is_selection, select_again, step_back
 from axletree._base.dtypes import INEXACT, RESOURCE
 from axletree._ops.creation import zeros_like
-from axletree._ops.manipulation import concat, flat, reshape_like
+from axletree._ops.manipulation import concat, flat, numbered, reshape_like
 from axletree._state.variable import Trainable
-from axletree._tensors.dispatch import apply, positions_along
+from axletree._tensors.dispatch import apply
 from axletree._tensors.notes import Notes, snapshot
 from axletree._tensors.scope import Step
 from axletree._tensors.tensor import Tensor, detached
@@ -127,7 +127,7 @@ def _padded(parts: list[tuple[Step, Tensor]]) -> Iterator[Tensor | None]:
         yield from (step_back(step, [g], [True, False])[0] for step, g in parts)
         return
     whole = parts[0][0].inputs[0]
-    places = reshape_like(positions_along(flat(whole), 0), whole)
+    places = numbered(whole)
     indices = concat([select_again(step, places) for step, _ in parts], axis=None)
     inputs = concat([g for _, g in parts], axis=None), indices, flat(whole)
     yield reshape_like(apply("scatter_add_like", inputs, (("axis", 0),)), whole)

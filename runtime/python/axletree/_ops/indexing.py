@@ -11,6 +11,7 @@ from axletree._ops.manipulation import (
     expand_dims,
     flat,
     moveaxis,
+    numbered,
     reshape,
     reshape_like,
     squeeze,
@@ -60,12 +61,11 @@ def with_item(x: Tensor, key: Any, value: object) -> Tensor:
     is_mask = isinstance(key, Tensor) and key.dtype is DType.bool
     if is_mask and values.ndim == 0 and key.partial_shape == x.partial_shape:
         return apply("where", (_checked_mask(key, x), values, x))
-    elements = flat(x)
-    places = get_item(reshape_like(positions_along(elements, 0), x), key)
+    places = get_item(numbered(x), key)
     if values.ndim > places.ndim:
         values = squeeze(values, tuple(range(values.ndim - places.ndim)))
     values = apply("broadcast_like", (values, places))
-    return reshape_like(apply("put", (elements, places, values)), x)
+    return reshape_like(apply("put", (flat(x), places, values)), x)
 
 
 def set_item(self: Tensor, key: Any, value: object) -> None:

@@ -9,7 +9,7 @@ from typing import Any, SupportsIndex
 from axletree._base.shapes import Ints, UnknownLength, as_int, as_ints, axis_index
 from axletree._core import DType
 from axletree._ops.inspection import result_type
-from axletree._tensors.dispatch import apply, cast, identity
+from axletree._tensors.dispatch import apply, cast, identity, positions_along
 from axletree._tensors.operands import as_indices, unary
 from axletree._tensors.tensor import Tensor, TensorLike, rank_of, tensor_of
 from axletree.errors import InvalidArgumentError
@@ -51,6 +51,11 @@ def flat(x: Tensor) -> Tensor:
 
 def reshape_like(x: Tensor, like: Tensor) -> Tensor:
     return apply("reshape_like", (x, like))
+
+
+def numbered(x: Tensor) -> Tensor:
+    """Return the position of each element in flat order, in the shape of `x`."""
+    return reshape_like(positions_along(flat(x), 0), x)
 
 
 def expand_dims(x: TensorLike, /, axis: Ints = 0) -> Tensor:

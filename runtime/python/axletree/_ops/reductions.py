@@ -1,13 +1,6 @@
 """Reductions over one axis, several, or (with `axis=None`) all, and running totals along one."""
 
-from axletree._base.dtypes import (
-    COMPLEXES,
-    INEXACT,
-    UNSIGNED,
-    check_dtype,
-    real_dtype,
-    widened_dtype,
-)
+from axletree._base.dtypes import COMPLEXES, INEXACT, UNSIGNED, check_dtype, real_dtype
 from axletree._base.shapes import Ints, as_int, as_ints
 from axletree._core import MAX_RANK, DType
 from axletree._ops.arithmetic import maximum, square
@@ -16,7 +9,7 @@ from axletree._ops.manipulation import concat, flat
 from axletree._ops.maths import sqrt
 from axletree._ops.rearranging import along
 from axletree._tensors.dispatch import apply, cast, count_along
-from axletree._tensors.operands import inexact
+from axletree._tensors.operands import inexact, widened
 from axletree._tensors.tensor import Tensor, TensorLike, rank_of, tensor_of
 from axletree.errors import InvalidArgumentError
 
@@ -72,7 +65,7 @@ def std(
 
 
 def _variance(x: Tensor, axis: Ints | None, correction: float, keepdims: bool) -> Tensor:
-    wide = cast(x, widened_dtype(x.dtype))
+    wide = widened(x)
     centred = wide - mean(wide, axis=axis, keepdims=True)
     squares = square(abs(centred) if x.dtype in COMPLEXES else centred)
     count = cast(count_along(x, _axes("var", x, axis)), squares.dtype)

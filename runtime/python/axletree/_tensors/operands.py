@@ -11,6 +11,7 @@ from axletree._base.dtypes import (
     common_dtype,
     dtype_with_scalar,
     natural_dtype,
+    widened_dtype,
 )
 from axletree._base.native import Attrs
 from axletree._base.shapes import UnknownLength
@@ -42,6 +43,11 @@ def inexact_binary(op: str, x: Operand, y: Operand) -> Tensor:
 
 def inexact(x: Tensor) -> Tensor:
     return x if x._dtype in INEXACT else cast(x, DType.float64)
+
+
+def widened(x: Tensor) -> Tensor:
+    """Turn floats of 16 bits into float32, for work that takes several ops."""
+    return cast(x, widened_dtype(x._dtype))
 
 
 def promote(op: str, x: Operand, y: Operand) -> tuple[Tensor, Tensor]:

@@ -6,11 +6,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from axletree._base.discovery import Path
-from axletree._base.dtypes import TYPES, Kind, widened_dtype
+from axletree._base.dtypes import TYPES, Kind
 from axletree._base.extras import import_extra
 from axletree._core import DType, Handle
 from axletree._graph.function import Function
-from axletree._tensors.dispatch import cast, constant
+from axletree._tensors.dispatch import constant
+from axletree._tensors.operands import widened
 from axletree._tensors.tensor import Tensor, TensorLike, handle_of, tensor_of
 from axletree.errors import Error, InvalidArgumentError, UnimplementedError
 from axletree.io._filesystem import CHUNK
@@ -121,4 +122,4 @@ def _to_tensor(subject: str, entry: dict[str, Any], widens: bool) -> Tensor:
     if (dtype := _STORED_TYPES.get(entry["dtype"])) is None:
         raise UnimplementedError(f"{subject} is {entry['dtype']}, which axletree has no type for")
     tensor = constant(Handle.from_bytes(dtype, tuple(entry["shape"]), entry["data"]))
-    return cast(tensor, widened_dtype(dtype)) if widens else tensor
+    return widened(tensor) if widens else tensor

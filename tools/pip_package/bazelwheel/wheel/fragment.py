@@ -80,7 +80,7 @@ def on_disk(files: Mapping[str, Path]) -> Iterator[Source]:
 
 def create_fragment(fragment: Path, sources: Iterable[Source], preset: Preset) -> None:
     """Compresses the sources into a new fragment file."""
-    _write(fragment, sources, preset, _Earlier(io.BytesIO(), {}))
+    _write(fragment, sources, preset, _NOTHING_EARLIER)
 
 
 def update_fragment(fragment: Path, sources: Iterable[Source], preset: Preset) -> None:
@@ -91,7 +91,7 @@ def update_fragment(fragment: Path, sources: Iterable[Source], preset: Preset) -
     """
     kept = Path(f"{fragment}.earlier")
     with contextlib.ExitStack() as stack:
-        earlier = _Earlier(io.BytesIO(), {})
+        earlier = _NOTHING_EARLIER
         with contextlib.suppress(OSError, ValueError):
             stream = stack.enter_context(kept.open("rb"))
             # If this call fails, the next one starts afresh.
@@ -109,7 +109,7 @@ def compress(output: BinaryIO, sources: Iterable[Source], preset: Preset) -> lis
 
     Each source is read to its end before the next is requested, so only one needs to be open.
     """
-    return _compress(output, sources, preset, _Earlier(io.BytesIO(), {}))[0]
+    return _compress(output, sources, preset, _NOTHING_EARLIER)[0]
 
 
 def read_members(fragment: Path) -> list[Member]:
@@ -150,6 +150,9 @@ class _Earlier(NamedTuple):
         data = self.stream.read(place.size)
         # Bazel does not know of the kept file, so nothing else would notice damage to it.
         return _Packed(data, place.deflated) if zlib_ng.crc32(data) == place.crc32 else None
+
+
+_NOTHING_EARLIER = _Earlier(io.BytesIO(), {})
 
 
 def _recipe(preset: Preset) -> str:
