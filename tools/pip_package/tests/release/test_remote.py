@@ -7,6 +7,8 @@ from support.sample import define_sample
 from support.spawns import log_flag, spawns
 from support.workspace import OFFLINE, Project, new_workspace
 
+pytestmark = pytest.mark.release
+
 KINDS = {"CppCompile", "CppLink", "WheelMetadata", "WheelLink", "WheelPack", "WheelAssemble"}
 
 
@@ -19,7 +21,7 @@ def built_by(runner, root, config, flags):
     return wheel.path.read_bytes()
 
 
-@pytest.mark.parametrize("config", ["release", pytest.param("dbg", marks=pytest.mark.release)])
+@pytest.mark.parametrize("config", ["release", "dbg"])
 def test_remote_and_then_cached_builds_give_the_local_wheel(workspace, tmp_path, config):
     local = define_sample(Project(workspace / "sample"))
     expected = local.build("--config", config).path.read_bytes()
