@@ -37,14 +37,23 @@ struct Product {
   Matrix<const T> x, y;
   Matrix<T> out;
   int64_t m, k, n;
+  const T* bias = nullptr;
 };
+
+// The sums start from the bias, so adding it takes no further pass over the result.
+template <class T>
+void StartSums(Matrix<T> out, int64_t m, int64_t n, const T* bias) {
+  for (int64_t row = 0; row < m; ++row) {
+    bias != nullptr ? std::copy_n(bias, n, out.at(row, 0)) : std::fill_n(out.at(row, 0), n, T{0});
+  }
+}
 
 template <class T>
 void MultiplyByLoops(const Product<T>& product) {
-  const auto [x, y, out, m, k, n] = product;
+  const auto [x, y, out, m, k, n, bias] = product;
+  StartSums(out, m, n, bias);
   for (int64_t row = 0; row < m; ++row) {
     T* __restrict totals = out.at(row, 0);
-    std::fill_n(totals, n, T{0});
     for (int64_t i = 0; i < k; ++i) {
       const T factor = *x.at(row, i);
       for (int64_t column = 0; column < n; ++column) {
@@ -82,12 +91,13 @@ bool CanUseBlas() {
 template <class T>
 void Multiply(const Product<T>& product) {
   if constexpr (!std::integral<T>) {
-    const auto& [x, y, out, m, k, n] = product;
+    const auto& [x, y, out, m, k, n, bias] = product;
     if (CanUseBlas() && std::max({m, k, n, x.stride, y.stride, out.stride}) <=
                             std::numeric_limits<blasint>::max()) {
-      const T one = 1, zero = 0;
+      if (bias != nullptr) StartSums(out, m, n, bias);
+      const T one = 1, kept = bias != nullptr ? 1 : 0;
       return Gemm(T{})(CblasRowMajor, x.layout(), y.layout(), m, n, k, Factor(one), x.data,
-                       x.stride, y.data, y.stride, Factor(zero), out.data, out.stride);
+                       x.stride, y.data, y.stride, Factor(kept), out.data, out.stride);
     }
   }
   MultiplyByLoops(product);
@@ -96,7 +106,7 @@ void Multiply(const Product<T>& product) {
 // Gives each thread one tile. BLAS packs both operands of each, so squarer tiles are cheaper.
 template <class T>
 void MultiplyInTiles(const Product<T>& whole, int threads) {
-  const auto& [x, y, out, m, k, n] = whole;
+  const auto& [x, y, out, m, k, n, bias] = whole;
   const auto packed = [&](int down) { return 1.0 * m / down + 1.0 * n / (threads / down); };
   int down = threads;
   for (int choice = threads - 1; choice > 0; --choice) {
@@ -111,13 +121,14 @@ void MultiplyInTiles(const Product<T>& whole, int threads) {
       const int64_t row = tile / across * height, column = tile % across * width;
       if (row >= m || column >= n) continue;
       Multiply<T>({x.From(row, 0), y.From(0, column), out.From(row, column),
-                   std::min(height, m - row), k, std::min(width, n - column)});
+                   std::min(height, m - row), k, std::min(width, n - column),
+                   bias != nullptr ? bias + column : nullptr});
     }
   });
 }
 
 template <class T>
-void MultiplyStacks(const T* x, const T* y, T* out, const MatmulShapes& shapes) {
+void MultiplyStacks(const T* x, const T* y, const T* bias, T* out, const MatmulShapes& shapes) {
   const auto& [x_batch, y_batch, batch, m, k, n, x_is_transposed, y_is_transposed] = shapes;
   const auto product = [&](int64_t x_index, int64_t y_index, int64_t index, int64_t rows) {
     return Product<T>{{x + x_index * m * k, x_is_transposed ? m : k, x_is_transposed},
@@ -125,7 +136,8 @@ void MultiplyStacks(const T* x, const T* y, T* out, const MatmulShapes& shapes) 
                       {out + index * m * n, n},
                       rows,
                       k,
-                      n};
+                      n,
+                      bias};
   };
   const int threads = ThreadCount();
   const int64_t count = ElementCount(batch);
@@ -158,14 +170,15 @@ template void MultiplyMatrices(const float*, const float*, float*, int64_t, int6
 template void MultiplyMatrices(const double*, const double*, double*, int64_t, int64_t, int64_t,
                                int64_t);
 
-void Matmul(const Array& x, const Array& y, const MatmulShapes& shapes, Array& out) {
+void Matmul(const Array& x, const Array& y, const Array* bias, const MatmulShapes& shapes,
+            Array& out) {
   Visit<kUnsignedTypes | kInexactTypes>(UnsignedOf(x.dtype()), [&]<class T> {
     T* result = out.Allocate<T>();
-    if (out.size() > 0 && shapes.k > 0) {
-      MultiplyStacks(x.data<T>(), y.data<T>(), result, shapes);
-    } else {
-      std::fill_n(result, out.size(), T{0});
-    }
+    if (out.size() == 0) return;
+    const T* first = bias != nullptr ? bias->data<T>() : nullptr;
+    if (shapes.k == 0)
+      return StartSums<T>({result, shapes.n}, out.size() / shapes.n, shapes.n, first);
+    MultiplyStacks(x.data<T>(), y.data<T>(), first, result, shapes);
   });
 }
 

@@ -21,7 +21,9 @@ struct MatmulShapes {
   bool y_is_transposed;
 };
 
-void Matmul(const Array& x, const Array& y, const MatmulShapes& shapes, Array& out);
+// `bias` is null, or a vector that is added to each row of the products.
+void Matmul(const Array& x, const Array& y, const Array* bias, const MatmulShapes& shapes,
+            Array& out);
 
 // Multiplies two dense matrices of floats on the calling thread. No length may be zero.
 template <class T>

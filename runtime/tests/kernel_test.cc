@@ -13,10 +13,17 @@ TEST_CASE("kernels and their gradients give several callers what they give one")
   for (size_t i = 0; i < values.size(); ++i) values[i] = 0.1 + i % 89 / 100.0;
   const Tensor x = FloatTensor({211, 211}, values), row = FloatTensor({211}, values);
   const std::vector<std::pair<const char*, Tensors>> calls = {
-      {"exp", {x}},         {"log", {x}},        {"gelu", {x}},
-      {"sin", {x}},         {"softmax", {x}},    {"log_softmax", {x}},
-      {"divide", {x, row}}, {"maximum", {x, x}}, {"layer_norm", {x, row, row}},
+      {"exp", {x}},
+      {"log", {x}},
+      {"gelu", {x}},
+      {"sin", {x}},
+      {"softmax", {x}},
+      {"log_softmax", {x}},
+      {"divide", {x, row}},
+      {"maximum", {x, x}},
+      {"layer_norm", {x, row, row}},
       {"matmul", {x, x}},
+      {"linear", {x, x, row}},
   };
   const auto compute = [&] {
     std::vector<Floats> results;

@@ -72,6 +72,25 @@ def test_linear(shape, outputs, dtype):
     assert_close(result, x @ weight.T + bias, 10 * TOLERANCE[dtype])
 
 
+@pytest.mark.parametrize(
+    ("x", "weight", "bias"),
+    [
+        ((3,), (2, 3), (2,)),
+        ((4, 0), (2, 0), (2,)),
+        ((600, 64), (3000, 64), (3000,)),
+        ((4, 3), (2, 3), (1,)),
+        ((4, 3), (2, 3), (4, 1)),
+        ((4, 3), (5, 2, 3), (2,)),
+        ((4, 3), (3,), ()),
+    ],
+)
+@pytest.mark.parametrize("bias_dtype", ["float32", "float64"])
+def test_linear_broadcasts_and_promotes_its_bias(x, weight, bias, bias_dtype):
+    x, weight, bias = normal(x, "float32"), normal(weight, "float32", 1), normal(bias, bias_dtype)
+    result = ax.nn.linear(*map(ax.asarray, (x, weight, bias)))
+    assert_close(result, x @ (weight.mT if weight.ndim > 1 else weight) + bias, 2e-4)
+
+
 def test_errors_name_the_op_and_the_values():
     x = ax.ones((2, 3))
     with pytest.raises(ax.errors.OutOfRangeError, match=r"cross_entropy: .*7"):
