@@ -39,12 +39,16 @@ std::string AsText(const auto& value) { return ToString(value); }
 // Joins text, numbers and anything else that has a ToString.
 std::string Concat(const auto&... parts) { return Join({AsText(parts)...}); }
 
-Error InvalidArgument(const auto&... parts) { return Error(AX_INVALID_ARGUMENT, Concat(parts...)); }
-
-Error FailedPrecondition(const auto&... parts) {
+// These stay out of line, so that a function that checks something is still small enough to inline.
+[[gnu::cold, gnu::noinline]] Error InvalidArgument(const auto&... parts) {
+  return Error(AX_INVALID_ARGUMENT, Concat(parts...));
+}
+[[gnu::cold, gnu::noinline]] Error FailedPrecondition(const auto&... parts) {
   return Error(AX_FAILED_PRECONDITION, Concat(parts...));
 }
-Error OutOfRange(const auto&... parts) { return Error(AX_OUT_OF_RANGE, Concat(parts...)); }
+[[gnu::cold, gnu::noinline]] Error OutOfRange(const auto&... parts) {
+  return Error(AX_OUT_OF_RANGE, Concat(parts...));
+}
 
 // Runs `body`, and puts "subject: " in front of the message of any failure.
 decltype(auto) WithSubject(std::string_view subject, auto&& body) {

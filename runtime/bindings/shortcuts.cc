@@ -1,13 +1,15 @@
 #include "runtime/bindings/shortcuts.h"
 
+#include <structmember.h>
+
 #include <cstdint>
+#include <numeric>
+#include <string_view>
 
 #include "runtime/bindings/op.h"
 
 namespace axletree::bindings {
 namespace {
-
-nb::object Interned(const char* text) { return nb::steal(PyUnicode_InternFromString(text)); }
 
 template <class... Arguments>
 nb::object CallPython(nb::handle function, Arguments... arguments) {
@@ -17,6 +19,32 @@ nb::object CallPython(nb::handle function, Arguments... arguments) {
   if (result == nullptr) throw nb::python_error();
   return nb::steal(result);
 }
+
+// One of the __slots__ of a class. This reaches it without a search for its name.
+class Slot {
+ public:
+  Slot(nb::handle type, std::string_view name)
+      : member_(static_cast<PyMemberDef*>(
+            PyType_GetSlot(reinterpret_cast<PyTypeObject*>(type.ptr()), Py_tp_members))) {
+    while (member_ != nullptr && member_->name != nullptr && member_->name != name) ++member_;
+    if (member_ == nullptr || member_->name == nullptr) throw nb::type_error("a slot is missing");
+  }
+
+  nb::object Of(nb::handle object) const {
+    PyObject* value = PyMember_GetOne(reinterpret_cast<const char*>(object.ptr()), member_);
+    if (value == nullptr) throw nb::python_error();
+    return nb::steal(value);
+  }
+
+  // The object must be new, so that the slot is empty and no other thread can see it.
+  void Fill(nb::handle object, nb::object value) const {
+    char* const address = reinterpret_cast<char*>(object.ptr()) + member_->offset;
+    *reinterpret_cast<PyObject**>(address) = value.release().ptr();
+  }
+
+ private:
+  PyMemberDef* member_;
+};
 
 // The attributes of "slice" for a key that is made of ints and slices.
 struct Bounds {
@@ -33,6 +61,7 @@ struct Bounds {
     if (start == -1 && PyErr_Occurred()) return PyErr_Clear(), false;
     starts[count] = start, stops[count] = stop, steps[count++] = step;
     takes_all &= start == 0 && stop == PY_SSIZE_T_MAX && step == 1;
+    has_only_indices &= step == 0;
     return true;
   }
 
@@ -46,7 +75,24 @@ struct Bounds {
 
   int64_t starts[AX_MAX_RANK], stops[AX_MAX_RANK], steps[AX_MAX_RANK];
   size_t count = 0;
-  bool takes_all = true;
+  bool takes_all = true, has_only_indices = true;
+};
+
+// The attribute "axes" of a reduction over one axis or all.
+struct ReducedAxes {
+  // Says whether it could read them. The rank of a tensor on another device is left to Python.
+  bool Read(nb::handle axis, nb::handle handle) {
+    if (int32_t only = 0; PyLong_CheckExact(axis.ptr()) && nb::try_cast(axis, only))
+      return values[0] = only, true;
+    const ax_tensor* tensor = nb::cast<const Handle&>(handle).get();
+    if (!axis.is_none() || !ax_tensor_is_on_host(tensor)) return false;
+    count = Get<ax_partial_shape>(ax_tensor_partial_shape, tensor).rank;
+    std::iota(values, values + count, 0);
+    return true;
+  }
+
+  int64_t values[AX_MAX_RANK];
+  size_t count = 1;
 };
 
 class Shortcuts {
@@ -90,12 +136,33 @@ class Shortcuts {
         return CallPython(full, x, key);
       Op op(self.context_, self.slice_, self.nothing_, self.nothing_);
       Check(ax_op_set_attr_int_list(op.get(), "starts", bounds.starts, bounds.count));
-      Check(ax_op_set_attr_int_list(op.get(), "stops", bounds.stops, bounds.count));
-      Check(ax_op_set_attr_int_list(op.get(), "steps", bounds.steps, bounds.count));
-      self.AddInput(op, x);
+      const nb::object handle = self.Unwrap(x);
+      const Handle& input = nb::cast<const Handle&>(handle);
+      // An added device may have been written to expect all three.
+      if (!bounds.has_only_indices || !ax_tensor_is_on_host(input.get())) {
+        Check(ax_op_set_attr_int_list(op.get(), "stops", bounds.stops, bounds.count));
+        Check(ax_op_set_attr_int_list(op.get(), "steps", bounds.steps, bounds.count));
+      }
+      op.AddInput(input);
       return self.Run(op);
     };
     return nb::cpp_function(get_item, nb::is_method(), nb::arg().none());
+  }
+
+  nb::object ForReduce(nb::callable full) const {
+    const auto reduce = [self = *this, full](nb::handle name, nb::handle x, nb::handle axis,
+                                             nb::handle keepdims) {
+      ReducedAxes axes;
+      const bool keeps = keepdims.is(Py_True);
+      if (!self.IsPlain() || !(keeps || keepdims.is(Py_False)) || !axes.Read(axis, self.Unwrap(x)))
+        return CallPython(full, name, x, axis, keepdims);
+      Op op(self.context_, name, self.nothing_, self.nothing_);
+      Check(ax_op_set_attr_int_list(op.get(), "axes", axes.values, axes.count));
+      if (keeps) Check(ax_op_set_attr_bool(op.get(), "keepdims", true));
+      self.AddInput(op, x);
+      return self.Run(op);
+    };
+    return nb::cpp_function(reduce, nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none());
   }
 
  private:
@@ -105,8 +172,7 @@ class Shortcuts {
   bool IsTensor(nb::handle value) const { return value.type().is(tensor_type_); }
 
   bool NeedNoPromotion(nb::handle x, nb::handle y) const {
-    return IsTensor(x) && IsTensor(y) && nb::getattr(x, dtype_).is(nb::getattr(y, dtype_)) &&
-           IsPlain();
+    return IsTensor(x) && IsTensor(y) && dtype_.Of(x).is(dtype_.Of(y)) && IsPlain();
   }
 
   nb::object Run(nb::handle name, nb::handle x, nb::handle y) const {
@@ -116,8 +182,15 @@ class Shortcuts {
     return Run(op);
   }
 
+  // The result keeps the handle alive, should another thread give the tensor a new value.
+  nb::object Unwrap(nb::handle tensor) const {
+    if (!IsTensor(tensor) && !nb::isinstance(tensor, tensor_type_))
+      throw nb::type_error("an input of an op is not a Tensor");
+    return handle_.Of(tensor);
+  }
+
   void AddInput(Op& op, nb::handle tensor) const {
-    op.AddInput(nb::cast<const Handle&>(nb::getattr(tensor, handle_)));
+    op.AddInput(nb::cast<const Handle&>(Unwrap(tensor)));
   }
 
   // It sets the same members as the constructor in Python does.
@@ -126,16 +199,17 @@ class Shortcuts {
     const nb::object result =
         nb::steal(PyType_GenericAlloc(reinterpret_cast<PyTypeObject*>(tensor_type_.ptr()), 0));
     if (!result) throw nb::python_error();
-    nb::setattr(result, dtype_, TypeObject(Get<ax_dtype>(ax_tensor_dtype, output.get())));
-    nb::setattr(result, notes_, nb::none());
-    nb::setattr(result, handle_, nb::cast(std::move(output)));
+    dtype_.Fill(result, TypeObject(Get<ax_dtype>(ax_tensor_dtype, output.get())));
+    notes_.Fill(result, nb::none());
+    handle_.Fill(result, nb::cast(std::move(output)));
     return result;
   }
 
   Context context_;
   nb::object tensor_type_, current_scope_, plain_scope_;
-  nb::object handle_ = Interned("_handle"), dtype_ = Interned("_dtype"),
-             notes_ = Interned("_notes"), slice_ = Interned("slice");
+  Slot handle_{tensor_type_, "_handle"}, dtype_{tensor_type_, "_dtype"},
+      notes_{tensor_type_, "_notes"};
+  nb::str slice_{"slice"};
   nb::tuple nothing_;
 };
 
@@ -147,7 +221,8 @@ void BindShortcuts(nb::module_& module) {
       .def("apply", &Shortcuts::ForApply)
       .def("binary", &Shortcuts::ForBinary)
       .def("operator", &Shortcuts::ForOperator)
-      .def("get_item", &Shortcuts::ForGetItem);
+      .def("get_item", &Shortcuts::ForGetItem)
+      .def("reduce", &Shortcuts::ForReduce);
 }
 
 }  // namespace axletree::bindings

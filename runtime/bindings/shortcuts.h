@@ -1,4 +1,4 @@
-// Quicker forms of four Python functions, for ops outside every `with` block. Each handles the
+// Quicker forms of some Python functions, for ops outside every `with` block. Each handles the
 // commonest arguments, and leaves all others to the function. In Python, each call on the way to
 // the core costs a tenth of a small op.
 

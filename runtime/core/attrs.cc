@@ -1,7 +1,6 @@
 #include "runtime/core/attrs.h"
 
 #include <algorithm>
-#include <cstring>
 #include <utility>
 
 #include "runtime/base/error.h"
@@ -16,14 +15,6 @@ constexpr const char* kKindNames[AX_ATTR_SYMBOL + 1] = {
 Error WrongKind(std::string_view name, ax_attr_kind found, ax_attr_kind wanted) {
   return InvalidArgument("attribute '", name, "' is ", kKindNames[found], ", not ",
                          kKindNames[wanted]);
-}
-
-// Every op looks up several names, which are so short that a call of memcmp would be slower.
-inline bool Equal(std::string_view a, std::string_view b) {
-  const size_t size = a.size();
-  if (size != b.size() || size > 8 || size == 0) return a == b;
-  if (size < 4) return a[0] == b[0] && a[size / 2] == b[size / 2] && a[size - 1] == b[size - 1];
-  return std::memcmp(&a[0], &b[0], 4) == 0 && std::memcmp(&a[size - 4], &b[size - 4], 4) == 0;
 }
 
 }  // namespace
@@ -91,23 +82,10 @@ void Attrs::CheckComplete() const {
   }
 }
 
-std::optional<size_t> Attrs::Find(std::string_view name) const {
-  for (size_t slot = 0; slot < defs_.size(); ++slot) {
-    if (Equal(defs_[slot].name, name)) return slot;
-  }
-  return std::nullopt;
-}
-
 size_t Attrs::SlotOf(std::string_view name, ax_attr_kind kind) const {
-  for (const AttrDef& def : defs_) {
-    if ((def.kind == kind || kind == AX_ATTR_SYMBOL) && Equal(def.name, name))
-      return &def - defs_.data();
-  }
+  const std::optional<size_t> slot = Find(name);
+  if (slot && (defs_[*slot].kind == kind || kind == AX_ATTR_SYMBOL)) return *slot;
   throw WrongKind(name, Def(name).kind, kind);
-}
-
-const AttrValue& Attrs::ValueOrDefault(size_t slot) const {
-  return values_[slot].is_set() ? values_[slot] : defs_[slot].default_value;
 }
 
 }  // namespace axletree

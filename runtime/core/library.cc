@@ -22,9 +22,10 @@ void CheckSame(const OpDefRef& known, const OpDefRef& added) {
 }  // namespace
 
 OpDefRef Library::Find(std::string_view name) const {
-  const std::shared_lock lock(mutex_);
-  if (const auto found = entries_.find(name); found != entries_.end()) {
-    return found->second.function;
+  if (was_added_to_) {
+    const std::shared_lock lock(mutex_);
+    const auto found = entries_.find(name);
+    if (found != entries_.end()) return found->second.function;
   }
   if (OpDefRef primitive = FindPrimitive(name)) return primitive;
   throw Error(AX_NOT_FOUND, Concat("no primitive or function is named '", name, "'"));
@@ -32,6 +33,7 @@ OpDefRef Library::Find(std::string_view name) const {
 
 void Library::Add(const OpDefRef& function, const OpDefRef& gradient) {
   const std::lock_guard lock(mutex_);
+  was_added_to_ = true;
   for (const OpDefRef& added : {function, gradient}) {
     const auto found = added ? entries_.find(added->name) : entries_.end();
     if (found != entries_.end()) CheckSame(found->second.function, added);

@@ -1,6 +1,7 @@
 #ifndef AXLETREE_CORE_LIBRARY_H_
 #define AXLETREE_CORE_LIBRARY_H_
 
+#include <atomic>
 #include <functional>
 #include <map>
 #include <shared_mutex>
@@ -33,6 +34,8 @@ class Library {
     OpDefRef gradient;
   };
 
+  // Most contexts never get a function, and their ops need not take the lock.
+  std::atomic<bool> was_added_to_ = false;
   mutable std::shared_mutex mutex_;
   std::map<std::string, Entry, std::less<>> entries_;
 };

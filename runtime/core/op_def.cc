@@ -49,21 +49,28 @@ void RunWidened(const OpDef& def, const Call& call, Outputs out) {
   for (size_t i = 0; i < out.size(); ++i) out[i] = kernels::AsType(wide[i], out[i].dtype());
 }
 
+Tensors Fill(const OpDef& def, const Call& call, Outputs arrays, const DeviceRef& device) {
+  const bool widens = def.widens_halves && kHalfTypes.contains(call.inputs.front()->dtype());
+  widens ? RunWidened(def, call, arrays) : def.kernel(call, arrays);
+  Tensors outputs(arrays.size());
+  for (size_t i = 0; i < arrays.size(); ++i) outputs[i] = Tensor::Of(std::move(arrays[i]), device);
+  return outputs;
+}
+
 Tensors RunKernel(const OpDef& def, const Call& call, const TypeList& types,
                   const DeviceRef& device) {
   Shapes shapes = def.shape_rule(call);
-  std::vector<Array> arrays;
-  arrays.reserve(types.size());
-  for (size_t i = 0; i < types.size(); ++i) {
+  const auto unfilled = [&](size_t i) {
     const bool is_left_to_kernel = !shapes[i].is_complete();
-    arrays.emplace_back(types[i], is_left_to_kernel ? Shape() : std::move(shapes[i]).lengths());
+    return Array(types[i], is_left_to_kernel ? Shape() : std::move(shapes[i]).lengths());
+  };
+  if (types.size() == 1) {
+    Array only = unfilled(0);
+    return Fill(def, call, {&only, 1}, device);
   }
-  const bool widens = def.widens_halves && kHalfTypes.contains(call.inputs.front()->dtype());
-  widens ? RunWidened(def, call, arrays) : def.kernel(call, arrays);
-  Tensors outputs;
-  outputs.reserve(arrays.size());
-  for (Array& array : arrays) outputs.push_back(Tensor::Of(std::move(array), device));
-  return outputs;
+  std::vector<Array> arrays;
+  for (size_t i = 0; i < types.size(); ++i) arrays.push_back(unfilled(i));
+  return Fill(def, call, arrays, device);
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 #include <thread>
 
-#include "runtime/tests/handles.h"
+#include "runtime/tests/graphs.h"
 
 namespace axletree::testing {
 namespace {
@@ -69,6 +69,28 @@ TEST_CASE("the caller gives room for outputs and learns how many there are") {
   CHECK(Values(outputs[0]) == Floats{7, 10, 15, 22});
   CHECK(outputs[1] == nullptr);
   ax_tensor_release(outputs[0]);
+}
+
+TEST_CASE("linear takes a matrix, and a bias for each of its rows") {
+  const Context context = NewContext();
+  const Tensor x = Matrix(), pair = FloatTensor({2}, {10, 20});
+  CHECK(Values(Execute(NewOp(context, "linear", {x, x, pair}))) == Floats{15, 31, 21, 45});
+  CHECK_FAILS(TryExecute(NewOp(context, "linear", {x, pair, pair})), AX_INVALID_ARGUMENT,
+              "the weight");
+  CHECK_FAILS(TryExecute(NewOp(context, "linear", {x, x, FloatTensor({1}, {1})})),
+              AX_INVALID_ARGUMENT, "the bias");
+}
+
+TEST_CASE("a slice that has only starts takes single indices") {
+  const Context context = NewContext();
+  const Op op = NewOp(context, "slice", {Matrix()});
+  REQUIRE_OK(ax_op_set_attr_int_list(op, "starts", Ints{-1}.data(), 1));
+  CHECK(Values(Execute(op)) == Floats{3, 4});
+  const Function gradient = Make(ax_function_delete, ax_op_gradient, op);
+  const Op backward = NewCall(context, gradient, {Matrix(), FloatTensor({2}, {5, 6})});
+  CHECK(Values(Execute(backward)) == Floats{0, 0, 5, 6});
+  REQUIRE_OK(ax_op_set_attr_int_list(op, "steps", Ints{1}.data(), 1));
+  CHECK_FAILS(TryExecute(op), AX_INVALID_ARGUMENT, "differ in length");
 }
 
 TEST_CASE("too little room for outputs is refused") {

@@ -2,6 +2,8 @@
 
 namespace axletree::c_api {
 
+void RefuseNull(const char* name) { throw InvalidArgument("argument '", name, "' is null"); }
+
 TensorRef Share(const ax_tensor* tensor, const char* name) {
   return TensorRef::Share(*FromHandle(NonNull(tensor, name)));
 }

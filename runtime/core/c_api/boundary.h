@@ -45,9 +45,11 @@ ax_status* Guard(auto&& body) noexcept {
   }
 }
 
+[[noreturn]] void RefuseNull(const char* name);
+
 template <class T>
 T* NonNull(T* pointer, const char* name) {
-  if (pointer == nullptr) throw InvalidArgument("argument '", name, "' is null");
+  if (pointer == nullptr) RefuseNull(name);
   return pointer;
 }
 

@@ -27,14 +27,17 @@ class Selection {
   Selection(const Attrs& attrs, ShapeView whole) : rank_(whole.size()) {
     const IntList &starts = attrs.Get<IntList>("starts"), &stops = attrs.Get<IntList>("stops"),
                   &steps = attrs.Get<IntList>("steps");
-    if (stops.size() != starts.size() || steps.size() != starts.size()) {
+    const bool has_only_indices = stops.empty() && steps.empty();
+    if (!has_only_indices && (stops.size() != starts.size() || steps.size() != starts.size())) {
       throw InvalidArgument("'starts', 'stops' and 'steps' differ in length");
     }
     if (starts.size() > whole.size()) {
       throw OutOfRange(starts.size(), " indices are too many for shape ", FormatShape(whole));
     }
     for (size_t axis = 0; axis < whole.size(); ++axis) {
-      const int64_t length = whole[axis], step = axis < steps.size() ? steps[axis] : 1;
+      const int64_t length = whole[axis], step = axis >= starts.size() ? 1
+                                                 : has_only_indices    ? 0
+                                                                       : steps[axis];
       int64_t start = 0, count = length;
       if (axis < starts.size() && length != kUnknown) {
         if (step == 0 && (starts[axis] < -length || starts[axis] >= length)) {
@@ -207,8 +210,9 @@ ArgDef List(const char* name) { return {.name = name, .type_attr = "T", .length_
 }  // namespace
 
 void AddIndexingOps(OpDefs& ops) {
-  const std::vector<AttrDef> bounds = {
-      {"starts", AX_ATTR_INT_LIST}, {"stops", AX_ATTR_INT_LIST}, {"steps", AX_ATTR_INT_LIST}};
+  const std::vector<AttrDef> bounds = {{"starts", AX_ATTR_INT_LIST},
+                                       {"stops", AX_ATTR_INT_LIST, IntList()},
+                                       {"steps", AX_ATTR_INT_LIST, IntList()}};
   ops.push_back(Transform("slice", kAllTypes, bounds, Sliced, Slice, SliceGradient));
   ops.push_back(
       WithLike(Transform("unslice_like", kAllTypes, bounds, Unsliced, Unslice, UnsliceGradient)));

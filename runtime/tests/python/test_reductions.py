@@ -77,6 +77,20 @@ def test_bad_axes(axis, message):
         ax.sum(ax.ones((2, 3)), axis=axis)
 
 
+@pytest.mark.parametrize("axis", [None, 0, -1, 2, True, 2**63, -(2**63), 1.0, np.int8(1), (), [1]])
+@pytest.mark.parametrize("keepdims", [False, True, 1, None])
+def test_a_with_block_changes_neither_results_nor_errors(axis, keepdims):
+    def outcome():
+        try:
+            return ax.max(ax.asarray([[1, 5], [3, 2]]), axis=axis, keepdims=keepdims).tolist()
+        except (TypeError, ax.errors.Error) as error:
+            return repr(error)
+
+    plain = outcome()
+    with ax.GradientTape():
+        assert outcome() == plain
+
+
 def test_an_empty_input_can_ask_for_too_large_a_result():
     with pytest.raises(ResourceExhaustedError, match="sum: cannot allocate"):
         ax.sum(ax.ones((0, 2**58)), axis=0)

@@ -8,7 +8,7 @@ from axletree._ops.creation import astype
 from axletree._ops.manipulation import concat, flat
 from axletree._ops.maths import sqrt
 from axletree._ops.rearranging import along
-from axletree._tensors.dispatch import apply, cast, count_along
+from axletree._tensors.dispatch import apply, cast, count_along, shortcuts
 from axletree._tensors.operands import inexact, widened
 from axletree._tensors.tensor import Tensor, TensorLike, rank_of, tensor_of
 from axletree.errors import InvalidArgumentError
@@ -26,9 +26,9 @@ def sum(
 ) -> Tensor:
     """Add the elements up. Integers and bools give 64 bits unless `dtype` says otherwise."""
     tensor = x if type(x) is Tensor else tensor_of("sum", x)
-    if dtype is not None or tensor.dtype in UNSIGNED:
+    if dtype is not None or (own := tensor.dtype) in UNSIGNED:
         return _reduce("sum", _widen("sum", tensor, dtype), axis, keepdims)
-    return _reduce("sum" if tensor.dtype in INEXACT else "wide_sum", tensor, axis, keepdims)
+    return _reduce("sum" if own in INEXACT else "wide_sum", tensor, axis, keepdims)
 
 
 def prod(
@@ -167,6 +167,7 @@ def _axes(op: str, x: Tensor, axis: Ints | None) -> tuple[int, ...]:
     return _EVERY_AXIS[x.ndim] if axis is None else as_ints(op, "axis", axis)
 
 
+@shortcuts.reduce
 def _reduce(op: str, x: Tensor, axis: Ints | None, keepdims: bool) -> Tensor:
     if keepdims:
         return apply(op, (x,), (("axes", _axes(op, x, axis)), ("keepdims", True)))
