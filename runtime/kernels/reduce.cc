@@ -44,8 +44,12 @@ Total Load(T x) {
 template <class T, class Total, class Combine>
 void FoldColumns(const T* __restrict x, int64_t rows, int64_t stride, Total* __restrict totals,
                  int64_t width, Combine combine) {
-  // Totals that are wider than the elements are loaded and stored only once for several rows.
-  for (; sizeof(Total) > sizeof(T) && rows >= 4; rows -= 4, x += 4 * stride) {
+  // Wide totals are loaded and stored only once for several rows. That slows a maximum down.
+  constexpr bool kAccumulates = std::same_as<const Combine, decltype(scalar::kAdd)> ||
+                                std::same_as<const Combine, decltype(scalar::kMultiply)>;
+  constexpr bool kIsWide =
+      sizeof(Total) > sizeof(T) || (kAccumulates && std::same_as<Total, double>);
+  for (; kIsWide && rows >= 4; rows -= 4, x += 4 * stride) {
     for (int64_t i = 0; i < width; ++i) {
       const Total half = combine(combine(totals[i], Load<Total>(x[i])), Load<Total>(x[stride + i]));
       totals[i] =
@@ -179,10 +183,8 @@ template <class T, class Combine>
 int64_t FindInRow(const T* row, int64_t length, const T* extremes, int64_t pieces, Combine choose) {
   T best = extremes[0];
   int64_t piece = 0, position = 0;
-  if (pieces > 1) {
-    RunLoop<kWidens<T>, FoldRow<T, T, Combine>>(extremes, pieces, &best, choose);
-    RunLoop<kIsCommon<T>, FindFirst<T>>(extremes, pieces, best, &piece);
-  }
+  RunLoop<kWidens<T>, FoldRow<T, T, Combine>>(extremes, pieces, &best, choose);
+  RunLoop<kIsCommon<T>, FindFirst<T>>(extremes, pieces, best, &piece);
   const int64_t start = piece * kPiece;
   RunLoop<kIsCommon<T>, FindFirst<T>>(row + start, std::min(kPiece, length - start), best,
                                       &position);
@@ -193,10 +195,21 @@ template <class T>
 void FindExtreme(const Array& x, size_t axis, Array& out, T identity, auto choose) {
   const AroundAxis around(x.shape(), axis);
   const int64_t length = around.length, inner = around.inner;
+  int64_t* result = out.Allocate<int64_t>();
+  if (inner == 1 && length <= kPiece) {
+    // Each row is searched while it is still in the cache.
+    return ParallelFor(out.size(), length, [&](int64_t begin, int64_t end) {
+      for (int64_t i = begin; i < end; ++i) {
+        const T* row = x.data<T>() + i * length;
+        T best = identity;
+        RunLoop<kWidens<T>, FoldRow<T, T, decltype(choose)>>(row, length, &best, choose);
+        RunLoop<kIsCommon<T>, FindFirst<T>>(row, length, best, result + i);
+      }
+    });
+  }
   const Array folded = FoldOnce<T>(x, around, identity, choose);
   const T* extremes = folded.data<T>();
   const int64_t pieces = folded.shape()[1];
-  int64_t* result = out.Allocate<int64_t>();
   ParallelFor(out.size(), std::min(length, kPiece), [&](int64_t begin, int64_t end) {
     for (int64_t i = begin; inner == 1 && i < end; ++i) {
       result[i] =
