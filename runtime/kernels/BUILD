@@ -21,6 +21,7 @@ _INSTRUCTION_SETS = {
         srcs = [
             "vector_math.cc",
             "vector_math.h",
+            "vector_power.h",
         ],
         # Always optimised: the linker could give any caller an inline function that is left here.
         copts = COPTS + flags + [
@@ -40,7 +41,10 @@ cc_library(
         ["*.cc"],
         exclude = ["vector_math.cc"],
     ),
-    hdrs = glob(["*.h"]),
+    hdrs = glob(
+        ["*.h"],
+        exclude = ["vector_power.h"],
+    ),
     # At -O2 alone, GCC leaves loops of unknown length scalar.
     copts = COPTS + [
         "-ftree-vectorize",

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/kernels/loops.h"
+#include "runtime/kernels/maths.h"
 #include "runtime/kernels/scalar.h"
 
 namespace axletree::kernels {
@@ -67,12 +68,13 @@ void Remainder(const Array& x, const Array& y, Array& out) {
 }
 
 void Pow(const Array& x, const Array& y, Array& out) {
-  bool is_done = false;
-  if (y.size() == 1 && kFloatTypes.contains(x.dtype())) {
-    Visit<kFloatTypes>(x.dtype(), [&]<class T> { is_done = RaiseQuickly(x, *y.data<T>(), out); });
+  if (!kFloatTypes.contains(x.dtype())) {
+    return ZipSlowly<kIntegerTypes | kComplexTypes>(
+        x, y, out, [](auto a, auto b) { return scalar::Power(a, b); });
   }
-  if (is_done) return;
-  ZipSlowly<kNumericTypes>(x, y, out, [](auto a, auto b) { return scalar::Power(a, b); });
+  Visit<kFloatTypes>(x.dtype(), [&]<class T> {
+    if (y.size() != 1 || !RaiseQuickly(x, *y.data<T>(), out)) RealPow(x, y, out);
+  });
 }
 
 void Maximum(const Array& x, const Array& y, Array& out) {

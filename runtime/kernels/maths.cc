@@ -77,6 +77,15 @@ void ZipFloats(const Array& x, const Array& y, Array& out, auto f) {
   Visit<kFloatTypes>(x.dtype(), [&]<class T> { ZipByCalls<T>(x, y, out, f); });
 }
 
+template <class T>
+void ZipVectors(const Array& x, const Array& y, Array& out, typename VectorMath<T>::PairLoop loop) {
+  T* result = out.Allocate<T>();
+  VisitBroadcast(x, y, out, kCostOfLane, [&](const Row& row) {
+    loop(x.data<T>() + row.a, row.a_stride, y.data<T>() + row.b, row.b_stride, result + row.dense,
+         row.length);
+  });
+}
+
 }  // namespace
 
 void MapFunction(RealFunction function, const Array& x, Array& out) {
@@ -99,7 +108,13 @@ void MapFunction(RealFunction function, const Array& x, Array& out) {
 }
 
 void Atan2(const Array& x, const Array& y, Array& out) {
-  ZipFloats(x, y, out, [](auto a, auto b) { return std::atan2(a, b); });
+  Visit<kFloatTypes>(x.dtype(),
+                     [&]<class T> { ZipVectors<T>(x, y, out, BestVectorMath<T>().atan2); });
+}
+
+void RealPow(const Array& x, const Array& y, Array& out) {
+  Visit<kFloatTypes>(x.dtype(),
+                     [&]<class T> { ZipVectors<T>(x, y, out, BestVectorMath<T>().pow); });
 }
 
 void Hypot(const Array& x, const Array& y, Array& out) {

@@ -13,6 +13,7 @@ void MapFunction(RealFunction function, const Array& x, Array& out);
 
 // The inputs are real, have one type, and broadcast to the shape of `out`.
 void Atan2(const Array& x, const Array& y, Array& out);
+void RealPow(const Array& x, const Array& y, Array& out);
 void Hypot(const Array& x, const Array& y, Array& out);
 void LogAddExp(const Array& x, const Array& y, Array& out);
 void CopySign(const Array& x, const Array& y, Array& out);

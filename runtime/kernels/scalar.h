@@ -97,11 +97,6 @@ T Power(T base, T exponent) {
   return result;
 }
 
-template <std::floating_point T>
-T Power(T base, T exponent) {
-  return std::pow(base, exponent);
-}
-
 // The library goes through a logarithm, which is inexact even for a square and is NaN at zero.
 template <Complex T>
 T Power(T base, T exponent) {

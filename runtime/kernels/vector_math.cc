@@ -10,6 +10,8 @@
 #include <utility>
 #include <xsimd/xsimd.hpp>
 
+#include "runtime/kernels/vector_power.h"
+
 namespace axletree::kernels {
 namespace {
 
@@ -141,6 +143,52 @@ template <class T, RealFunction kFunction>
   }
 }
 
+// `fast` gives NaN for the lanes that it leaves to `exact`.
+template <class T>
+void Zip(const T* x, int64_t x_stride, const T* y, int64_t y_stride, T* out, int64_t n, auto fast,
+         T (*exact)(T, T)) {
+  for (int64_t i = 0; i < n; i += kWidth<T>) {
+    const Batch<T> result = fast(x_stride == 0 ? Batch<T>(*x) : Load(x + i, n - i, T{1}),
+                                 y_stride == 0 ? Batch<T>(*y) : Load(y + i, n - i, T{1}));
+    Store(result, out + i, n - i);
+    if (xsimd::none(xsimd::isnan(result))) [[likely]]
+      continue;
+    for (int64_t j = i; j < n && j < i + kWidth<T>; ++j) {
+      if (out[j] != out[j]) out[j] = exact(x[j * x_stride], y[j * y_stride]);
+    }
+  }
+}
+
+// The overloads in <cmath> are inline functions, which this file must not define.
+template <class T>
+constexpr auto OfType(float (*single)(float, float), double (*twice)(double, double)) {
+  if constexpr (sizeof(T) == 4) {
+    return single;
+  } else {
+    return twice;
+  }
+}
+
+template <class T>
+[[gnu::flatten]] void Atan2(const T* y, int64_t y_stride, const T* x, int64_t x_stride, T* out,
+                            int64_t n) {
+  const auto fast = [](Batch<T> up, Batch<T> across) {
+    const Batch<T> slope = xsimd::abs(up / across), acute = xsimd::atan(slope);
+    const Batch<T> angle = xsimd::select(across < T{0}, std::numbers::pi_v<T> - acute, acute);
+    return xsimd::select(xsimd::isnan(slope), slope, xsimd::copysign(angle, up));
+  };
+  Zip<T>(y, y_stride, x, x_stride, out, n, fast, OfType<T>(::atan2f, ::atan2));
+}
+
+template <class T>
+[[gnu::flatten]] void Pow(const T* x, int64_t x_stride, const T* y, int64_t y_stride, T* out,
+                          int64_t n) {
+  const auto fast = [](Batch<T> base, Batch<T> exponent) {
+    return kHasFusedMultiplyAdd ? VectorPower<T>::Of(base, exponent) : Batch<T>(NAN);
+  };
+  Zip<T>(x, x_stride, y, y_stride, out, n, fast, OfType<T>(::powf, ::pow));
+}
+
 template <class T>
 T Greatest(const T* x, int64_t n) {
   Batch<T> greatest(-kInfinity<T>);
@@ -203,7 +251,8 @@ constexpr auto kFunctions = std::make_integer_sequence<int, kRealFunctionCount>(
 
 template <class T, int... kEach>
 constexpr VectorMath<T> Loops(std::integer_sequence<int, kEach...>) {
-  return {{Map<T, RealFunction(kEach)>...}, Softmax<T>, LogSoftmax<T>, LayerNorm<T>};
+  return {
+      {Map<T, RealFunction(kEach)>...}, Atan2<T>, Pow<T>, Softmax<T>, LogSoftmax<T>, LayerNorm<T>};
 }
 
 }  // namespace

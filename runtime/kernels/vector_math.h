@@ -42,8 +42,12 @@ enum RealFunction {
 template <class T>
 struct VectorMath {
   using Loop = void (*)(const T* x, T* out, int64_t length);
+  // An input advances by its stride, which is 0 or 1.
+  using PairLoop = void (*)(const T* x, int64_t x_stride, const T* y, int64_t y_stride, T* out,
+                            int64_t length);
 
   Loop functions[kRealFunctionCount];
+  PairLoop atan2, pow;
 
   // These take one row, which is not empty.
   Loop softmax, log_softmax;

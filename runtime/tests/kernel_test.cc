@@ -24,6 +24,8 @@ TEST_CASE("kernels and their gradients give several callers what they give one")
       {"layer_norm", {x, row, row}},
       {"matmul", {x, x}},
       {"linear", {x, x, row}},
+      {"pow", {x, row}},
+      {"atan2", {row, x}},
   };
   const auto compute = [&] {
     std::vector<Floats> results;

@@ -177,6 +177,51 @@ def test_every_function_holds_to_the_ends_of_its_range(name, dtype):
     )
 
 
+@pytest.mark.parametrize("dtype", FLOATS)
+def test_powers_that_fit_the_type_are_exact(dtype):
+    most = 2 ** (np.finfo(dtype).nmant + 1)
+    cases = [(n, k) for n in range(-4000, 4000) for k in range(20) if abs(n) ** k <= most]
+    bases, exponents = (
+        ax.asarray(np.asarray(column, dtype)) for column in zip(*cases, strict=True)
+    )
+    assert (bases**exponents).tolist() == [n**k for n, k in cases]
+    assert ((bases / 4) ** exponents).tolist() == [n**k / 4**k for n, k in cases]
+    roots = ax.asarray(np.arange(1, 256, dtype=dtype))
+    assert ((roots * roots) ** 1.5).tolist() == [n**3 for n in range(1, 256)]
+
+
+@pytest.mark.parametrize(("name", "most_units"), [("pow", 1), ("atan2", 3)])
+@pytest.mark.parametrize("dtype", FLOATS)
+def test_functions_of_two_numbers_keep_their_last_digits(name, most_units, dtype):
+    random, info = np.random.default_rng(0), np.finfo(dtype)
+    spread = random.choice([0.5, 5, info.maxexp], 200_000)
+    x = (
+        2 ** (random.uniform(-1, 1, 200_000) * spread) * random.choice([1, 1, -1], 200_000)
+    ).astype(dtype)
+    y = random.uniform(-20, 20, 200_000).astype(dtype)
+    y[::3] = np.round(y[::3])
+    with np.errstate(all="ignore"):
+        exact = getattr(np, name)(x.astype(np.longdouble), y.astype(np.longdouble)).astype(dtype)
+    result = np.asarray(getattr(ax, name)(ax.asarray(x), ax.asarray(y)))
+    is_finite = np.isfinite(exact)
+    np.testing.assert_array_equal(result[~is_finite], exact[~is_finite])
+    np.testing.assert_array_max_ulp(result[is_finite], exact[is_finite], most_units)
+
+
+@pytest.mark.parametrize("name", ["pow", "atan2"])
+@pytest.mark.parametrize("dtype", FLOATS)
+def test_functions_of_two_numbers_at_zeros_and_infinities(name, dtype):
+    sizes = [0, 0.5, 1, 3, np.finfo(dtype).smallest_subnormal, np.finfo(dtype).max, np.inf, np.nan]
+    edges = np.asarray([sign * size for size in sizes for sign in (1, -1)], dtype)
+    with np.errstate(all="ignore"):
+        expected = getattr(np, name)(edges[:, None], edges)
+    result = np.asarray(getattr(ax, name)(ax.asarray(edges[:, None]), ax.asarray(edges)))
+    np.testing.assert_allclose(result, expected, rtol=4 * np.finfo(dtype).eps)
+    np.testing.assert_array_equal(
+        np.signbit(result)[expected == 0], np.signbit(expected)[expected == 0]
+    )
+
+
 def test_sigmoid_and_softmax_reach_the_subnormal_numbers():
     x = ax.asarray([-100, 0], dtype=ax.float32)
     for found in (ax.nn.sigmoid(x), ax.nn.softmax(x)):
