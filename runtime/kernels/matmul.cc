@@ -6,6 +6,7 @@
 #include <concepts>
 #include <limits>
 
+#include "runtime/kernels/loops.h"
 #include "runtime/kernels/parallel.h"
 #include "runtime/kernels/rows.h"
 #include "runtime/kernels/scalar.h"
@@ -37,23 +38,14 @@ struct Product {
   Matrix<const T> x, y;
   Matrix<T> out;
   int64_t m, k, n;
-  const T* bias = nullptr;
 };
-
-// The sums start from the bias, so adding it takes no further pass over the result.
-template <class T>
-void StartSums(Matrix<T> out, int64_t m, int64_t n, const T* bias) {
-  for (int64_t row = 0; row < m; ++row) {
-    bias != nullptr ? std::copy_n(bias, n, out.at(row, 0)) : std::fill_n(out.at(row, 0), n, T{0});
-  }
-}
 
 template <class T>
 void MultiplyByLoops(const Product<T>& product) {
-  const auto [x, y, out, m, k, n, bias] = product;
-  StartSums(out, m, n, bias);
+  const auto [x, y, out, m, k, n] = product;
   for (int64_t row = 0; row < m; ++row) {
     T* __restrict totals = out.at(row, 0);
+    std::fill_n(totals, n, T{0});
     for (int64_t i = 0; i < k; ++i) {
       const T factor = *x.at(row, i);
       for (int64_t column = 0; column < n; ++column) {
@@ -91,22 +83,35 @@ bool CanUseBlas() {
 template <class T>
 void Multiply(const Product<T>& product) {
   if constexpr (!std::integral<T>) {
-    const auto& [x, y, out, m, k, n, bias] = product;
+    const auto& [x, y, out, m, k, n] = product;
     if (CanUseBlas() && std::max({m, k, n, x.stride, y.stride, out.stride}) <=
                             std::numeric_limits<blasint>::max()) {
-      if (bias != nullptr) StartSums(out, m, n, bias);
-      const T one = 1, kept = bias != nullptr ? 1 : 0;
+      const T one = 1, zero = 0;
       return Gemm(T{})(CblasRowMajor, x.layout(), y.layout(), m, n, k, Factor(one), x.data,
-                       x.stride, y.data, y.stride, Factor(kept), out.data, out.stride);
+                       x.stride, y.data, y.stride, Factor(zero), out.data, out.stride);
     }
   }
   MultiplyByLoops(product);
 }
 
+template <class T>
+void AddTo(const T* __restrict terms, T* __restrict row, int64_t length) {
+  for (int64_t i = 0; i < length; ++i) row[i] += terms[i];
+}
+
+// The thread that made the rows adds to them in place, while they are still in its cache.
+template <class T>
+void AddToRows(const T* bias, Matrix<T> out, int64_t m, int64_t n) {
+  if constexpr (std::floating_point<T>) {
+    for (int64_t row = 0; bias != nullptr && row < m; ++row)
+      RunLoop<true, AddTo<T>>(bias, out.at(row, 0), n);
+  }
+}
+
 // Gives each thread one tile. BLAS packs both operands of each, so squarer tiles are cheaper.
 template <class T>
-void MultiplyInTiles(const Product<T>& whole, int threads) {
-  const auto& [x, y, out, m, k, n, bias] = whole;
+void MultiplyInTiles(const Product<T>& whole, const T* bias, int threads) {
+  const auto& [x, y, out, m, k, n] = whole;
   const auto packed = [&](int down) { return 1.0 * m / down + 1.0 * n / (threads / down); };
   int down = threads;
   for (int choice = threads - 1; choice > 0; --choice) {
@@ -115,14 +120,19 @@ void MultiplyInTiles(const Product<T>& whole, int threads) {
   const int across = threads / down;
   const int64_t height = (m - 1) / down + 1, width = (n - 1) / across + 1;
   const double cost = 1.0 * height * width * k / kProductsPerCost;
-  if (cost < kLeastCostOfRange) return Multiply(whole);
+  if (cost < kLeastCostOfRange) return Multiply(whole), AddToRows(bias, out, m, n);
   ParallelFor(threads, cost, [&](int64_t begin, int64_t end) {
     for (int64_t tile = begin; tile < end; ++tile) {
       const int64_t row = tile / across * height, column = tile % across * width;
       if (row >= m || column >= n) continue;
-      Multiply<T>({x.From(row, 0), y.From(0, column), out.From(row, column),
-                   std::min(height, m - row), k, std::min(width, n - column),
-                   bias != nullptr ? bias + column : nullptr});
+      const Product<T> part = {x.From(row, 0),
+                               y.From(0, column),
+                               out.From(row, column),
+                               std::min(height, m - row),
+                               k,
+                               std::min(width, n - column)};
+      Multiply(part);
+      AddToRows(bias != nullptr ? bias + column : nullptr, part.out, part.m, part.n);
     }
   });
 }
@@ -136,20 +146,19 @@ void MultiplyStacks(const T* x, const T* y, const T* bias, T* out, const MatmulS
                       {out + index * m * n, n},
                       rows,
                       k,
-                      n,
-                      bias};
+                      n};
   };
   const int threads = ThreadCount();
   const int64_t count = ElementCount(batch);
   // Against a single matrix, a stack is one tall matrix, and BLAS does better with one large call.
   if (ElementCount(y_batch) == 1 && !x_is_transposed) {
-    return MultiplyInTiles(product(0, 0, 0, count * m), threads);
+    return MultiplyInTiles(product(0, 0, 0, count * m), bias, threads);
   }
   const bool shares_out_matrices = count >= threads;
   const auto multiply_row = [&](const Row& row) {
     for (int64_t i = 0; i < row.length; ++i) {
       MultiplyInTiles(product(row.a + i * row.a_stride, row.b + i * row.b_stride, row.dense + i, m),
-                      shares_out_matrices ? 1 : threads);
+                      bias, shares_out_matrices ? 1 : threads);
     }
   };
   const size_t rank = batch.size();
@@ -175,10 +184,10 @@ void Matmul(const Array& x, const Array& y, const Array* bias, const MatmulShape
   Visit<kUnsignedTypes | kInexactTypes>(UnsignedOf(x.dtype()), [&]<class T> {
     T* result = out.Allocate<T>();
     if (out.size() == 0) return;
-    const T* first = bias != nullptr ? bias->data<T>() : nullptr;
-    if (shapes.k == 0)
-      return StartSums<T>({result, shapes.n}, out.size() / shapes.n, shapes.n, first);
-    MultiplyStacks(x.data<T>(), y.data<T>(), first, result, shapes);
+    const T* terms = bias != nullptr ? bias->data<T>() : nullptr;
+    if (shapes.k > 0) return MultiplyStacks(x.data<T>(), y.data<T>(), terms, result, shapes);
+    std::fill_n(result, out.size(), T{0});
+    AddToRows<T>(terms, {result, shapes.n}, out.size() / shapes.n, shapes.n);
   });
 }
 

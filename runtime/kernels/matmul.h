@@ -21,7 +21,7 @@ struct MatmulShapes {
   bool y_is_transposed;
 };
 
-// `bias` is null, or a vector that is added to each row of the products.
+// `bias` is null, or a vector of floats that is added to each row of the products.
 void Matmul(const Array& x, const Array& y, const Array* bias, const MatmulShapes& shapes,
             Array& out);
 

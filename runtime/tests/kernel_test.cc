@@ -23,7 +23,7 @@ TEST_CASE("kernels and their gradients give several callers what they give one")
       {"maximum", {x, x}},
       {"layer_norm", {x, row, row}},
       {"matmul", {x, x}},
-      {"linear", {x, x, row}},
+      {"matmul_with_bias", {x, x, row}},
       {"pow", {x, row}},
       {"atan2", {row, x}},
   };

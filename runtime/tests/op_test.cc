@@ -71,13 +71,14 @@ TEST_CASE("the caller gives room for outputs and learns how many there are") {
   ax_tensor_release(outputs[0]);
 }
 
-TEST_CASE("linear takes a matrix, and a bias for each of its rows") {
+TEST_CASE("matmul_with_bias takes a matrix, and a bias for each of its rows") {
   const Context context = NewContext();
   const Tensor x = Matrix(), pair = FloatTensor({2}, {10, 20});
-  CHECK(Values(Execute(NewOp(context, "linear", {x, x, pair}))) == Floats{15, 31, 21, 45});
-  CHECK_FAILS(TryExecute(NewOp(context, "linear", {x, pair, pair})), AX_INVALID_ARGUMENT,
+  CHECK(Values(Execute(NewOp(context, "matmul_with_bias", {x, x, pair}))) ==
+        Floats{15, 31, 21, 45});
+  CHECK_FAILS(TryExecute(NewOp(context, "matmul_with_bias", {x, pair, pair})), AX_INVALID_ARGUMENT,
               "the weight");
-  CHECK_FAILS(TryExecute(NewOp(context, "linear", {x, x, FloatTensor({1}, {1})})),
+  CHECK_FAILS(TryExecute(NewOp(context, "matmul_with_bias", {x, x, FloatTensor({1}, {1})})),
               AX_INVALID_ARGUMENT, "the bias");
 }
 

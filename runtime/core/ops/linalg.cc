@@ -112,7 +112,8 @@ void AddLinalgOps(OpDefs& ops) {
       .gradient = MatmulGradient,
       .widens_halves = true,
   });
-  ops.push_back(Transform("linear", kInexactTypes, {}, LinearShape, Linear, LinearGradient));
+  ops.push_back(
+      Transform("matmul_with_bias", kFloatTypes, {}, LinearShape, Linear, LinearGradient));
   ops.back().inputs = {{"x", "T"}, {"weight", "T"}, {"bias", "T"}};
 }
 

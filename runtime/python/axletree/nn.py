@@ -1,11 +1,12 @@
 """The pieces of neural networks."""
 
-from axletree._base.dtypes import INEXACT
+from axletree._base.dtypes import FLOATS, HALVES
 from axletree._base.shapes import as_int
 from axletree._ops.manipulation import permute_dims
 from axletree._ops.windows import avg_pool1d, avg_pool2d, conv1d, conv2d, max_pool1d, max_pool2d
 from axletree._tensors.dispatch import apply
 from axletree._tensors.operands import as_indices, promote, unary
+from axletree._tensors.scope import current_scope
 from axletree._tensors.tensor import Tensor, TensorLike, lengths_of, tensor_of
 from axletree.errors import InvalidArgumentError
 
@@ -55,16 +56,19 @@ def log_softmax(x: TensorLike, /, *, axis: int = -1) -> Tensor:
 def linear(x: TensorLike, weight: TensorLike, bias: TensorLike | None = None) -> Tensor:
     """Return `x @ weight.mT + bias`. The weight has a row for each output, as in PyTorch."""
     operands = promote("linear", x, weight)
-    if isinstance(bias, TensorLike) and _is_one_for_each_output(bias, operands[1]):
-        return apply("linear", (*operands, tensor_of("linear", bias)))
+    if isinstance(bias, TensorLike) and _can_be_one_node(*operands, bias):
+        return apply("matmul_with_bias", (*operands, tensor_of("linear", bias)))
     product = apply("matmul", operands, (("transpose_x2", True),))
     return product if bias is None else product + bias
 
 
-def _is_one_for_each_output(bias: TensorLike, weight: Tensor) -> bool:
-    """Say whether the core can add the bias as it multiplies, with no broadcast or promotion."""
+def _can_be_one_node(x: Tensor, weight: Tensor, bias: TensorLike) -> bool:
+    """Say whether a graph can add the bias as it multiplies, and still give the very same bits."""
+    # Outside a graph, asking for a shape would wait for an asynchronous op.
+    if not current_scope().runner.is_tracing or lengths_of(x) is None:
+        return False
     match lengths_of(weight):
-        case (int(outputs), _) if weight.dtype in INEXACT and bias.dtype is weight.dtype:
+        case (int(outputs), _) if bias.dtype is weight.dtype and bias.dtype in FLOATS - HALVES:
             return lengths_of(bias) == (outputs,)
     return False
 

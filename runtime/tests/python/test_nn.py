@@ -87,8 +87,36 @@ def test_linear(shape, outputs, dtype):
 @pytest.mark.parametrize("bias_dtype", ["float32", "float64"])
 def test_linear_broadcasts_and_promotes_its_bias(x, weight, bias, bias_dtype):
     x, weight, bias = normal(x, "float32"), normal(weight, "float32", 1), normal(bias, bias_dtype)
-    result = ax.nn.linear(*map(ax.asarray, (x, weight, bias)))
+    inputs = list(map(ax.asarray, (x, weight, bias)))
+    result = ax.nn.linear(*inputs)
     assert_close(result, x @ (weight.mT if weight.ndim > 1 else weight) + bias, 2e-4)
+    np.testing.assert_array_equal(ax.function(ax.nn.linear)(*inputs), result, strict=True)
+
+
+def linear_gradients(*inputs):
+    with ax.GradientTape() as tape:
+        tape.watch(inputs)
+        total = ax.sum(ax.nn.linear(*inputs) ** 2)
+    return tape.gradient(total, inputs)
+
+
+@pytest.mark.parametrize("shape", [(3,), (4, 3), (2, 4, 3)])
+def test_a_traced_linear_has_the_same_gradients(shape):
+    inputs = [ax.asarray(normal(each)) for each in (shape, (2, 3), (2,))]
+    traced = ax.function(linear_gradients)(*inputs)
+    for result, expected in zip(traced, linear_gradients(*inputs), strict=True):
+        assert_close(result, np.asarray(expected), 1e-12)
+
+
+def test_a_bias_has_a_gradient_though_the_input_has_an_unknown_rank():
+    @ax.function(signature=[ax.TensorSpec(None, ax.float64), ax.TensorSpec((4,), ax.float64)])
+    def slope(x, bias):
+        with ax.GradientTape() as tape:
+            tape.watch(bias)
+            total = ax.sum(ax.nn.linear(x, ax.ones((4, 3)), bias))
+        return tape.gradient(total, bias)
+
+    assert slope(ax.ones((2, 3)), ax.ones(4)).tolist() == [2] * 4
 
 
 def test_errors_name_the_op_and_the_values():
