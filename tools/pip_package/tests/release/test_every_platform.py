@@ -7,7 +7,7 @@ import pytest
 from bazelwheel.target import TARGETS
 from support import everywhere
 from support.commands import CHECKOUT, bazelwheel
-from support.foreign import assert_signed, load_commands
+from support.foreign import assert_pages_are_hashed, assert_signed, load_commands
 from support.workspace import Project, new_workspace, write
 
 pytestmark = pytest.mark.release
@@ -100,4 +100,4 @@ def test_axletree_for_windows_and_macos(tmp_path):
     for platform, wheel, _, _ in rows[1:]:
         folder = everywhere.unpacked(wheel, tmp_path / platform)
         for name in (each for each in wheel.payload if each.endswith((".so", ".dylib"))):
-            assert_signed(folder / name)
+            (assert_pages_are_hashed if "openblas" in name else assert_signed)(folder / name)

@@ -1,6 +1,7 @@
 """Small binaries for Windows, macOS and musl, and LLVM's opinion of them."""
 
 import functools
+import hashlib
 import re
 import tempfile
 from pathlib import Path
@@ -113,3 +114,11 @@ def assert_signed(file):
             llvm("llvm-objcopy", thin, copy)
             assert "LC_CODE_SIGNATURE" in llvm("llvm-otool", "-l", thin)
             assert copy.read_bytes() == thin.read_bytes()
+
+
+def assert_pages_are_hashed(file):
+    """A weaker check, for a thin file from Apple's linker, whose symbols LLVM would pack anew."""
+    listing, content = llvm("llvm-otool", "-l", file), file.read_bytes()
+    end = int(re.search(r"LC_CODE_SIGNATURE\n.*\n *dataoff (\d+)", listing)[1])
+    pages = (content[start : min(start + 4096, end)] for start in range(0, end, 4096))
+    assert content.endswith(b"".join(hashlib.sha256(page).digest() for page in pages))
