@@ -178,16 +178,23 @@ void FindFirst(const T* x, int64_t length, T wanted, int64_t* position) {
   *position = start;
 }
 
+// The position of the first extreme. It reads the values twice, so they should fit in the cache.
+template <class T, class Combine>
+int64_t FindAmong(const T* values, int64_t count, Combine choose) {
+  T best = values[0];
+  int64_t position = 0;
+  RunLoop<kWidens<T>, FoldRow<T, T, Combine>>(values, count, &best, choose);
+  RunLoop<kIsCommon<T>, FindFirst<T>>(values, count, best, &position);
+  return position;
+}
+
 // The position of the extreme of a row, which is looked for only in the first piece that has it.
 template <class T, class Combine>
 int64_t FindInRow(const T* row, int64_t length, const T* extremes, int64_t pieces, Combine choose) {
-  T best = extremes[0];
-  int64_t piece = 0, position = 0;
-  RunLoop<kWidens<T>, FoldRow<T, T, Combine>>(extremes, pieces, &best, choose);
-  RunLoop<kIsCommon<T>, FindFirst<T>>(extremes, pieces, best, &piece);
-  const int64_t start = piece * kPiece;
-  RunLoop<kIsCommon<T>, FindFirst<T>>(row + start, std::min(kPiece, length - start), best,
-                                      &position);
+  const int64_t piece = FindAmong(extremes, pieces, choose), start = piece * kPiece;
+  int64_t position = 0;
+  RunLoop<kIsCommon<T>, FindFirst<T>>(row + start, std::min(kPiece, length - start),
+                                      extremes[piece], &position);
   return start + position;
 }
 
@@ -200,10 +207,7 @@ void FindExtreme(const Array& x, size_t axis, Array& out, T identity, auto choos
     // Each row is searched while it is still in the cache.
     return ParallelFor(out.size(), length, [&](int64_t begin, int64_t end) {
       for (int64_t i = begin; i < end; ++i) {
-        const T* row = x.data<T>() + i * length;
-        T best = identity;
-        RunLoop<kWidens<T>, FoldRow<T, T, decltype(choose)>>(row, length, &best, choose);
-        RunLoop<kIsCommon<T>, FindFirst<T>>(row, length, best, result + i);
+        result[i] = FindAmong(x.data<T>() + i * length, length, choose);
       }
     });
   }

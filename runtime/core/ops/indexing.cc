@@ -35,9 +35,9 @@ class Selection {
       throw OutOfRange(starts.size(), " indices are too many for shape ", FormatShape(whole));
     }
     for (size_t axis = 0; axis < whole.size(); ++axis) {
-      const int64_t length = whole[axis], step = axis >= starts.size() ? 1
-                                                 : has_only_indices    ? 0
-                                                                       : steps[axis];
+      const int64_t length = whole[axis];
+      int64_t step = 1;
+      if (axis < starts.size()) step = has_only_indices ? 0 : steps[axis];
       int64_t start = 0, count = length;
       if (axis < starts.size() && length != kUnknown) {
         if (step == 0 && (starts[axis] < -length || starts[axis] >= length)) {
